@@ -1,0 +1,51 @@
+"""The words of a batch of documents."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Ints, take_rows
+
+# Punctuation is kept as two marks. Both are white space, so that no word can be mistaken for one.
+SENTENCE_END = "\n"
+PAUSE = " "
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Every word and mark of each document, in order.
+
+    Document i is `words[code] for code in codes[offsets[i]:offsets[i + 1]]`. Words are distinct, so work
+    on a word is done once however often it occurs.
+    """
+
+    words: list[str]
+    codes: Ints
+    offsets: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def document(self, row: int) -> list[str]:
+        return [self.words[code] for code in self.codes[self.offsets[row] : self.offsets[row + 1]]]
+
+    def take(self, rows: Ints) -> "Tokens":
+        """These documents alone, with only the words that they use."""
+        positions, offsets = take_rows(self.offsets, rows)
+        codes = self.codes[positions]
+        used = np.bincount(codes, minlength=len(self.words)) > 0
+        words = [self.words[code] for code in np.flatnonzero(used).tolist()]
+        return Tokens(words, (np.cumsum(used, dtype=np.int32) - 1)[codes], offsets)
+
+    def to_arrow(self) -> pa.ListArray:
+        words = pa.DictionaryArray.from_arrays(self.codes, pa.array(self.words, pa.string()), safe=False)
+        return pa.ListArray.from_arrays(self.offsets.astype(np.int32), words)
+
+    @classmethod
+    def from_arrow(cls, documents: pa.ListArray) -> Self:
+        """From a list of strings for each document, dictionary-encoded or not."""
+        words = documents.flatten().dictionary_encode()
+        offsets = documents.offsets.to_numpy().astype(np.int64)
+        return cls(words.dictionary.to_pylist(), words.indices.to_numpy(), offsets - offsets[0])

@@ -1,0 +1,1 @@
+"""From terms to the vectors that documents are compared by."""
