@@ -1,0 +1,1 @@
+"""textkin measured beside its peers. Run with `scripts/bench [SECTION...]`."""

@@ -1,0 +1,1 @@
+"""The same jobs done well with other libraries. Nothing here imports textkin."""
