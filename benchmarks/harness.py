@@ -83,7 +83,8 @@ def time_command(*command: object, env: Mapping[str, str] | None = None) -> Usag
     """
     arguments = [str(argument) for argument in command]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PATH": path, "PYSPARK_PYTHON": sys.executable, **(env or {})}
+    spark = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    environment = {**os.environ, "PATH": path, **spark, **(env or {})}
     finished = threading.Event()
 
     start = time.perf_counter()
@@ -98,7 +99,9 @@ def time_command(*command: object, env: Mapping[str, str] | None = None) -> Usag
         finally:
             finished.set()
     if process.returncode:
-        sys.exit(f"{stderr[-4000:]}\n{shlex.join(arguments)} ended with status {process.returncode}.")
+        # spark-submit puts Python's traceback on standard output.
+        output = f"{stderr[-4000:]}\n{stdout[-4000:]}"
+        sys.exit(f"{output}\n{shlex.join(arguments)} ended with status {process.returncode}.")
     return Usage(seconds, peak_bytes.result() / 1e9, stdout)
 
 
