@@ -1,0 +1,72 @@
+"""An installed textkin works with no checkout. Building needs the package index, for the build backend."""
+
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLE = ROOT / "samples" / "news.jsonl"
+
+
+def run(*command, cwd):
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def build_wheel(folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT, cwd=folder)
+    (wheel,) = folder.glob("textkin-*.whl")
+    return wheel
+
+
+def git_address(folder):
+    """This installs the last commit, so it also notices a file that was never added."""
+    if not (ROOT / ".git").exists() or not shutil.which("git"):
+        pytest.skip("needs git and a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.fixture(scope="module", params=[build_wheel, git_address], ids=["wheel", "git"])
+def prefix(request, tmp_path_factory):
+    """A new environment that holds textkin alone, and borrows this one's dependencies."""
+    folder = tmp_path_factory.mktemp("packaging").resolve()
+    source, prefix = request.param(folder), folder / "venv"
+    venv.create(prefix, symlinks=True)
+    run(sys.executable, "-m", "pip", "--python", prefix, "install", "--no-deps", source, cwd=folder)
+    # Python ignores the .pth files of a folder added this way, so the editable checkout stays out of reach.
+    packages = Path(sysconfig.get_path("purelib", "venv", vars={"base": prefix}))
+    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    return prefix
+
+
+def test_the_installed_copy_clusters_the_sample(prefix, tmp_path):
+    shutil.copy(SAMPLE, tmp_path)
+    python = prefix / "bin" / "python"
+    imported = run(python, "-c", "import textkin; print(textkin.__file__)", cwd=tmp_path)
+    assert Path(imported.strip()).is_relative_to(prefix)
+
+    run(prefix / "bin" / "textkin", "cluster", SAMPLE.name, "--clusters", "9", "-o", "run", cwd=tmp_path)
+
+    assignments = pq.read_table(tmp_path / "run" / "assignments.parquet").to_pydict()
+    assert sorted(assignments["id"]) == [json.loads(line)["id"] for line in SAMPLE.read_bytes().splitlines()]
+    assert set(assignments["cluster"]) == set(range(9))
+
+
+@pytest.mark.parametrize("prefix", [build_wheel], ids=["wheel"], indirect=True)
+@pytest.mark.parametrize("folder", ["jobs", "conf"])
+def test_the_wheel_carries_the_spark_jobs_and_their_settings(prefix, folder):
+    def names(parent):
+        return {path.relative_to(parent) for path in parent.rglob("[!.]*.*") if path.suffix != ".pyc"}
+
+    assert names(prefix / "share" / "textkin" / folder) == names(ROOT / folder) != set()
