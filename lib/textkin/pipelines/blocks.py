@@ -1,0 +1,207 @@
+"""Exact neighbours among distributed rows, one shared block at a time.
+
+The driver fetches a block, searches it against itself, and shares it with the floors found so far. Tasks score
+the rows of later blocks against it, and return only the pairs that beat a floor, for both sides.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from textkin.arrays import Bools, Floats, Ints
+from textkin.engine.protocol import Dataset, Engine, Shared
+from textkin.similarity.block import Block
+from textkin.similarity.copies import fingerprints, surplus_copies
+from textkin.similarity.index import score_matrix
+from textkin.similarity.measures import Features, Measure
+from textkin.similarity.nearest import Nearest, Pairs
+from textkin.similarity.search import Progress, search_across, search_within
+
+# A block's size is its stored values plus its neighbour slots. Searching takes about this much for each.
+_BYTES_PER_ENTRY = 64
+_MOST_ENTRIES = 2**23
+
+
+class FeatureBatch(NamedTuple):
+    ordinals: Ints
+    features: Features
+
+    def where(self, wanted: Bools) -> "FeatureBatch":
+        """The rows whose ordinal is marked."""
+        rows = np.flatnonzero(wanted[self.ordinals])
+        return (
+            self
+            if len(rows) == len(self.ordinals)
+            else FeatureBatch(self.ordinals[rows], self.features[rows])
+        )
+
+
+def stack(batches: list[FeatureBatch]) -> FeatureBatch:
+    """One batch, in the order of the ordinals, since ties go to the earlier row."""
+    ordinals, parts = (
+        np.concatenate([batch.ordinals for batch in batches]),
+        [batch.features for batch in batches],
+    )
+    features = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
+    if np.all(ordinals[1:] > ordinals[:-1]):
+        return FeatureBatch(ordinals, features)
+    order = np.argsort(ordinals)
+    return FeatureBatch(ordinals[order], features[order])
+
+
+class _Round(NamedTuple):
+    """What the tasks are told about a block."""
+
+    block: Block
+    members: Ints
+    k: int
+    askers: Bools
+    floors: Floats
+    member_floors: Floats | None  # None where the members want no neighbours
+
+
+class BlockSearch:
+    """Searches a persisted corpus whose ordinals are below `count`. An ordinal with no row gets no neighbours.
+
+    Results are CSR arrays of scores by ordinal, each row best first and no score worse than `limit`.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        corpus: Dataset[FeatureBatch],
+        count: int,
+        measure: Measure,
+        k: int,
+        limit: float | None = None,
+        block_size: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._engine, self._corpus, self._count, self._measure = engine, corpus, count, measure
+        self._limit, self._progress = limit, progress or (lambda share: None)
+        self._least = -np.inf if limit is None else measure.floor_for(limit)
+        self._threads = driver_threads(engine)
+
+        ordinals, lengths, hashes = map(np.concatenate, zip(*corpus.map(_describe).collect(), strict=True))
+        order = np.argsort(ordinals)
+        self._k = min(k, len(ordinals))
+        surplus, originals = (order[rows] for rows in surplus_copies(hashes[order], self._k))
+        self._copies = ordinals[surplus], ordinals[originals]
+        searched = np.sort(np.delete(ordinals, surplus))
+        if block_size:
+            self._blocks = -(-len(searched) // block_size)
+        else:
+            entries = int(np.delete(lengths, surplus).sum()) + len(searched) * self._k
+            self._blocks = min(len(searched), -(-entries // _entries_per_block(engine)))
+        # Dealt out in turn, each block is a fair sample of the corpus, and takes alike from every partition.
+        self._block_of = np.full(count, -1, np.int32)
+        self._block_of[searched] = np.arange(len(searched)) % self._blocks
+
+    def within(self) -> sparse.csr_array:
+        """Each row's k nearest other rows."""
+        nearest = Nearest(self._count, self._k)
+        for number, members, block in self._each_block():
+            floors = self._floors(nearest)[members]
+            progress = self._progress if self._blocks == 1 else None
+            found = search_within(block, self._k, floors, self._threads, progress).pairs()
+            nearest.add(_renumber(found, members, members))
+            if (later := self._block_of > number).any():
+                floors = self._floors(nearest)
+                self._ask(
+                    self._corpus, _Round(block, members, self._k, later, floors, floors[members]), nearest
+                )
+            self._progress(1 - (1 - (number + 1) / self._blocks) ** 2)
+        nearest.copy_rows(*self._copies)
+        return nearest.finish(self._measure, self._count, self._limit)
+
+    def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
+        """The k nearest rows of the corpus to each of these `count` persisted rows."""
+        nearest, everyone = Nearest(count, self._k), np.ones(count, bool)
+        for number, members, block in self._each_block():
+            self._ask(
+                queries, _Round(block, members, self._k, everyone, self._floors(nearest), None), nearest
+            )
+            self._progress((number + 1) / self._blocks)
+        return nearest.finish(self._measure, self._count, self._limit)
+
+    def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
+        # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
+        with threadpool_limits(1, "blas"):
+            for number in range(self._blocks):
+                members, features = gather(self._engine, self._corpus, self._block_of == number)
+                yield number, members, Block(features, self._measure, self._threads)
+
+    def _floors(self, nearest: Nearest) -> Floats:
+        return np.maximum(nearest.floors, self._least)
+
+    def _ask(self, askers: Dataset[FeatureBatch], news: _Round, nearest: Nearest) -> None:
+        shared = self._engine.share(news)
+        try:
+            task = partial(_search_partition, shared, _entries_per_block(self._engine))
+            for pairs in askers.map_partitions(task).collect():
+                nearest.add(pairs)
+        finally:
+            shared.release()
+
+
+def gather(engine: Engine, batches: Dataset[FeatureBatch], wanted: Bools) -> FeatureBatch:
+    """The marked rows, on the driver."""
+    shared = engine.share(wanted)
+    try:
+        return stack(batches.map(lambda batch: batch.where(shared.value)).collect())
+    finally:
+        shared.release()
+
+
+def full_matrix(engine: Engine, batches: Dataset[FeatureBatch], measure: Measure) -> Floats:
+    """The score of every pair of rows, in the order of their ordinals, with zeros on the diagonal."""
+    return score_matrix(stack(batches.collect()).features, measure, driver_threads(engine))
+
+
+def driver_threads(engine: Engine) -> int:
+    return min(engine.workers, os.cpu_count() or 1)
+
+
+def _entries_per_block(engine: Engine) -> int:
+    return max(1, min(_MOST_ENTRIES, engine.task_memory // _BYTES_PER_ENTRY))
+
+
+def _describe(batch: FeatureBatch) -> tuple[Ints, Ints, Ints]:
+    features = batch.features
+    dense = isinstance(features, np.ndarray)
+    lengths = np.full(len(batch.ordinals), features.shape[1]) if dense else np.diff(features.indptr)
+    return batch.ordinals, lengths, fingerprints(features)
+
+
+def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:
+    return Pairs(rows[pairs.rows].astype(np.int32), others[pairs.others].astype(np.int32), pairs.closeness)
+
+
+def _search_partition(shared: Shared[_Round], most: int, batches: Iterator[FeatureBatch]) -> Iterator[Pairs]:
+    block, members, k, askers, floors, member_floors = shared.value
+    for ordinals, features in _regroup((batch.where(askers) for batch in batches), k, most):
+        theirs, ours = search_across(
+            block, block.measure.prepare(features), k, floors[ordinals], member_floors
+        )
+        yield _renumber(theirs.pairs(), ordinals, members)
+        if member_floors is not None:
+            yield _renumber(ours.pairs(), members, ordinals)
+            member_floors = np.maximum(member_floors, ours.floors)
+
+
+def _regroup(batches: Iterable[FeatureBatch], k: int, most: int) -> Iterator[FeatureBatch]:
+    """Joins batches up to a block's size, since each search starts by setting up the block's heaps."""
+    held, entries = [], 0
+    for batch in batches:
+        held.append(batch)
+        entries += batch.features.size + k * len(batch.ordinals)
+        if entries >= most:
+            yield stack(held)
+            held, entries = [], 0
+    if entries:
+        yield stack(held)

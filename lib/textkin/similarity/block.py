@@ -1,0 +1,98 @@
+"""A block of rows, laid out to be searched."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from textkin.arrays import Floats, Ints
+from textkin.similarity import kernels
+from textkin.similarity.instructions import LANES
+from textkin.similarity.kernels import Arithmetic, Tile, Weights
+from textkin.similarity.measures import Features, Measure, Rows
+from textkin.similarity.threads import in_threads
+from textkin.vectors.word_graphs import FIRST_EDGE
+
+# A tile's sums should fit the first-level cache. With short rows, finding the posting lists costs more.
+_TILE_ROWS = 4096
+_SHORT_ROW, _SHORT_TILE_ROWS = 24, 16384
+_DENSE_TILE_ROWS = 2048
+# A term in this share of a tile's rows is quicker in the panel than in a posting list.
+_COMMON_SHARE = 0.07
+_MOST_COMMON_TERMS = 1024
+
+
+class Block:
+    def __init__(self, features: Features, measure: Measure, threads: int = 1) -> None:
+        self.measure, self.rows = measure, measure.prepare(features)
+        rows = self.rows
+        longest = _SHORT_TILE_ROWS if len(rows.values) < _SHORT_ROW * rows.count else _TILE_ROWS
+        longest = _DENSE_TILE_ROWS if rows.is_dense else longest
+        self.tile_rows = whole_strips(min(longest, rows.count))
+        self.spans = list(pairwise([*range(0, rows.count, self.tile_rows), rows.count]))
+        if rows.is_dense:
+            return
+        # Word graphs have a column for every pair of terms, so a block numbers the ones that it has.
+        self._keys: Ints | None = None
+        columns, self._width = rows.columns, rows.width
+        first_edge = FIRST_EDGE
+        if rows.width > FIRST_EDGE:
+            self._keys, columns = np.unique(rows.columns, return_inverse=True)
+            self._width, first_edge = len(self._keys) + 1, int(np.searchsorted(self._keys, FIRST_EDGE))
+        least = -np.inf if measure.is_distance else float(np.finfo(np.float32).tiny)
+        self.arithmetic = Arithmetic(*measure.operation, first_edge, least)
+        self.weights = self._weights(rows, columns)
+        self.tiles = in_threads(lambda span: self._tile(*span), self.spans, threads)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if not self.rows.is_dense:  # unpickled arrays start anywhere
+            self.tiles = [tile._replace(panel=aligned_zeros(len(tile.panel))) for tile in self.tiles]
+            for tile, pickled in zip(self.tiles, state["tiles"], strict=True):
+                tile.panel[:] = pickled.panel
+
+    def weights_of(self, queries: Rows) -> Weights:
+        """Other rows, in this block's columns."""
+        if self._keys is None:
+            return self._weights(queries, queries.columns)
+        keys, inverse = np.unique(queries.columns, return_inverse=True)
+        places = np.searchsorted(self._keys, keys)
+        known = places < len(self._keys)
+        known[known] = self._keys[places[known]] == keys[known]
+        return self._weights(queries, np.where(known, places, len(self._keys))[inverse])
+
+    def _weights(self, rows: Rows, columns: Ints) -> Weights:
+        worth = self.measure.edge_worth(rows).astype(np.float32)
+        return Weights(rows.offsets, columns.astype(np.uint32, copy=False), rows.weights, worth)
+
+    def _tile(self, first: int, last: int) -> Tile:
+        offsets = self.weights.offsets
+        counts = np.zeros(self._width + 1, np.uint32)
+        kernels.count_columns(self.weights.columns[offsets[first] : offsets[last]], counts)
+        common = np.flatnonzero(counts[: self.arithmetic.first_edge] > _COMMON_SHARE * (last - first))
+        most = 0 if self.arithmetic.operation == kernels.POWER else _MOST_COMMON_TERMS
+        common = common[np.argsort(counts[common])[::-1][:most]]
+        slots = np.full(self._width, -1, np.int16)
+        slots[common], counts[common] = np.arange(len(common)), 0
+        ends = np.cumsum(counts, out=counts)
+        tile = Tile(
+            starts=ends,
+            members=np.empty(ends[-1], np.uint16),
+            weights=np.empty(ends[-1], np.float32),
+            slots=slots,
+            panel=aligned_zeros(whole_strips(last - first) * len(common)),
+            slot_count=len(common),
+            edge_worth=self.weights.edge_worth[first:last],
+        )
+        kernels.fill_tile(self.weights, first, last, tile)
+        return tile
+
+
+def whole_strips(rows: int) -> int:
+    return max(1, -(-rows // LANES)) * LANES
+
+
+def aligned_zeros(count: int) -> Floats:
+    """float32 zeros that start on a cache line, so that no vector load straddles two."""
+    padded = np.zeros(count + 16, np.float32)
+    return padded[-padded.ctypes.data % 64 // 4 :][:count]

@@ -1,0 +1,382 @@
+"""The compiled loops that select candidates, in float32.
+
+Every measure is a sum over the terms that two rows share, plus a bias for each row. Larger is nearer. Each
+row has a bound on its share of the rounding error, so that a pair's score is known to lie in an interval.
+A row's heap holds its k best lower ends, and the worst of them is its floor. A pair whose upper end reaches
+the floor but which has no place in the heap is a near tie, and is set aside for exact scoring as well.
+Comparisons are written so that a NaN, from an overflow, also ends up there.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+
+from textkin.arrays import Floats, Ints
+from textkin.compiling import kernel
+from textkin.similarity.instructions import (
+    LANES,
+    add,
+    count_bits,
+    exchange,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    multiply,
+    not_below,
+    prefetch,
+    spread,
+    store,
+)
+
+# What a shared term adds: a * b, min(a, b), or a^p + b^p - |a - b|^p.
+PRODUCT, MINIMUM, POWER = range(3)
+# Queries that pass over a strip of the panel together, while it is in the cache.
+GROUP = 32
+# How many posting lists are being fetched while one is read.
+LOOK_AHEAD = 6
+# Reading a score through a posting list costs about as much as reading this many in a row.
+_REVISIT_COST = 24
+
+# These loops allocate nothing, so they can do without numba's reference counts, which threads contend for.
+_loop = kernel(_nrt=False)
+_step = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class Arithmetic(NamedTuple):
+    operation: int
+    p: float
+    first_edge: int  # columns from here on are the edges of word graphs
+    least: float  # a smaller sum over shared terms does not make a neighbour
+
+
+class Weights(NamedTuple):
+    """Sparse rows, as the selection reads them."""
+
+    offsets: Ints
+    columns: Ints
+    weights: Floats
+    edge_worth: Floats  # for each row, the most that one of its edges can add
+
+
+class Tile(NamedTuple):
+    """Consecutive rows of a block, by term: common terms in a dense panel, and the rest in posting lists."""
+
+    starts: Ints  # of each term's posting list
+    members: Ints  # 16-bit row numbers within the tile
+    weights: Floats
+    slots: Ints  # each term's place in the panel, or -1
+    panel: Floats  # flat, in the order (strip of LANES rows, slot, row within the strip)
+    slot_count: int
+    edge_worth: Floats
+
+
+class Side(NamedTuple):
+    """The rows on one side of a search. `bias` and `floors` are padded by LANES."""
+
+    bias: Floats  # it includes the error, so that sums give upper ends
+    error: Floats
+    floors: Floats
+    lower_ends: Floats
+    candidates: Ints
+    locks: Ints
+
+
+class Terms(NamedTuple):
+    """The terms of a group of queries, as places in a tile's panel or posting lists."""
+
+    offsets: Ints
+    starts: Ints
+    stops: Ints
+    weights: Floats  # negative for an edge
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    sums: Floats  # a row for each query of a group, and a last one that is kept at zero
+    common: Terms
+    rare: Terms
+    hits: Ints
+    hit_sums: Floats
+    ties: Ints  # (side, row, candidate)
+    tie_ends: Floats
+    tie_count: Ints
+
+
+@_loop
+def count_columns(columns: Ints, counts: Ints) -> None:
+    for entry in range(len(columns)):
+        counts[columns[entry]] += 1
+
+
+@_loop
+def fill_tile(rows: Weights, first: int, last: int, tile: Tile) -> None:
+    """`tile.starts` comes in as the lists' ends, and is counted down."""
+    for row in range(last - 1, first - 1, -1):
+        member = row - first
+        in_panel = member // LANES * tile.slot_count * LANES + member % LANES
+        for entry in range(uint64(rows.offsets[row]), uint64(rows.offsets[row + 1])):
+            column = rows.columns[entry]
+            if tile.slots[column] >= 0:
+                tile.panel[in_panel + tile.slots[column] * LANES] = rows.weights[entry]
+            else:
+                tile.starts[column] -= 1
+                tile.members[tile.starts[column]] = member
+                tile.weights[tile.starts[column]] = rows.weights[entry]
+
+
+@_step
+def _replace_worst(scores: Floats, others: Ints, row: int, size: int, score: float, other: int) -> None:
+    """Sifts down a heap whose root has the lowest score and, among equals, the highest number."""
+    place, child = uint64(0), uint64(1)
+    while child < uint64(size):
+        right = child + uint64(1)
+        if right < uint64(size):
+            a, b = scores[row, child], scores[row, right]
+            child += uint64((b < a) | ((b == a) & (others[row, right] > others[row, child])))
+        if scores[row, child] > score or (scores[row, child] == score and others[row, child] < other):
+            break
+        scores[row, place], others[row, place] = scores[row, child], others[row, child]
+        place, child = child, child + child + uint64(1)
+    scores[row, place], others[row, place] = score, other
+
+
+@_loop
+def keep_best(scores: Floats, others: Ints, rows: Ints, new_others: Ints, new_scores: Floats) -> None:
+    for pair in range(len(rows)):
+        row, other, score = rows[pair], new_others[pair], new_scores[pair]
+        if score > scores[row, 0] or (score == scores[row, 0] and other < others[row, 0]):
+            _replace_worst(scores, others, row, scores.shape[1], score, other)
+
+
+@_loop
+def sort_heaps(scores: Floats, others: Ints) -> None:
+    """Puts each heap in order, best first."""
+    for row in range(len(scores)):
+        for last in range(scores.shape[1] - 1, 0, -1):
+            score, other = scores[row, last], others[row, last]
+            scores[row, last], others[row, last] = scores[row, 0], others[row, 0]
+            _replace_worst(scores, others, row, last, score, other)
+
+
+@_step
+def _offer(side: Side, facing: Side, flag: bool, row: int, other: Any, upper: Any, scratch: Scratch) -> None:
+    lower = upper - np.float32(2) * (side.error[row] + facing.error[other])
+    while exchange(side.locks, row, 1):
+        pass
+    if lower > side.lower_ends[row, 0]:
+        evicted_lower, evicted = side.lower_ends[row, 0], side.candidates[row, 0]
+        _replace_worst(side.lower_ends, side.candidates, row, side.candidates.shape[1], lower, other)
+        if side.lower_ends[row, 0] > side.floors[row]:
+            side.floors[row] = side.lower_ends[row, 0]
+        other, upper = evicted, evicted_lower + np.float32(2) * (side.error[row] + facing.error[evicted])
+    exchange(side.locks, row, 0)
+    if other >= 0 and not upper < side.floors[row]:
+        tie = scratch.tie_count[0]
+        scratch.ties[tie, 0], scratch.ties[tie, 1], scratch.ties[tie, 2] = flag, row, other
+        scratch.tie_ends[tie] = upper
+        scratch.tie_count[0] = tie + 1
+
+
+@_step
+def _offer_hits(queries: Side, query: int, block: Side, first: int, count: int, scratch: Scratch) -> None:
+    for hit in range(count):
+        row = uint64(first + scratch.hits[hit])
+        upper = scratch.hit_sums[hit] + queries.bias[query] + block.bias[row]
+        if not upper < queries.floors[query]:
+            _offer(queries, block, False, uint64(query), np.int32(row), upper, scratch)
+        if len(block.candidates) and not upper < block.floors[row]:
+            _offer(block, queries, True, row, np.int32(query), upper, scratch)
+
+
+@_step
+def _guess_floor(
+    queries: Side, query: int, block: Side, first: int, size: int, at: int, scratch: Scratch
+) -> None:
+    """The best pair in each lane gives LANES different pairs, so the k-th of them is a floor.
+
+    Starting from it spares an empty heap most of the pairs that would pass through it.
+    """
+    best = spread(-np.inf)
+    for strip in range(0, size - LANES + 1, LANES):
+        bias = add(load(block.bias, first + strip), multiply(load(block.error, first + strip), spread(-2)))
+        best = maximum(add(load(scratch.sums, at + strip), bias), best)
+    store(scratch.hit_sums, 0, best)
+    own = queries.bias[query] - np.float32(2) * queries.error[query]
+    for lane in range(LANES):
+        reached = count_bits(not_below(best, spread(scratch.hit_sums[lane]))) >= queries.candidates.shape[1]
+        if reached & (scratch.hit_sums[lane] + own > queries.floors[query]):
+            queries.floors[query] = scratch.hit_sums[lane] + own
+
+
+@_step
+def _sweep(
+    queries: Side, query: int, block: Side, first: int, size: int, at: int, least: float, scratch: Scratch
+) -> int:
+    """Lists the sums that may reach either row's floor, and clears them all."""
+    if queries.candidates[query, 0] < 0:
+        _guess_floor(queries, query, block, first, size, at, scratch)
+    count, bias, floor = uint64(0), spread(queries.bias[query]), spread(queries.floors[query])
+    for strip in range(0, size, LANES):
+        sums = load(scratch.sums, at + strip)
+        uppers = add(add(sums, bias), load(block.bias, first + strip))
+        bits = not_below(uppers, minimum(floor, load(block.floors, first + strip)))
+        bits &= not_below(sums, spread(least))
+        while bits:
+            member = strip + lowest_bit(bits)
+            scratch.hits[count], scratch.hit_sums[count] = member, scratch.sums[uint64(at + member)]
+            count += uint64(member < size)
+            bits &= bits - 1
+        store(scratch.sums, at + strip, spread(0))
+    return int64(count)
+
+
+@_step
+def _revisit(
+    queries: Side,
+    query: int,
+    block: Side,
+    first: int,
+    size: int,
+    at: int,
+    place: int,
+    tile: Tile,
+    scratch: Scratch,
+) -> int:
+    """Like `_sweep`, but goes only where the query's posting lists lead."""
+    count, rare, bias, floor = 0, scratch.rare, queries.bias[query], queries.floors[query]
+    for term in range(uint64(rare.offsets[place]), uint64(rare.offsets[place + 1])):
+        for posting in range(uint64(rare.starts[term]), uint64(rare.stops[term])):
+            member = tile.members[posting]
+            if member >= size:
+                break
+            total, row = scratch.sums[uint64(at + member)], uint64(first + member)
+            scratch.sums[uint64(at + member)] = 0
+            upper = total + bias + block.bias[row]
+            if not ((upper < floor) & (upper < block.floors[row]) | (total <= 0)):
+                scratch.hits[count], scratch.hit_sums[count] = member, total
+                count += 1
+    return count
+
+
+@_step
+def _look_up(
+    rows: Weights, start: int, stop: int, tile: Tile, first_edge: int, common: Terms, rare: Terms
+) -> None:
+    """It has no branches, so that its many cache misses overlap."""
+    commons, rares = uint64(0), uint64(0)
+    for query in range(start, stop):
+        for entry in range(uint64(rows.offsets[query]), uint64(rows.offsets[query + 1])):
+            column, weight = uint64(rows.columns[entry]), rows.weights[entry]
+            slot, begin, end = tile.slots[column], tile.starts[column], tile.starts[column + uint64(1)]
+            common.starts[commons], common.weights[commons] = slot * LANES, weight
+            rare.starts[rares], rare.stops[rares] = begin, end
+            rare.weights[rares] = -weight if column >= uint64(first_edge) else weight
+            commons += uint64(slot >= 0)
+            rares += uint64(end > begin)
+        common.offsets[query - start + 1], rare.offsets[query - start + 1] = commons, rares
+
+
+@_step
+def _add_common_terms(
+    common: Terms, queries: int, tile: Tile, size: int, operation: int, sums: Floats
+) -> None:
+    """A query's sums stay in registers while its common terms go by, LANES rows of the tile at a time."""
+    stride = len(sums) // (GROUP + 1)
+    for strip in range(0, size if common.offsets[queries] else 0, LANES):
+        for place in range(queries):
+            begin, end = uint64(common.offsets[place]), uint64(common.offsets[place + 1])
+            if begin < end:
+                total = spread(0)
+                for term in range(begin, end):
+                    theirs = load(tile.panel, strip * tile.slot_count + common.starts[term])
+                    mine = spread(common.weights[term])
+                    if operation == PRODUCT:
+                        total = add(total, multiply(mine, theirs))
+                    else:
+                        total = add(total, minimum(theirs, mine))
+                store(sums, place * stride + strip, total)
+
+
+@_step
+def _add_rare_terms(
+    rare: Terms, place: int, worth: Any, tile: Tile, size: int, how: Arithmetic, sums: Floats, at: int
+) -> int:
+    """Returns the length of the posting lists that it followed."""
+    followed, p = 0, np.float32(how.p)
+    for term in range(uint64(rare.offsets[place]), uint64(rare.offsets[place + 1])):
+        ahead = rare.starts[term + uint64(LOOK_AHEAD)]
+        prefetch(tile.members, ahead)
+        prefetch(tile.weights, ahead)
+        prefetch(tile.weights, ahead + 16)
+        mine, begin, end = rare.weights[term], uint64(rare.starts[term]), uint64(rare.stops[term])
+        followed += int64(end - begin)
+        if how.operation == PRODUCT:
+            for posting in range(begin, end):
+                member = tile.members[posting]
+                if member >= size:
+                    break
+                cell = uint64(at + member)
+                sums[cell] += mine * tile.weights[posting]
+            continue
+        for posting in range(begin, end):
+            member, theirs = tile.members[posting], tile.weights[posting]
+            if member >= size:
+                break
+            if how.operation == POWER:
+                gain = mine**p + theirs**p - abs(mine - theirs) ** p
+            elif mine >= 0:
+                gain = mine if mine < theirs else theirs
+            else:
+                ratio = -mine / theirs if -mine < theirs else theirs / -mine
+                gain = ratio * (worth if worth < tile.edge_worth[member] else tile.edge_worth[member])
+            cell = uint64(at + member)
+            sums[cell] += gain
+    return followed
+
+
+@_loop
+def select_sparse(
+    queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool,
+    rows: Weights, tile: Tile, how: Arithmetic, scratch: Scratch,
+) -> int:  # fmt: skip
+    """Offers the pairs of these queries and a tile. If the ties fill up, it returns where it stopped."""
+    stride = len(scratch.sums) // (GROUP + 1)
+    for group in range(start, stop, GROUP):
+        group_stop = group + GROUP if group + GROUP < stop else stop
+        size = (group_stop if triangle and group_stop < last else last) - first
+        _look_up(rows, group, group_stop, tile, how.first_edge, scratch.common, scratch.rare)
+        _add_common_terms(scratch.common, group_stop - group, tile, size, how.operation, scratch.sums)
+        for query in range(group, group_stop):
+            if scratch.tie_count[0] + 2 * stride > len(scratch.ties):
+                return query
+            size = (query if triangle and query < last else last) - first
+            place = query - group
+            has_common = scratch.common.offsets[place + 1] > scratch.common.offsets[place]
+            at = (place if has_common else GROUP) * stride
+            followed = _add_rare_terms(
+                scratch.rare, place, rows.edge_worth[query], tile, size, how, scratch.sums, at
+            )
+            if has_common or how.least < 0 or followed * _REVISIT_COST > size:
+                count = _sweep(queries, query, block, first, size, at, how.least, scratch)
+            else:
+                count = _revisit(queries, query, block, first, size, at, place, tile, scratch)
+            _offer_hits(queries, query, block, first, count, scratch)
+    return stop
+
+
+@_loop
+def select_dense(
+    queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool, scratch: Scratch
+) -> int:
+    """Like `select_sparse`, where `scratch.sums` already holds a row of sums for each query."""
+    stride = -(-(last - first) // LANES) * LANES
+    for query in range(start, stop):
+        if scratch.tie_count[0] + 2 * stride > len(scratch.ties):
+            return query
+        size = (query if triangle and query < last else last) - first
+        count = _sweep(queries, query, block, first, size, (query - start) * stride, -np.inf, scratch)
+        _offer_hits(queries, query, block, first, count, scratch)
+    return stop

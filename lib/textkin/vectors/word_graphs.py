@@ -1,0 +1,81 @@
+"""Documents as directed, weighted graphs of their heaviest terms, each stored as one sparse row.
+
+Column t is the node of term t, with the value 1. Column (s + 1) * FIRST_EDGE + t is the edge from s to t,
+with its weight. An edge's column follows from its two terms, so nobody has to keep a list of all word pairs.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Floats, Ints, offsets_of, row_numbers
+from textkin.text.analyzer import NO_TERM
+from textkin.text.tokens import SENTENCE_END, Tokens
+
+FIRST_EDGE = 2**31
+WIDTH = FIRST_EDGE**2
+
+EdgeWeight = Literal["count", "association"]
+
+
+def edge_ends(columns: Ints) -> tuple[Ints, Ints]:
+    """The source and target terms of these edges."""
+    return columns // FIRST_EDGE - 1, columns % FIRST_EDGE
+
+
+@dataclass(frozen=True)
+class WordGraphs:
+    graph_terms: int = 50  # 0 keeps all
+    window: int = 1
+    edge_weight: EdgeWeight = "count"
+
+    def __call__(self, vectors: sparse.csr_array, tokens: Tokens, term_of_token: Ints) -> sparse.csr_array:
+        """The graphs of a batch, given its float32 TF-IDF and each token's column there, or NO_TERM."""
+        node_rows, node_terms = self._nodes(vectors)
+        positions = np.flatnonzero(term_of_token != NO_TERM)
+        rows = row_numbers(tokens.offsets)[positions].astype(np.int64)
+
+        # From here on a token is its node's number in the batch, and the other tokens are gone.
+        node_keys = np.append(node_rows.astype(np.int64) * FIRST_EDGE + node_terms, WIDTH)
+        token_keys = rows * FIRST_EDGE + term_of_token[positions]
+        nodes = np.searchsorted(node_keys, token_keys)
+        kept = node_keys[nodes] == token_keys
+        is_end = np.array([word == SENTENCE_END for word in tokens.words], bool)
+        sentences = np.searchsorted(np.flatnonzero(is_end[tokens.codes]), positions[kept]) + rows[kept]
+        sources, targets, weights = self._edges(nodes[kept], sentences)
+
+        owners = np.concatenate([node_rows, node_rows[sources]])
+        edge_columns = (node_terms[sources].astype(np.int64) + 1) * FIRST_EDGE + node_terms[targets]
+        order = np.argsort(owners, kind="stable")
+        columns = np.concatenate([node_terms, edge_columns])[order]
+        values = np.concatenate([np.ones(len(node_terms)), weights]).astype(np.float32)[order]
+        offsets = offsets_of(np.bincount(owners, minlength=len(tokens)))
+        return sparse.csr_array((values, columns, offsets), shape=(len(tokens), WIDTH))
+
+    def _nodes(self, vectors: sparse.csr_array) -> tuple[Ints, Ints]:
+        """The (row, term) of each node, in order. Among equally heavy terms, the first in term order stay."""
+        rows = row_numbers(vectors.indptr)
+        if not self.graph_terms:
+            return rows, vectors.indices
+        # Positive floats sort as their bits do.
+        heaviest_first = np.argsort(
+            (rows.astype(np.int64) << 32) - vectors.data.view(np.int32), kind="stable"
+        )
+        chosen = np.sort(heaviest_first[np.arange(len(rows)) - vectors.indptr[rows] < self.graph_terms])
+        return rows[chosen], vectors.indices[chosen]
+
+    def _edges(self, nodes: Ints, sentences: Ints) -> tuple[Ints, Ints, Floats]:
+        """The source, target and weight of each edge, in order."""
+        pairs = []
+        for gap in range(1, self.window + 1):
+            joined = (sentences[gap:] == sentences[:-gap]) & (nodes[gap:] != nodes[:-gap])
+            pairs.append(nodes[:-gap][joined] * FIRST_EDGE + nodes[gap:][joined])
+        edges, together = np.unique(np.concatenate(pairs), return_counts=True)
+        sources, targets = np.divmod(edges, FIRST_EDGE)
+        if self.edge_weight == "count":
+            return sources, targets, together.astype(np.float64)
+        uses = np.bincount(nodes)
+        # In a wide window two terms can pair more often than they occur; the association stops at 1.
+        return sources, targets, together / np.maximum(uses[sources] + uses[targets] - together, together)
