@@ -7,6 +7,7 @@ Only the distinct runs are then looked at one by one.
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,9 @@ _JOINS_WORDS = re.compile(r"\s*|[-‐._·]")
 @dataclass(frozen=True)
 class Tokenizer:
     """A document's tokens depend on its text and these settings alone, so they can be reused."""
+
+    # Raise this with any change to the output, so that stored tokens are not reused.
+    VERSION: ClassVar[int] = 1
 
     segmenter: Segmenter = "rjieba"
     dictionary: tuple[str, ...] = ()

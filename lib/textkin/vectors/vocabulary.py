@@ -31,7 +31,10 @@ def inverse_frequency(df: Ints, documents: int, weighting: Weighting) -> Floats:
 
 
 def weigh(counts: sparse.csr_array, idf: Floats, weighting: Weighting, normalize: bool) -> sparse.csr_array:
-    """Counts as float32 TF-IDF. Each row is computed alone, so batching changes nothing."""
+    """Counts as float32 TF-IDF. Each row is computed alone, so batching changes nothing.
+
+    It has the counts' structure, even where classic weighting gives 0 to a term that every document has.
+    """
     tf = counts.data.astype(np.float64)
     if weighting != "classic":
         tf = 1 + np.log(tf) if weighting == "sublinear" else np.ones_like(tf)
@@ -41,9 +44,7 @@ def weigh(counts: sparse.csr_array, idf: Floats, weighting: Weighting, normalize
         lengths = np.sqrt(np.bincount(rows, weights * weights, counts.shape[0]))
         weights /= np.where(lengths > 0, lengths, 1)[rows]
     structure = counts.indices.copy(), counts.indptr.copy()
-    vectors = sparse.csr_array((weights.astype(np.float32), *structure), shape=counts.shape)
-    vectors.eliminate_zeros()  # classic weighting gives 0 to a term that every document has
-    return vectors
+    return sparse.csr_array((weights.astype(np.float32), *structure), shape=counts.shape)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+from textkin.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,111 @@
+"""The command line, for `textkin` and for the jobs that spark-submit runs."""
+
+import argparse
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from textkin.commands import COMMANDS, Command
+from textkin.errors import InputError, TextkinError
+from textkin.settings.common import VectorizeOptions
+from textkin.settings.option import Field, fields_of, nearest
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        print(_answer(name, rest), flush=True)
+    except BrokenPipeError:  # as after `| head`
+        sys.stdout = None
+    except (TextkinError, OSError) as error:
+        print(f"textkin: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("textkin: Interrupted; the same command resumes the run.", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _answer(name: str, arguments: list[str]) -> str:
+    if name in ("-h", "--help", "help"):
+        return _overview()
+    if name == "--version":
+        from importlib.metadata import version
+
+        return f"textkin {version('textkin')}"
+    if name not in COMMANDS:
+        raise InputError(f"There is no command {name!r}; the nearest is {nearest(name, COMMANDS)!r}.")
+    command = COMMANDS[name]
+    positional, options = _parse(command, arguments)
+    logger = logging.getLogger("textkin")
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.setLevel(logging.INFO)
+    return command.summarize(command.function(*positional, **options))
+
+
+def _overview() -> str:
+    return "\n".join(
+        [
+            "usage: textkin COMMAND ...\n",
+            "Cluster and classify Chinese, French and English text, on a laptop or on Spark.\n",
+            *(f"  {command.name:<13}{command.summary}" for command in COMMANDS.values()),
+            "\nStart with `textkin cluster FILE -o RUN`. `textkin COMMAND --help` lists a command's options.",
+        ]
+    )
+
+
+def _parse(command: Command, arguments: list[str]) -> tuple[list[str], dict[str, Any]]:
+    parser = _Parser(
+        prog=f"textkin {command.name}",
+        usage=f"%(prog)s {' '.join(command.arguments)} [options]",
+        description=f"{command.summary[0].upper()}{command.summary[1:]}.",
+        argument_default=argparse.SUPPRESS,  # so that only flags that were typed beat the config file
+        allow_abbrev=False,
+        add_help=False,
+    )
+    parser.add_argument("positional", nargs="*", help=argparse.SUPPRESS)
+    main_options, others = (parser.add_argument_group(title) for title in ("main options", "other options"))
+    fields = fields_of(command.options).values()
+    # A command's own options come before those that it inherits.
+    for field in sorted(fields, key=lambda field: field.name in fields_of(VectorizeOptions)):
+        _add_flag(main_options if field.option.main else others, field)
+    others.add_argument("-h", "--help", action="help", help="show this help")
+
+    parsed, unknown = parser.parse_known_intermixed_args(arguments)
+    if unknown:
+        flag = unknown[0].partition("=")[0]
+        known = [_flag(field) for field in fields]
+        raise InputError(f"`{parser.prog}` has no option {flag}; the nearest is {nearest(flag, known)}.")
+    options = vars(parsed)
+    positional = options.pop("positional", [])
+    if not command.arguments[-1].endswith("...") and len(positional) != len(command.arguments):
+        parser.error(f"give {' '.join(command.arguments)}")
+    return positional, options
+
+
+def _flag(field: Field) -> str:
+    return f"--no-{field.flag[2:]}" if field.option.default is True else field.flag
+
+
+def _add_flag(group: argparse._ArgumentGroup, field: Field) -> None:
+    option = field.option
+    flags = ["-o", field.flag] if field.name == "output" else [_flag(field)]
+    text = option.help.replace("%", "%%")
+    if field.kind is bool:
+        group.add_argument(*flags, dest=field.name, action="store_const", const=not option.default, help=text)
+        return
+    group.add_argument(
+        *flags,
+        action="append" if field.repeatable else "store",
+        metavar=option.metavar or "|".join(field.choices) or None,
+        help=text if option.default in (None, ()) else f"{text} (default: {option.default})",
+    )

@@ -1,0 +1,50 @@
+"""The list of commands. It imports none of them, so that `textkin --help` is quick."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Command:
+    """Its function is `textkin.pipelines.NAME.NAME`, and `textkin.reporting.NAME.summarize` words its result."""
+
+    name: str
+    summary: str
+    options_class: str
+    arguments: tuple[str, ...] = ("INPUT...",)
+
+    @property
+    def options(self) -> type:
+        return resolve_name(f"textkin.settings.{self.options_class}")
+
+    @property
+    def function(self) -> Any:
+        return resolve_name(f"textkin.pipelines.{self.name}:{self.name}")
+
+    def summarize(self, result: Any) -> str:
+        return resolve_name(f"textkin.reporting.{self.name}:summarize")(result)
+
+
+COMMANDS = {
+    command.name: command
+    for command in [
+        Command("cluster", "sort documents into named topics", "clustering:ClusterOptions"),
+        Command("train", "learn to label documents from labelled ones", "classifiers:TrainOptions"),
+        Command("predict", "label or place new documents with a saved model", "common:PredictOptions"),
+        Command("evaluate", "score a run against true labels", "common:EvaluateOptions", ("RUN",)),
+        Command("neighbors", "find each document's nearest documents", "similarity:NeighborsOptions"),
+        Command(
+            "explain",
+            "show what makes two documents or terms alike",
+            "similarity:ExplainOptions",
+            ("RUN", "ID", "ID"),
+        ),
+        Command("vectorize", "turn documents into TF-IDF vectors", "common:VectorizeOptions"),
+        Command("terms", "find the terms that are typical of each label", "lexicon:TermsOptions"),
+        Command("concepts", "group terms into domains with a wordnet", "lexicon:ConceptsOptions", ("INPUT",)),
+        Command(
+            "communities", "find overlapping groups in any graph", "lexicon:CommunitiesOptions", ("EDGES",)
+        ),
+    ]
+}

@@ -1,0 +1,154 @@
+"""The engine that needs no Java: lists, and a pool of threads or processes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, NoReturn
+
+import loky
+import psutil
+import pyarrow as pa
+
+from textkin.engine.protocol import Batch, Dataset, Listener, Result
+from textkin.errors import InputError
+
+# Starting processes takes as long as tokenising about this many batches.
+_BATCHES_WORTH_PROCESSES = 5
+_PEAK_BYTES_PER_TEXT_BYTE = 6
+
+
+@dataclass(frozen=True)
+class _Value(Generic[Batch]):
+    value: Batch
+
+    def release(self) -> None:
+        pass
+
+
+class _Batches(Generic[Batch]):
+    """A list and a step to apply to each of its items. Steps are fused, as Spark's are."""
+
+    def __init__(
+        self,
+        engine: "EmbeddedEngine",
+        source: Callable[[], Sequence[Any]],
+        step: Callable[[Any], Iterable[Batch]] | None = None,
+    ) -> None:
+        self._engine, self._source, self._step = engine, source, step
+
+    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
+        if holds_gil:
+            return _Batches(self._engine, lambda: self._engine.run_in_processes(function, self.collect()))
+        return self.flat_map(lambda batch: [function(batch)])
+
+    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
+        if (step := self._step) is None:
+            return _Batches(self._engine, self._source, function)
+        return _Batches(self._engine, self._source, lambda item: _chain(function, step(item)))
+
+    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> Dataset[Result]:
+        step, workers = self._step or (lambda batch: [batch]), self._engine.workers
+
+        def partitions() -> list[Sequence[Any]]:
+            items = self._source()
+            return [items[start::workers] for start in range(min(workers, len(items)))]
+
+        return _Batches(self._engine, partitions, lambda items: function(_chain(step, items)))
+
+    def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
+        return _Batches(self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())])
+
+    def shuffle(self: "_Batches[tuple[int, Result]]", groups: int) -> Dataset[list[Result]]:
+        def gather() -> list[list[Result]]:
+            parts: list[list[Result]] = [[] for _ in range(groups)]
+            for group, part in self.collect():
+                parts[group].append(part)
+            return [group for group in parts if group]
+
+        return _Batches(self._engine, gather)
+
+    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
+        return self
+
+    def union(self, other: Dataset[Any]) -> Dataset[Batch]:
+        return _Batches(self._engine, lambda: self.collect() + other.collect())
+
+    def persist(self) -> Dataset[Batch]:
+        return _Batches(self._engine, cache(self.collect))
+
+    def release(self) -> None:
+        getattr(self._source, "cache_clear", lambda: None)()
+
+    def collect(self) -> list[Batch]:
+        if (step := self._step) is None:
+            return list(self._source())
+        results = self._engine.run_in_threads(lambda item: list(step(item)), self._source())
+        return [batch for batches in results for batch in batches]
+
+    def stream(self) -> Iterator[Batch]:
+        return _chain(self._step, self._source()) if self._step else iter(self._source())
+
+
+def _chain(function: Callable[[Any], Iterable[Result]], items: Iterable[Any]) -> Iterator[Result]:
+    for item in items:
+        yield from function(item)
+
+
+class EmbeddedEngine:
+    shares_disk = True
+
+    def __init__(self, memory: int | None = None) -> None:
+        self.workers: int = loky.cpu_count()
+        self._memory = memory or psutil.virtual_memory().total
+        self.task_memory = self._memory // (2 * self.workers)
+        self._threads = ThreadPoolExecutor(self.workers)
+        self._listener: Listener | None = None
+
+    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+        return _Batches(self, lambda: batches)
+
+    def share(self, value: Result) -> _Value[Result]:
+        return _Value(value)
+
+    def read_table(self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]) -> NoReturn:
+        self.has_table(table)
+
+    def write_table(self, rows: pa.Table, name: str) -> NoReturn:
+        self.has_table(name)
+
+    def has_table(self, name: str) -> NoReturn:
+        raise InputError(f"table:{name} needs Spark; use spark-submit or --master.")
+
+    def check_fits(self, text_bytes: int) -> None:
+        if (needed := text_bytes * _PEAK_BYTES_PER_TEXT_BYTE) > self._memory:
+            raise InputError(
+                f"This corpus needs about {needed / 2**20:,.0f} MB, and {self._memory / 2**20:,.0f} MB are "
+                "allowed; raise --memory, or run on Spark with --master 'local[*]', which spills to disk."
+            )
+
+    def announce(self, stage: str, listener: Listener | None) -> None:
+        self._listener = listener
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def run_in_threads(self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        return self._run(self._threads, function, items)
+
+    def run_in_processes(self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        if self.workers == 1 or len(items) < _BATCHES_WORTH_PROCESSES:
+            return self.run_in_threads(function, items)
+        pool = loky.ProcessPoolExecutor(min(self.workers, len(items)), env={"OPENBLAS_NUM_THREADS": "1"})
+        try:
+            return self._run(pool, function, items)
+        finally:
+            pool.shutdown(kill_workers=True)
+
+    def _run(self, pool: Executor, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        results = []
+        for result in pool.map(function, items):
+            results.append(result)
+            if self._listener:
+                self._listener(len(results), len(items))
+        return results

@@ -1,0 +1,89 @@
+"""What a pipeline may ask of an engine."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+import pyarrow as pa
+
+Batch = TypeVar("Batch", covariant=True)
+Result = TypeVar("Result")
+
+# Told how many of the running step's tasks are done, and how many there are.
+Listener = Callable[[int, int], None]
+
+
+class Shared(Protocol[Batch]):
+    """A value that every task can read without its own copy."""
+
+    @property
+    def value(self) -> Batch: ...
+
+    def release(self) -> None: ...
+
+
+class Dataset(Protocol[Batch]):
+    """A lazy, distributed list of batches: any picklable objects of a few megabytes.
+
+    Functions travel to the batches, so they must not close over a job, a dataset or anything large.
+    """
+
+    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> "Dataset[Result]":
+        """`holds_gil` says that the function is worth a process of its own."""
+
+    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> "Dataset[Result]": ...
+
+    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> "Dataset[Result]":
+        """For combining batches that lie together. Which ones do is the engine's choice."""
+
+    def numbered(self) -> "Dataset[tuple[tuple[int, int], Batch]]":
+        """Each batch with a key that is its alone, and that sorts in the dataset's order."""
+
+    def shuffle(self: "Dataset[tuple[int, Result]]", groups: int) -> "Dataset[list[Result]]":
+        """Gathers (group, part) pairs into one list for each group that has any. Parts come in any order."""
+
+    def balanced(self, sizes: Sequence[tuple[int, int]]) -> "Dataset[Batch]":
+        """The batches, moved if need be to keep all workers busy. `sizes`: (partition, bytes) of each."""
+
+    def union(self, other: "Dataset[Any]") -> "Dataset[Batch]": ...
+
+    def persist(self) -> "Dataset[Batch]":
+        """A dataset that is computed once, when first needed. Use it in place of this one."""
+
+    def release(self) -> None:
+        """Frees what `persist` holds."""
+
+    def collect(self) -> list[Batch]: ...
+
+    def stream(self) -> Iterator[Batch]:
+        """Like `collect`, for more than the driver should hold at once."""
+
+
+class Engine(Protocol):
+    task_memory: int  # how many bytes a task may use
+    shares_disk: bool  # whether tasks can reach the driver's local files
+
+    @property
+    def workers(self) -> int:
+        """How many tasks run at once."""
+
+    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]: ...
+
+    def share(self, value: Result) -> Shared[Result]: ...
+
+    def read_table(
+        self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]
+    ) -> Dataset[pa.Table]:
+        """The chosen columns of a Spark DataFrame, or of the catalogue's table of this name."""
+
+    def has_table(self, name: str) -> bool: ...
+
+    def write_table(self, rows: pa.Table, name: str) -> None:
+        """Replaces the catalogue's table of this name, if there is one."""
+
+    def check_fits(self, text_bytes: int) -> None:
+        """Refuses a corpus that this engine cannot hold."""
+
+    def announce(self, stage: str, listener: Listener | None) -> None:
+        """Names the work that follows, and says whom to tell of its progress."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,220 @@
+"""The Spark engine. A dataset is an RDD of whole batches, so the JVM moves bytes and never parses a row."""
+
+import re
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, Generic
+
+import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD, Broadcast, StorageLevel
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import SparkSession
+
+from textkin.engine.protocol import Batch, Dataset, Listener, Result
+from textkin.engine.spark_session import check_executors, open_context, task_memory
+from textkin.errors import InputError
+
+# Each task has a fixed cost, so small jobs get one partition for each worker, and large ones more.
+_BATCHES_PER_PARTITION = 12
+_TOLERATED_IMBALANCE = 1.3
+
+
+class _Broadcast(Generic[Batch]):
+    def __init__(self, broadcast: Broadcast[Any]) -> None:
+        self._broadcast: Broadcast[Any] = broadcast
+        self.released = False
+
+    @property
+    def value(self) -> Batch:
+        return self._broadcast.value
+
+    def release(self) -> None:
+        if not self.released:
+            self._broadcast.destroy()
+            self.released = True
+
+
+class _Partitions(Generic[Batch]):
+    def __init__(self, engine: "SparkEngine", rdd: RDD[Any]) -> None:
+        self._engine, self._rdd = engine, rdd
+
+    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
+        return _Partitions(self._engine, self._rdd.map(function))
+
+    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
+        return _Partitions(self._engine, self._rdd.flatMap(function))
+
+    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> Dataset[Result]:
+        def unless_empty(batches: Iterable[Batch]) -> Iterator[Result]:
+            rest = iter(batches)
+            for first in rest:
+                yield from function(chain([first], rest))
+
+        return _Partitions(self._engine, self._rdd.mapPartitions(unless_empty))
+
+    def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
+        return _Partitions(self._engine, self._rdd.mapPartitionsWithIndex(_number))
+
+    def shuffle(self: "_Partitions[tuple[int, Result]]", groups: int) -> Dataset[list[Result]]:
+        def gather(pairs: Iterable[tuple[int, Result]]) -> list[list[Result]]:
+            parts = [part for _, part in pairs]
+            return [parts] if parts else []
+
+        return _Partitions(self._engine, self._rdd.partitionBy(groups, int).mapPartitions(gather))
+
+    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
+        loads: Counter[int] = Counter()
+        for partition, size in sizes:
+            loads[partition] += size
+        fair_share = max(loads.total() / self._engine.workers, *(size for _, size in sizes))
+        if max(loads.values()) <= _TOLERATED_IMBALANCE * fair_share:
+            return self
+        numbered = self._rdd.mapPartitionsWithIndex(_number)
+        return _Partitions(
+            self._engine, numbered.partitionBy(self._engine.partitions_for(len(sizes)), sum).values()
+        )
+
+    def union(self, other: Dataset[Any]) -> Dataset[Batch]:
+        assert isinstance(other, _Partitions)
+        return _Partitions(self._engine, self._rdd.union(other._rdd))
+
+    def persist(self) -> Dataset[Batch]:
+        self._rdd.persist(StorageLevel.MEMORY_AND_DISK)
+        self._engine.held.append(self)
+        return self
+
+    def release(self) -> None:
+        self._rdd.unpersist()
+
+    def collect(self) -> list[Batch]:
+        with self._engine.action():
+            return self._rdd.collect()
+
+    def stream(self) -> Iterator[Batch]:
+        with self._engine.action():
+            yield from self._rdd.toLocalIterator(prefetchPartitions=True)
+
+
+def _number(partition: int, batches: Iterable[Result]) -> Iterator[tuple[tuple[int, int], Result]]:
+    return (((partition, number), batch) for number, batch in enumerate(batches))
+
+
+def _pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
+
+
+class SparkEngine:
+    """It uses the running Spark context if there is one, and then leaves it as it was."""
+
+    def __init__(self, master: str | None, name: str, memory: int | None = None) -> None:
+        self._context, self._owns_context = open_context(master, name, memory)
+        self.held: list[_Partitions[Any] | _Broadcast[Any]] = []
+        self._listener: Listener | None = None
+        self._callers_description = self._context.getLocalProperty("spark.job.description")
+        self._tag = f"textkin-{uuid.uuid4().hex}"
+        self._context.addJobTag(self._tag)
+        self.shares_disk = bool(re.fullmatch(r"local(\[.*\])?", self._context.master))
+        if not self.shares_disk:
+            try:
+                check_executors(self._context)
+            except BaseException:
+                self.close()
+                raise
+        self.task_memory = task_memory(self._context, self.shares_disk)
+
+    @property
+    def workers(self) -> int:
+        # Asked each time, since executors come and go.
+        return self._context.defaultParallelism
+
+    def partitions_for(self, batches: int) -> int:
+        rounds = -(-batches // (self.workers * _BATCHES_PER_PARTITION))
+        return max(1, min(batches, rounds * self.workers))
+
+    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+        # One list for each partition: left to itself, `parallelize` may put several in one.
+        count = self.partitions_for(len(batches))
+        lists = [batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count)]
+        return _Partitions(self, self._context.parallelize(lists, count).flatMap(list))
+
+    def share(self, value: Result) -> _Broadcast[Result]:
+        shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
+        self.held.append(shared)
+        return shared
+
+    def read_table(
+        self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]
+    ) -> Dataset[pa.Table]:
+        with _plain_errors(f"Cannot read table:{table}"):
+            frame = self._session().table(table) if isinstance(table, str) else table
+            frame = frame.where(where) if where else frame
+            frame = frame.select([f"`{name.replace('`', '``')}`" for name in choose(frame.columns)])
+        packed = frame.mapInArrow(_pack, "batch binary").rdd
+        return _Partitions(self, packed.map(lambda row: pa.ipc.open_stream(row.batch).read_all()))
+
+    def has_table(self, name: str) -> bool:
+        with _plain_errors(f"Cannot use table:{name}"):
+            return self._session().catalog.tableExists(name)
+
+    def write_table(self, rows: pa.Table, name: str) -> None:
+        with _plain_errors(f"Cannot write table:{name}"):
+            self._session().createDataFrame(rows).write.saveAsTable(name, mode="overwrite")
+
+    def check_fits(self, text_bytes: int) -> None:
+        pass  # what does not fit in memory spills to disk
+
+    def announce(self, stage: str, listener: Listener | None) -> None:
+        self._context.setJobDescription(f"textkin: {stage}")
+        self._listener = listener
+
+    def close(self) -> None:
+        self._context.cancelJobsWithTag(self._tag)
+        self._context.removeJobTag(self._tag)
+        self._context.setJobDescription(self._callers_description)  # type: ignore[arg-type]
+        for held in self.held:
+            held.release()
+        if self._owns_context:
+            self._context.stop()
+
+    @contextmanager
+    def action(self) -> Iterator[None]:
+        """Reports an action's progress, and raises an InputError from a task as itself."""
+        finished = threading.Event()
+        if self._listener:
+            threading.Thread(target=self._watch, args=(self._listener, finished), daemon=True).start()
+        try:
+            yield
+        except (Py4JJavaError, PySparkException) as error:
+            if found := re.search(r"textkin\.errors\.InputError: (.*)", str(error)):
+                raise InputError(found[1]) from None
+            raise
+        finally:
+            finished.set()
+
+    def _watch(self, listener: Listener, finished: threading.Event) -> None:
+        tracker = self._context.statusTracker()
+        while not finished.wait(0.5):
+            for stage in tracker.getActiveStageIds()[:1]:
+                if status := tracker.getStageInfo(stage):
+                    listener(status.numCompletedTasks, status.numTasks)
+
+    def _session(self) -> SparkSession:
+        """Started only for tables, since it takes seconds."""
+        return SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
+
+
+@contextmanager
+def _plain_errors(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except AnalysisException as error:
+        raise InputError(f"{failure}: {str(error).strip().splitlines()[0]}") from None

@@ -1,0 +1,86 @@
+"""Starting Spark, and finding out what its executors have."""
+
+import os
+import shutil
+import sys
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+
+from textkin.errors import InputError
+from textkin.settings.option import parse_size
+
+# What a task imports. Each must be the driver's version, or results could depend on where a task ran.
+_TASK_PACKAGES = ("textkin", "numpy", "scipy", "pyarrow", "numba", "rjieba", "opencc", "pystemmer", "xxhash")
+
+
+def open_context(master: str | None, name: str, memory: int | None) -> tuple[SparkContext, bool]:
+    """The Spark context, and whether it was started here."""
+    if (master or "").startswith("sc://") or "SPARK_REMOTE" in os.environ:
+        refuse_spark_connect()
+    if running := SparkContext._active_spark_context:
+        return running, False
+    java_home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=java_home and os.path.join(java_home, "bin")):
+        raise InputError(
+            "Spark needs Java 17 or later, and none was found; install it and set JAVA_HOME, "
+            "or leave out --master to run without Spark."
+        )
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    if (master or "").startswith("local"):  # nothing on the network has any business with a local job
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    if memory:
+        os.environ.setdefault("PYSPARK_SUBMIT_ARGS", f"--driver-memory {memory >> 20}m pyspark-shell")
+    try:
+        SparkContext._ensure_initialized()
+    except PySparkRuntimeError:
+        raise InputError("Spark did not start; check that `java -version` shows 17 or later.") from None
+    conf = SparkConf()  # only now does it hold what spark-submit was given
+    if master:
+        conf.setMaster(master).setAppName(name)
+    if (conf.get("spark.master") or "").startswith("local"):
+        conf.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.ui.enabled", "false")
+    conf.setIfMissing("spark.log.level", "WARN")
+    conf.set("spark.ui.showConsoleProgress", "false")
+    try:
+        return SparkContext(conf=conf), True
+    except Exception as error:
+        if "Could not parse Master URL" in str(error):
+            raise InputError(f"--master {master} is not a Spark address; try 'local[*]'.") from None
+        raise
+
+
+def refuse_spark_connect() -> None:
+    raise InputError("Spark Connect has no broadcast variables; run textkin with spark-submit or --master.")
+
+
+def task_memory(context: SparkContext, local: bool) -> int:
+    conf = context.getConf()
+    memory = conf.get("spark.driver.memory" if local else "spark.executor.memory") or "1g"
+    tasks = context.defaultParallelism if local else int(conf.get("spark.executor.cores") or 1)
+    return parse_size(memory + "m" if memory.isdigit() else memory) // tasks
+
+
+def check_executors(context: SparkContext) -> None:
+    """Names what the executors lack, before any real work starts."""
+    packages = _TASK_PACKAGES
+
+    # Nested, so that it travels as code and runs where textkin is missing.
+    def versions(_: Any) -> dict[str, str]:
+        from importlib.metadata import distributions
+
+        return {name: next((d.version for d in distributions(name=name)), "none") for name in packages}
+
+    context.setJobDescription("textkin: checking the executors")
+    tasks = context.defaultParallelism
+    wanted = versions(None)
+    for found in context.parallelize(range(tasks), tasks).map(versions).collect():
+        if wrong := [
+            f"{name} {wanted[name]} (they have {found[name]})"
+            for name in packages
+            if found[name] != wanted[name]
+        ]:
+            raise InputError(
+                f"The executors need {', '.join(wrong)}; install it there, or send an environment with --archives."
+            )

@@ -1,0 +1,47 @@
+"""Distributed sums. They add integers, so the order of the batches changes nothing."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
+from typing import Any, TypeVar
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Ints
+from textkin.engine.protocol import Dataset
+
+Summable = TypeVar("Summable", bound=Any)
+
+
+def sum_arrays(arrays: Dataset[Summable]) -> Summable:
+    """The sum of one or more dense or sparse arrays of one shape."""
+    return reduce(add, arrays.map_partitions(lambda parts: [reduce(add, parts)]).collect())
+
+
+def sum_by_key(tables: Dataset[pa.Table], keys: Sequence[str], groups: int) -> Dataset[pa.Table]:
+    """Sums the other columns for each key. Rows with the same *first* key end in the same table."""
+
+    def split(partition: Iterator[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+        table = _sum(list(partition), keys)
+        group_of_row = _scatter(table[keys[0]].combine_chunks()) % groups
+        return ((group, table.filter(group_of_row == group)) for group in range(groups))
+
+    return tables.map_partitions(split).shuffle(groups).map(lambda parts: _sum(parts, keys))
+
+
+def _sum(tables: list[pa.Table], keys: Sequence[str]) -> pa.Table:
+    table = pa.concat_tables(tables)
+    values = [name for name in table.column_names if name not in keys]
+    sums = table.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in values])
+    return sums.rename_columns({f"{name}_sum": name for name in values})
+
+
+def _scatter(keys: pa.Array) -> Ints:
+    """A well-spread number for each string or integer, the same in every process."""
+    if pa.types.is_integer(keys.type):
+        numbers = keys.to_numpy().astype(np.uint64)
+    else:
+        numbers = np.array([crc32(key) for key in keys.cast(pa.binary()).to_pylist()], np.uint64)
+    return (numbers * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)

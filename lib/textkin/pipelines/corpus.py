@@ -1,0 +1,227 @@
+"""Reading the input once, rejecting bad rows, and numbering the documents in id order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import Floats, Ints
+from textkin.engine.protocol import Dataset
+from textkin.errors import InputError
+from textkin.pipelines.job import Job, fingerprint
+from textkin.reporting.layout import counted
+from textkin.storage.columns import Columns
+from textkin.storage.embeddings import check_widths
+from textkin.storage.formats.records import column_key
+from textkin.storage.inputs import Documents, kind_of, pieces_of
+from textkin.storage.pieces import MemoryTable, Reading, numbered
+from textkin.storage.rows import Rows
+
+Key = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class TextBatch:
+    ordinals: Ints  # in no particular order
+    texts: pa.StringArray
+    embeddings: Floats | None  # float32, with --vector-column
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A document's ordinal is its place in `ids`, `labels` and `hashes`. The texts stay with the engine."""
+
+    ids: pa.StringArray
+    labels: pa.StringArray
+    hashes: Ints  # of the texts
+    batches: Dataset[TextBatch]
+    rejects: pa.Table
+    columns: Columns
+    content_key: str  # of the ids, texts and embeddings: the key for whatever does not depend on labels
+    fingerprint: str  # of the labels and rejects too
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns | None = None) -> Corpus:
+    """The job's input, which is then counted in its run; or some `other` corpus, which is not."""
+    settings = job.settings
+    reading = Reading(columns or Columns.named_in(settings), settings["encoding"], settings["sheet"])
+    if other:
+        reading = replace(reading, columns=replace(reading.columns, keep=()))
+    with job.stage("read"):
+        rows = _read_rows(job, other or job.inputs, reading).persist()
+        summaries = dict(
+            rows.map(lambda batch: (batch.facts, batch.kept, batch.columns)).numbered().collect()
+        )
+        if not summaries:
+            raise InputError("The input has no rows; check that it is the right file or folder.")
+        parts, kept, found = zip(*summaries.values(), strict=True)
+        facts, order = _reject_repeats(_concatenate(parts))
+        rejects = facts.filter(facts["reason"].is_valid()).select(["id", "source", "reason"])
+        _check_counts(settings, len(order), rejects)
+        documents = facts.take(order)
+        ids, labels = documents["id"].combine_chunks(), documents["label"].combine_chunks()
+        if reading.columns.vector:
+            check_widths(documents["width"], ids)
+        job.engine.check_fits(pc.sum(documents["bytes"]).as_py())
+
+        hashes = [
+            documents[name].to_numpy() for name in ("hash", "vector_hash") if name in documents.column_names
+        ]
+        content_key = fingerprint(ids, *hashes)
+        corpus = Corpus(
+            ids=ids,
+            labels=labels,
+            hashes=hashes[0],
+            batches=_number_batches(job, rows, dict(zip(summaries, parts, strict=True)), order),
+            rejects=rejects,
+            columns=_agreed_columns(job, reading.columns, found),
+            content_key=content_key,
+            fingerprint=fingerprint(content_key, labels, len(rejects)),
+        )
+    if not other:
+        job.counts |= {"documents": len(corpus), "rejected": len(rejects)}
+        job.input_rows, job.kept_columns = facts.select(["id", "reason"]), _concatenate(kept)
+        job.rejects = rejects
+    if rejects:
+        job.notes.append(_describe_rejects(rejects, len(facts)) + ".")
+    if damaged := pc.sum(documents["damaged"]).as_py():
+        job.counts["damaged"] = damaged
+        job.notes.append(f"In {counted(damaged, 'document')}, bytes that were not text stand as U+FFFD.")
+    return corpus
+
+
+def _read_rows(job: Job[Any], inputs: Sequence[Documents], reading: Reading) -> Dataset[Rows]:
+    tables = [item for item in inputs if kind_of(item) in ("catalogue", "spark")]
+    where = job.settings.get("where")
+    if where and len(tables) < len(inputs):
+        raise InputError(
+            "--where filters table:NAME and Spark DataFrames only; filter other input beforehand."
+        )
+    datasets = [_read_table(job, table, where, reading) for table in tables]
+    if pieces := pieces_of(inputs):
+        in_tasks = all(
+            not isinstance(piece, MemoryTable) and job.tasks_reach(piece.address) for piece in pieces
+        )
+        datasets.append(job.read_each(pieces, lambda piece: piece.read(reading), in_tasks))
+    if not datasets:
+        raise InputError("The input has no rows; check that it is the right file or folder.")
+    return reduce(lambda first, second: first.union(second), datasets)
+
+
+def _read_table(job: Job[Any], table: Documents, where: str | None, reading: Reading) -> Dataset[Rows]:
+    name = table if isinstance(table, str) else "The DataFrame"
+    source = table.removeprefix("table:") if isinstance(table, str) else table
+
+    def read(part: tuple[Key, pa.Table]) -> Iterator[Rows]:
+        (partition, number), rows = part
+        ids = numbered(
+            f"{name if name.startswith('table:') else 'frame'}:{partition}:{number}:", range(len(rows))
+        )
+        return MemoryTable(rows, ids, name).read(reading)
+
+    return job.engine.read_table(source, where, reading.columns.to_read).numbered().flat_map(read)
+
+
+def _concatenate(tables: Sequence[pa.Table]) -> pa.Table:
+    """Files may differ in their columns, and in a column's type."""
+    kinds: dict[str, set[pa.DataType]] = {}
+    for field in (field for table in tables for field in table.schema if field.type != pa.null()):
+        kinds.setdefault(field.name, set()).add(field.type)
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.column_names):
+        kind, *others = kinds.get(name, [pa.string()])
+        kind = pa.string() if others else kind
+        parts = [
+            t[name].cast(kind).chunks if name in t.column_names else [pa.nulls(len(t), kind)] for t in tables
+        ]
+        columns[name] = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
+    return pa.table(columns)
+
+
+def _reject_repeats(facts: pa.Table) -> tuple[pa.Table, Ints]:
+    """The facts with repeated rows rejected, and the accepted rows in id order."""
+    candidates = np.flatnonzero(facts["reason"].is_null())
+    # Of a row and its repeats, a labelled one is kept, so that no label is lost.
+    keys = pa.table({"id": facts["id"], "unlabelled": facts["label"].is_null()}).take(candidates)
+    order = candidates[pc.sort_indices(keys, [("id", "ascending"), ("unlabelled", "ascending")])]
+    ids, hashes = facts["id"].take(order), facts["hash"].to_numpy()[order]
+    repeats = np.flatnonzero(pc.equal(ids[1:], ids[: max(len(ids) - 1, 0)])) + 1
+    for place in repeats[hashes[repeats] != hashes[repeats - 1]][:1]:
+        first, second = facts["source"].take(order[place - 1 : place + 1]).to_pylist()
+        raise InputError(
+            f"The id {ids[place].as_py()!r} has two texts ({first} and {second}); give each its own id, or name another --id-column."
+        )
+    is_repeat = np.zeros(len(facts), bool)
+    is_repeat[order[repeats]] = True
+    reasons = pc.if_else(is_repeat, "it repeats another row's id and text", facts["reason"])
+    return facts.set_column(facts.column_names.index("reason"), "reason", reasons), np.delete(order, repeats)
+
+
+def _describe_rejects(rejects: pa.Table, rows: int) -> str:
+    reason = Counter(rejects["reason"].to_pylist()).most_common(1)[0][0]
+    source = rejects["source"][pc.index(rejects["reason"], reason).as_py()]
+    return f"Rejected {len(rejects):,} of {counted(rows, 'row')}, such as {source}: {reason.rstrip('.')}"
+
+
+def _check_counts(settings: Any, documents: int, rejects: pa.Table) -> None:
+    rows = documents + len(rejects)
+    if not documents:
+        raise InputError(f"{_describe_rejects(rejects, rows)}; check the input and its columns.")
+    if documents < settings["min_documents"]:
+        raise InputError(
+            f"The input has {counted(documents, 'document')}, fewer than --min-documents {settings['min_documents']}; check that it is fully loaded."
+        )
+    if len(rejects) > settings["max_rejects"] * rows:
+        raise InputError(
+            f"{_describe_rejects(rejects, rows)}; that is over --max-rejects, so check the input."
+        )
+
+
+def _agreed_columns(job: Job[Any], named: Columns, found: Sequence[Columns]) -> Columns:
+    guessed = sorted({column_key(name): name for columns in found for name in columns.text}.items())
+    if not named.text and (others := [name for key, name in guessed if key != "text"]):
+        job.notes.append(
+            f"No column is called 'text', so the texts came from {', '.join(map(repr, others))}."
+        )
+    return found[0]
+
+
+def _number_batches(
+    job: Job[Any], rows: Dataset[Rows], facts: dict[Key, pa.Table], order: Ints
+) -> Dataset[TextBatch]:
+    """Gives each batch its ordinals, and drops its rejects."""
+    ends = np.cumsum([len(part) for part in facts.values()])
+    ordinals = np.full(ends[-1], -1, np.int32)
+    ordinals[order] = np.arange(len(order))
+    digests = map(_digest, facts.values())
+    shared = job.engine.share(
+        dict(zip(facts, zip(digests, np.split(ordinals, ends[:-1]), strict=True), strict=True))
+    )
+
+    def number(item: tuple[Key, Rows]) -> Iterator[TextBatch]:
+        key, batch = item
+        digest, numbers = shared.value.get(key, (None, None))
+        # Spark reads a partition again if it loses the executor that held it.
+        if digest != _digest(batch.facts):
+            raise InputError("The input changed while it was being read; run again once it is stable.")
+        if len(accepted := np.flatnonzero(numbers >= 0)):
+            vectors = batch.vectors and batch.vectors.take(accepted).flatten().to_numpy().reshape(
+                len(accepted), -1
+            )
+            texts = batch.texts if len(accepted) == len(numbers) else batch.texts.take(accepted)
+            yield TextBatch(numbers[accepted], texts, vectors)
+
+    sizes = [(key[0], part.nbytes + pc.sum(part["bytes"]).as_py()) for key, part in facts.items()]
+    return rows.numbered().flat_map(number).balanced(sizes)
+
+
+def _digest(facts: pa.Table) -> str:
+    return fingerprint(facts["hash"].to_numpy())

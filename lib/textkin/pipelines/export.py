@@ -1,0 +1,120 @@
+"""Handing results back in the user's terms: in input order, beside their columns, in their kind of table."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import Ints
+from textkin.errors import InputError
+from textkin.pipelines.job import Job, storable
+from textkin.storage.address import Address
+from textkin.storage.formats.records import column_key
+from textkin.storage.inputs import Documents, kind_of
+from textkin.storage.spreadsheets import WRITERS, write_spreadsheet
+
+# A run exports the first of these that it has.
+_MAIN_RESULTS = ("predictions", "assignments", "neighbors", "terms", "vectors")
+
+
+def presenter(job: Job[Any]) -> Callable[[pa.Table], Any]:
+    """Tables come back as the kind that came in; for data held in memory, also in its order."""
+    documents = job.inputs[0]
+    kind = kind_of(documents)
+    ids = job.input_rows["id"] if job.input_rows and kind in ("pandas", "arrow", "list") else None
+
+    def present(table: pa.Table) -> Any:
+        if ids is not None and "id" in table.column_names:
+            table = table.take(pc.sort_indices(pc.index_in(table["id"], ids)))
+        if kind == "spark":
+            return documents.sparkSession.createDataFrame(table)
+        return table.to_pandas() if kind == "pandas" else table
+
+    return present
+
+
+def check_export(job: Job[Any], repeated: bool) -> None:
+    target = job.settings["export"]
+    if not target:
+        if job.settings.get("keep"):
+            raise InputError("--keep names columns for the export; add --export FILE.")
+        return
+    if _is_input(target, job.inputs):
+        raise InputError(f"{storable(target)} is part of the input; export to another place.")
+    if kind_of(target) == "location" and Path(Address.of(target).name.lower()).suffix not in WRITERS:
+        raise InputError(
+            f"--export must end in {', '.join(WRITERS)} or be table:NAME, not {storable(target)}."
+        )
+    if _exists(job, target) and not (job.settings["overwrite"] or repeated):
+        raise InputError(f"{storable(target)} exists; export to a new name, or add --overwrite.")
+
+
+def _is_input(target: str, inputs: Sequence[Documents]) -> bool:
+    def resolved(location: Any) -> Path:
+        return Path(
+            location.lower() if kind_of(location) == "catalogue" else Address.of(location).path
+        ).resolve()
+
+    return any(
+        resolved(target).is_relative_to(resolved(item)) for item in inputs if kind_of(item) == kind_of(target)
+    )
+
+
+def _exists(job: Job[Any], target: str) -> bool:
+    if kind_of(target) == "catalogue":
+        return job.engine.has_table(target.removeprefix("table:"))
+    return Address.of(target).exists()
+
+
+def export(job: Job[Any]) -> None:
+    """Comes after the run is finished, so that a failed export costs only itself."""
+    if not (target := job.settings["export"]):
+        return
+    if _exists(job, target) and not job.settings["overwrite"]:
+        job.run.notes.append(f"{storable(target)} exists, and was left as it is.")
+        return
+    if kind_of(target) == "catalogue":
+        job.engine.write_table(_exported(job), target.removeprefix("table:"))
+    else:
+        write_spreadsheet(_exported(job), Address.of(target))
+    job.run.notes.append(f"Exported to {storable(target)}.")
+
+
+def _exported(job: Job[Any]) -> pa.Table:
+    run = job.run
+    name = next(name for name in _MAIN_RESULTS if name in run.tables)
+    result = run.table(name, ["id", "indices", "values"] if name == "vectors" else None)
+    if "cluster" in result.column_names:
+        clusters = run.table("clusters")
+        names = clusters["name"].take(pc.index_in(result["cluster"], clusters["cluster"]))
+        result = result.add_column(result.column_names.index("cluster") + 1, "name", names)
+    if not job.input_rows or "id" not in result.column_names:
+        return result
+
+    input_row, result_row = _pair_rows(job.input_rows, result["id"])
+    rows = job.input_rows.take(input_row)
+    theirs = job.kept_columns.take(input_row) if job.kept_columns else pa.table({})
+    ours = result.drop_columns("id").take(result_row)
+    if rows["reason"].null_count < len(rows):
+        ours = ours.append_column("rejected", rows["reason"])
+    taken = set(map(column_key, theirs.column_names))
+    columns = {} if "id" in taken else {"id": rows["id"]}
+    columns |= dict(zip(theirs.column_names, theirs.columns, strict=True))
+    for name, column in zip(ours.column_names, ours.columns, strict=True):
+        while column_key(name) in taken:
+            name = f"textkin_{name}"
+        columns[name] = column
+    return pa.table(columns)
+
+
+def _pair_rows(input_rows: pa.Table, result_ids: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    """A left join that keeps both orders: each input row with each of its results, or with null."""
+    ids = pc.if_else(input_rows["reason"].is_null(), input_rows["id"], None)
+    owners = pc.index_in(result_ids, ids).fill_null(len(ids)).to_numpy()
+    without_result = np.setdiff1d(np.arange(len(ids)), owners)
+    input_row = np.concatenate([owners, without_result])
+    order = np.argsort(input_row, kind="stable")[: np.count_nonzero(input_row < len(ids))]
+    return input_row[order], pa.array(order, mask=order >= len(owners))

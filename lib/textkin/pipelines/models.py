@@ -1,0 +1,53 @@
+"""Saved models: what each kind must do, and loading one."""
+
+from abc import ABC, abstractmethod
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.errors import InputError
+from textkin.pipelines.job import Job
+from textkin.pipelines.tokens import TokenizedCorpus
+from textkin.storage.run import Run
+from textkin.text.tokenizer import Tokenizer
+from textkin.text.tokens import Tokens
+
+_LOADERS = {
+    "cluster": "textkin.pipelines.cluster_model:load_predictor",
+    "train": "textkin.pipelines.classifier_model:load_predictor",
+}
+
+
+class Predictor(ABC):
+    """A fitted model. It is sent to the executors whole, unless it overrides `apply_to_corpus`."""
+
+    table: str  # "predictions" (label, score) or "assignments" (cluster, score)
+    tokenizer: Tokenizer
+
+    @abstractmethod
+    def apply(self, tokens: Tokens) -> pa.Table:
+        """One row for each document, in order, without ids."""
+
+    def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
+        """One row for each document, by ordinal, without ids."""
+        shared = job.engine.share(self)
+        results = tokenized.batches.map(
+            lambda batch: (batch.ordinals, shared.value.apply(batch.tokens))
+        ).collect()
+        ordinals, tables = zip(*results, strict=True)
+        return pa.concat_tables(tables).take(np.argsort(np.concatenate(ordinals)))
+
+
+def load_predictor(run: Run) -> Predictor:
+    if run.command not in _LOADERS:
+        raise InputError(
+            f"{run.folder.address} is a run of `{run.command}`, which has no model; give a run of `train` or `cluster`."
+        )
+    try:
+        return resolve_name(_LOADERS[run.command])(run)
+    except (KeyError, TypeError, IndexError) as error:
+        raise InputError(
+            f"The model in {run.folder.address} is damaged; restore it, or make the run again."
+        ) from error

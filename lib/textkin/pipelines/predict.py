@@ -1,0 +1,120 @@
+"""The `predict` command, and models loaded for use from Python."""
+
+import os
+from dataclasses import replace
+from typing import Any, Unpack
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.errors import InputError
+from textkin.pipelines.corpus import read_corpus
+from textkin.pipelines.job import Job
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.models import load_predictor
+from textkin.pipelines.tokens import tokenize
+from textkin.settings.common import PredictOptions
+from textkin.settings.option import Location, fields_of
+from textkin.storage.columns import Columns
+from textkin.storage.formats.records import to_column
+from textkin.storage.inputs import Documents
+from textkin.storage.rows import BATCH_BYTES
+from textkin.storage.run import Run
+
+
+def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
+    """Applies the model of a `train` run (`run.predictions`) or of a `cluster` run (`run.assignments`)."""
+    with open_job("predict", documents, options) as job:
+        if not job.settings["model"]:
+            raise InputError("Name the model with --model RUN.")
+        model = Run(job.settings["model"])
+        predictor = load_predictor(model)
+        if job.settings["only_unlabelled"] and predictor.table != "predictions":
+            raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")
+        corpus = read_corpus(job, columns=_columns_for(job, model))
+        if job.is_new(corpus.fingerprint, model.manifest["fingerprint"]):
+            tokenized = tokenize(job, corpus, predictor.tokenizer)
+            with job.stage("predict"):
+                results = _withhold(predictor.apply_to_corpus(job, tokenized), job.settings["min_score"])
+            if job.settings["only_unlabelled"]:
+                results = _keep_labels(results, corpus.labels)
+            job.write(f"{predictor.table}.parquet", results.add_column(0, "id", corpus.ids))
+            if "clusters" in model.tables:
+                job.write("clusters.parquet", model.table("clusters"))
+    return job.run
+
+
+def _columns_for(job: Job[PredictOptions], model: Run) -> Columns:
+    """The model's columns, where the user names no others. New data need not have its id or label."""
+    named, remembered = Columns.named_in(job.settings), Columns.named_in(model.settings)
+    # One remembered text column may be missing too: a list or a .txt file calls its own "text".
+    optional = (remembered.id, remembered.label, *(remembered.text if len(remembered.text) == 1 else ()))
+    return replace(
+        remembered,
+        text=named.text or remembered.text,
+        id=named.id or remembered.id,
+        label=named.label or remembered.label,
+        keep=named.keep,
+        optional=tuple(
+            name for name in optional if name and name not in (*named.text, named.id, named.label)
+        ),
+    )
+
+
+def _replaced(table: pa.Table, name: str, where: Any, value: Any) -> pa.Table:
+    column = pc.if_else(where, value, table[name]).cast(table[name].type)
+    return table.set_column(table.column_names.index(name), name, column)
+
+
+def _withhold(results: pa.Table, min_score: float) -> pa.Table:
+    if not min_score:
+        return results
+    unsure = pc.less(results["score"], min_score)
+    return _replaced(
+        results, *(("label", unsure, None) if "label" in results.column_names else ("cluster", unsure, -1))
+    )
+
+
+def _keep_labels(results: pa.Table, labels: pa.Array) -> pa.Table:
+    """A given label was not predicted, so it has no score."""
+    given = labels.is_valid()
+    return _replaced(_replaced(results, "label", given, labels), "score", given, None)
+
+
+class Model:
+    """A saved model, ready for use without a JVM. `textkin.load` makes one."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._predictor = load_predictor(run)
+
+    def predict(self, documents: Documents, **options: Unpack[PredictOptions]) -> Any:
+        """A table of id, label or cluster, and score. A list of texts gets a row for each, in its order."""
+        is_texts = isinstance(documents, list | tuple) and not any(
+            isinstance(item, dict) for item in documents
+        )
+        if not is_texts or options.keys() - {"min_score"}:
+            options["model"] = self.run
+            return getattr(predict(documents, **options), self._predictor.table)
+        texts = to_column(documents).cast(pa.large_string()).fill_null("")
+        rows_per_batch = max(1, len(texts) * BATCH_BYTES // max(texts.nbytes, 1))
+        batches = (
+            texts[start : start + rows_per_batch] for start in range(0, len(texts) or 1, rows_per_batch)
+        )
+        results = pa.concat_tables(
+            self._predictor.apply(self._predictor.tokenizer(batch)) for batch in batches
+        )
+        ids = pa.array(map(str, range(len(texts))), pa.string())
+        min_score = fields_of(PredictOptions)["min_score"].check(options.get("min_score"))
+        return _withhold(results, min_score).add_column(0, "id", ids)
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.run)
+
+    def __repr__(self) -> str:
+        return f"<textkin.Model from `{self.run.command}` at {self.run.folder.address}>"
+
+
+def load(run: Location) -> Model:
+    """The model of a `train` or `cluster` run."""
+    return Model(Run(run))

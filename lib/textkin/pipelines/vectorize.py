@@ -1,0 +1,129 @@
+"""The `vectorize` command, and the vectors stage that other commands build on."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from textkin.arrays import Ints
+from textkin.engine.protocol import Dataset
+from textkin.engine.sums import sum_by_key
+from textkin.pipelines.corpus import read_corpus
+from textkin.pipelines.job import Job, fingerprint
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, choose_analyzer, tokenize
+from textkin.settings.common import VectorizeOptions
+from textkin.storage.inputs import Documents
+from textkin.storage.run import Run
+from textkin.storage.vectorizers import read_vectorizer, write_vectorizer
+from textkin.text.analyzer import Analyzer
+from textkin.vectors.counts import TermCounts, count_terms, tally_words
+from textkin.vectors.vectorizer import Vectorizer
+from textkin.vectors.vocabulary import Vocabulary, frequent_terms
+
+
+def vectorize(*documents: Documents, **options: Unpack[VectorizeOptions]) -> Run:
+    """Turns documents into TF-IDF vectors: `run.vectors` and `run.vocabulary`.
+
+    >>> run = vectorize(["red apples", "green apples", "red wine"])
+    >>> run.vocabulary["word"].to_pylist()
+    ['apples', 'red']
+    """
+    with open_job("vectorize", documents, options) as job:
+        corpus = read_corpus(job)
+        if job.is_new(corpus.fingerprint):
+            weigh_corpus(job, tokenize(job, corpus))
+    return job.run
+
+
+@dataclass(frozen=True)
+class VectorBatch:
+    ordinals: Ints
+    counts: sparse.csr_array  # int32
+    vectors: sparse.csr_array  # float32 TF-IDF
+
+
+@dataclass(frozen=True)
+class WeightedCorpus:
+    tokenized: TokenizedCorpus
+    vectorizer: Vectorizer
+    batches: Dataset[VectorBatch]
+    key: str
+
+
+def weigh_corpus(job: Job[Any], tokenized: TokenizedCorpus) -> WeightedCorpus:
+    settings, analyzer = job.settings, choose_analyzer(job, tokenized)
+    weighting, normalize = settings["weighting"], settings["normalize"]
+
+    def compute() -> tuple[Vectorizer, Dataset[VectorBatch]]:
+        counted = tokenized.batches.map(lambda batch: _count(batch, analyzer)).persist()
+        tallies = sum_by_key(counted.map(lambda batch: batch[2]), ["term", "word"], job.engine.workers)
+        min_df = settings["min_df"]
+        terms = pa.concat_tables(tallies.map(lambda tally: frequent_terms(tally, min_df)).collect())
+        vocabulary = Vocabulary.fit(terms, len(tokenized.corpus), weighting, normalize)
+        shared, ids = job.engine.share(vocabulary), job.engine.share(tokenized.corpus.ids)
+        batches = counted.map(
+            lambda batch: _weigh(batch[0], shared.value.align(batch[1]), shared.value)
+        ).persist()
+        job.write_parts("vectors.parquet", batches.map(lambda batch: _to_table(batch, ids.value)))
+        counted.release()
+        vectorizer = Vectorizer(tokenized.tokenizer, analyzer, vocabulary)
+        write_vectorizer(vectorizer, job.write)
+        return vectorizer, batches
+
+    def load() -> tuple[Vectorizer, Dataset[VectorBatch]]:
+        vectorizer = read_vectorizer(job.folder)
+        width = len(vectorizer.vocabulary)
+        return vectorizer, job.read_parts(job.folder, "vectors.parquet").map(
+            lambda part: _from_table(part, width)
+        ).persist()
+
+    key = fingerprint(tokenized.key, asdict(analyzer), weighting, normalize, settings["min_df"])
+    vectorizer, batches = job.cached("vectors", key, compute, load)
+    job.counts["terms"] = len(vectorizer.vocabulary)
+    return WeightedCorpus(tokenized, vectorizer, batches, key)
+
+
+def weigh_with(job: Job[Any], tokenized: TokenizedCorpus, vectorizer: Vectorizer) -> Dataset[VectorBatch]:
+    """Vectors by another corpus's vocabulary."""
+    shared = job.engine.share(vectorizer)
+    return tokenized.batches.map(
+        lambda batch: _weigh(batch.ordinals, shared.value.count(batch.tokens), shared.value.vocabulary)
+    )
+
+
+def _count(batch: TokenBatch, analyzer: Analyzer) -> tuple[Ints, TermCounts, pa.Table]:
+    terms = analyzer(batch.tokens)
+    counts = count_terms(terms)
+    return batch.ordinals, counts, tally_words(terms, counts)
+
+
+def _weigh(ordinals: Ints, counts: sparse.csr_array, vocabulary: Vocabulary) -> VectorBatch:
+    return VectorBatch(ordinals, counts, vocabulary.weigh(counts))
+
+
+def _to_table(batch: VectorBatch, ids: pa.Array) -> pa.Table:
+    def lists(cells: Any) -> pa.ListArray:
+        return pa.ListArray.from_arrays(batch.vectors.indptr.astype(np.int32), cells)
+
+    return pa.table(
+        {
+            "id": ids.take(batch.ordinals),
+            "indices": lists(batch.vectors.indices.astype(np.int32)),
+            "values": lists(batch.vectors.data),
+            "counts": lists(batch.counts.data),
+            "ordinal": batch.ordinals.astype(np.int32),
+        }
+    )
+
+
+def _from_table(part: pa.Table, width: int) -> VectorBatch:
+    indices = part["indices"].combine_chunks()
+
+    def matrix(column: str) -> sparse.csr_array:
+        cells = (part[column].combine_chunks().flatten(), indices.flatten(), indices.offsets)
+        return sparse.csr_array(tuple(np.array(array) for array in cells), shape=(len(part), width))
+
+    return VectorBatch(part["ordinal"].to_numpy(), matrix("counts"), matrix("values"))

@@ -1,0 +1,1 @@
+"""What people read: progress while a job runs, and a summary when it ends."""

@@ -1,0 +1,47 @@
+"""The parts that every printed summary is made of."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from textkin.storage.run import Run
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing that a terminal would obey."""
+    return "".join(" " if unicodedata.category(character)[0] == "C" else character for character in text)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, int | float):
+        return f"{cell:,}" if isinstance(cell, int) else f"{cell:.3f}"
+    return "-" if cell is None else printable(str(cell))
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Columns that line up, Chinese included, with numbers to the right."""
+    rows = list(rows)
+    numeric = [any(isinstance(row[column], int | float) for row in rows) for column in range(len(header))]
+    lines = [[_shown(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, width: int, right: bool) -> str:
+        padding = " " * (width - _width(cell))
+        return padding + cell if right else cell + padding
+
+    return "\n".join("  ".join(map(padded, line, widths, numeric)).rstrip() for line in lines)
+
+
+def framed(run: Run, *paragraphs: str) -> str:
+    """A command's own paragraphs, then what the job noted and where the run is."""
+    output = run.settings.get("output")
+    place = f"Saved in {run.folder.address}." if output else "Nothing was saved; add -o RUN to keep the run."
+    return "\n\n".join([*filter(None, paragraphs), "\n".join([*map(printable, run.notes), place])])

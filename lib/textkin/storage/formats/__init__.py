@@ -1,0 +1,1 @@
+"""A parser for each kind of file that people save. Both engines use these."""

@@ -1,0 +1,141 @@
+"""Input rows in the one form that pipelines read."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
+
+from textkin.arrays import Ints
+from textkin.errors import InputError
+from textkin.storage.columns import Columns
+from textkin.storage.embeddings import check_finite, to_vectors
+from textkin.storage.formats.records import Records
+
+Item = TypeVar("Item")
+
+BATCH_BYTES = 4 * 2**20
+BATCH_ROWS = 50_000
+LARGEST_DOCUMENT = 32 * 2**20
+_BYTES_PER_ROW = BATCH_BYTES // BATCH_ROWS
+_SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#DIV/0!"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch of input rows, rejects included.
+
+    `facts` is small enough for the driver to collect: id, label, source, reason (null unless the row is a
+    reject), hash, bytes, damaged (it holds U+FFFD), vector_hash and width.
+    """
+
+    facts: pa.Table
+    texts: pa.StringArray
+    vectors: pa.Array | None
+    kept: pa.Table
+    columns: Columns
+
+
+def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.Array) -> Iterator[Rows]:
+    """Batches of about equal size. `columns` are spelled as in the table."""
+    table, count = records.table, len(records.table)
+    parts = [_strings(table, name).fill_null("") for name in columns.text] or [pa.repeat(_large(""), count)]
+    if len(parts) > 1:
+        parts = [pc.if_else(_is_blank(part), _large(""), part) for part in parts]
+    # A blank line ends a sentence, so a title does not run into its body.
+    texts = pc.binary_join_element_wise(*parts, _large("\n\n")) if len(parts) > 1 else parts[0]
+    ids = _names(table, columns.id) if columns.id else made_ids
+    labels = _names(table, columns.label) if columns.label else pa.nulls(count, pa.string())
+    vectors = to_vectors(table[columns.vector].combine_chunks(), columns.vector) if columns.vector else None
+    sizes = pc.binary_length(texts).to_numpy()
+
+    reasons = np.full(count, None, object)
+    if vectors is not None:
+        check_finite(vectors, ids)
+        widths = pc.list_value_length(vectors).fill_null(0).to_numpy()
+        reasons[widths == 0] = "it has no vector"
+    elif columns.needs_text:
+        reasons[np.asarray(_is_blank(texts))] = "its text is empty"
+    reasons[sizes > LARGEST_DOCUMENT] = f"its text is longer than {LARGEST_DOCUMENT >> 20} MB"
+    reasons[np.asarray(ids.is_null())] = "it has no id"
+    reasons[list(records.problems)] = list(records.problems.values())
+    facts = pa.table(
+        {"id": ids, "label": labels, "source": sources, "reason": pa.array(reasons, pa.string())}
+    )
+
+    for rows in _batches(sizes if vectors is None else sizes + 4 * widths):
+        # `take` copies: a slice would drag its whole table along when it is pickled.
+        batch_texts = (
+            texts.take(pa.array(rows, mask=sizes[rows] > LARGEST_DOCUMENT)).fill_null("").cast(pa.string())
+        )
+        batch_vectors = None if vectors is None else vectors.take(rows)
+        batch_facts = _with_measures(facts.take(rows), batch_texts, batch_vectors)
+        yield Rows(batch_facts, batch_texts, batch_vectors, table.select(columns.keep).take(rows), columns)
+
+
+def bundles(sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
+    """Consecutive items, about a batch's worth at a time."""
+    bundle, total = [], 0
+    for item, size in sized:
+        bundle.append(item)
+        if (total := total + size) >= BATCH_BYTES // 2:
+            yield tuple(bundle)
+            bundle, total = [], 0
+    if bundle:
+        yield tuple(bundle)
+
+
+def _batches(sizes: Ints) -> Iterator[Ints]:
+    ends = np.cumsum(sizes + _BYTES_PER_ROW)
+    cuts = np.linspace(0, ends[-1], -(-ends[-1] // BATCH_BYTES) + 1) if len(ends) else []
+    return (np.arange(*span) for span in pairwise(np.unique(np.searchsorted(ends, cuts, "right"))))
+
+
+def _with_measures(facts: pa.Table, texts: pa.Array, vectors: pa.Array | None) -> pa.Table:
+    measures = {
+        "hash": _hashes(texts),
+        "bytes": pc.binary_length(texts),
+        "damaged": pc.match_substring_regex(texts, "\ufffd"),
+    }
+    if vectors is not None:
+        measures |= {"vector_hash": _hashes(vectors), "width": pc.list_value_length(vectors).fill_null(0)}
+    return pa.table(dict(zip(facts.column_names, facts.columns, strict=True)) | measures)
+
+
+def _hashes(cells: pa.Array) -> Ints:
+    """Of each string or list, straight from its bytes."""
+    if cells.type == pa.string():
+        offsets, data = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1), cells.buffers()[2]
+    else:
+        offsets, data = cells.offsets.to_numpy() * 4, cells.values.buffers()[1]
+    view = memoryview(data or b"")
+    return np.array(
+        [xxh3_64_intdigest(view[start:end]) for start, end in pairwise(offsets.tolist())], np.uint64
+    )
+
+
+def _large(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+def _strings(table: pa.Table, name: str) -> pa.Array:
+    try:
+        return table[name].cast(pa.large_string()).combine_chunks()
+    except pa.ArrowException:
+        raise InputError(f"The column {name!r} holds {table[name].type}, not text; name another.") from None
+
+
+def _is_blank(cells: pa.Array) -> pa.Array:
+    errors = "|".join(map(re.escape, _SPREADSHEET_ERRORS))
+    return pc.match_substring_regex(cells, rf"^[\s\x00\x{{a0}}\x{{3000}}\x{{feff}}]*(?:{errors})?\s*$")
+
+
+def _names(table: pa.Table, name: str) -> pa.Array:
+    """Ids or labels: as typed but for outer spaces, and null where blank."""
+    cells = pc.utf8_trim_whitespace(_strings(table, name)).cast(pa.string())
+    return pc.if_else(_is_blank(cells), None, cells)

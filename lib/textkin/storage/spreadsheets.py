@@ -1,0 +1,100 @@
+"""Writing a table as a file that people open: .xlsx, .csv or .jsonl."""
+
+import csv
+import datetime
+import io
+import json
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from textkin.errors import InputError
+from textkin.storage.address import Address
+
+_EXCEL_ROWS, _EXCEL_CELL_CHARACTERS, _EXCEL_DIGITS = 1_048_576, 32_767, 15
+# What a spreadsheet would run as a formula. A plain number is harmless, and should stay a number.
+_FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)\s*[=+\-@]")
+
+
+def write_spreadsheet(table: pa.Table, address: Address) -> None:
+    with address.writing() as stream:
+        WRITERS[address.format](table, stream)
+
+
+def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    for batch in table.to_batches(max_chunksize=10_000):
+        yield from zip(*(_cells(column) for column in batch.columns), strict=True)
+
+
+def _cells(column: pa.Array) -> list[Any]:
+    if column.type == pa.float32():  # by way of text, so that 0.1 is not written as 0.10000000149
+        column = column.cast(pa.string()).cast(pa.float64())
+    return [
+        None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in column.to_pylist()
+    ]
+
+
+def _to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
+    for row in _rows(table):
+        stream.write(f"{_to_json(dict(zip(table.column_names, row, strict=True)))}\n".encode())
+
+
+def _write_csv(table: pa.Table, stream: pa.NativeFile) -> None:
+    def as_text(cell: Any) -> Any:
+        if isinstance(cell, list | dict):
+            return _to_json(cell)
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        csv.writer(text).writerows(map(as_text, row) for row in chain([table.column_names], _rows(table)))
+
+
+def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
+    import xlsxwriter
+
+    if len(table) >= _EXCEL_ROWS:
+        raise InputError(f"Excel cannot hold {len(table):,} rows; export to .csv or .jsonl.")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(
+        content, {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    ) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+        sheet.set_column(0, table.num_columns - 1, 20)
+        patterns = {
+            datetime.date: "yyyy-mm-dd",
+            datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+            datetime.time: "hh:mm:ss",
+        }
+        formats = {kind: workbook.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+        for row, cells in enumerate(chain([table.column_names], _rows(table))):
+            for column, cell in enumerate(cells):
+                kind = next((kind for kind in type(cell).__mro__ if kind in formats), None)
+                if cell is None or kind or isinstance(cell, float | Decimal) or _is_exact_in_excel(cell):
+                    sheet.write(row, column, cell, formats.get(kind))
+                    continue
+                text = _to_json(cell) if isinstance(cell, list | dict) else str(cell)
+                if len(text) > _EXCEL_CELL_CHARACTERS:
+                    raise InputError(
+                        f"Row {row} of {table.column_names[column]!r} is longer than an Excel cell; export to .csv or .jsonl."
+                    )
+                sheet.write_string(row, column, text)
+    stream.write(content.getbuffer())
+
+
+def _is_exact_in_excel(cell: Any) -> bool:
+    return isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS
+
+
+WRITERS = {".xlsx": _write_workbook, ".csv": _write_csv, ".jsonl": _write_json_lines}

@@ -1,0 +1,83 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from textkin.cli import main
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "textkin", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("textkin")
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The bundled sample: 144 model-written texts (id, text, label) on nine topics."""
+    return ROOT / "samples" / "news.jsonl"
+
+
+@pytest.fixture(scope="session")
+def sample_rows(sample):
+    return [json.loads(line) for line in sample.read_text("utf-8").splitlines()]
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora."""
+    folder = ROOT / os.environ.get("TEXTKIN_DATA", "../shared/data")
+    if not folder.is_dir():
+        pytest.skip(f"needs the real corpora, and TEXTKIN_DATA ({folder}) is not a folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def java():
+    try:
+        subprocess.run([ROOT / "scripts" / "install-java", "--check"], check=True, capture_output=True)
+    except subprocess.CalledProcessError:
+        pytest.skip("Spark needs Java 17 or later")
+
+
+@pytest.fixture(scope="session")
+def spark_master(java):
+    """Jobs given this master share one Spark context, and so its Python workers."""
+    from textkin.engine.spark_session import open_context
+
+    context, _ = open_context("local[2]", "tests", None)
+    yield "local[2]"
+    context.stop()
+
+
+@pytest.fixture(params=["embedded", "spark"])
+def master(request):
+    """Pass it as `master=` to run a test on each engine."""
+    return request.getfixturevalue("spark_master") if request.param == "spark" else None
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """Splits even a tiny table that is passed from Python into many batches."""
+    monkeypatch.setattr("textkin.storage.rows.BATCH_BYTES", 4000)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process: `status, output, errors = cli("cluster", path)`."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
