@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from textkin.cli import main
+from textkin.engine.spark_session import find_java, open_context
 
 ROOT = Path(__file__).parent.parent
 
@@ -44,17 +46,15 @@ def data():
 
 @pytest.fixture(scope="session")
 def java():
-    try:
-        subprocess.run([ROOT / "scripts" / "install-java", "--check"], check=True, capture_output=True)
-    except subprocess.CalledProcessError:
+    program = find_java()
+    banner = subprocess.run([program, "-version"], capture_output=True, text=True).stderr if program else ""
+    if int(next(iter(re.findall(r'version "(\d+)', banner)), 0)) < 17:
         pytest.skip("Spark needs Java 17 or later")
 
 
 @pytest.fixture(scope="session")
 def spark_master(java):
     """Jobs given this master share one Spark context, and so its Python workers."""
-    from textkin.engine.spark_session import open_context
-
     context, _ = open_context("local[2]", "tests", None)
     yield "local[2]"
     context.stop()

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Command:
-    """Its function is `textkin.pipelines.NAME.NAME`, and `textkin.reporting.NAME.summarize` words its result."""
+    """Its function is in `textkin.pipelines.NAME`, and its summary in `textkin.reporting.NAME`."""
 
     name: str
     summary: str

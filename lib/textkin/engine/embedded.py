@@ -26,7 +26,7 @@ class _Value(Generic[Batch]):
         pass
 
 
-class _Batches(Generic[Batch]):
+class _Batches(Dataset[Batch]):
     """A list and a step to apply to each of its items. Steps are fused, as Spark's are."""
 
     def __init__(
@@ -59,9 +59,9 @@ class _Batches(Generic[Batch]):
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
         return _Batches(self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())])
 
-    def shuffle(self: "_Batches[tuple[int, Result]]", groups: int) -> Dataset[list[Result]]:
-        def gather() -> list[list[Result]]:
-            parts: list[list[Result]] = [[] for _ in range(groups)]
+    def shuffle(self: "_Batches[Any]", groups: int) -> Dataset[list[Any]]:
+        def gather() -> list[list[Any]]:
+            parts: list[list[Any]] = [[] for _ in range(groups)]
             for group, part in self.collect():
                 parts[group].append(part)
             return [group for group in parts if group]

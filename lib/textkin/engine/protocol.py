@@ -21,7 +21,7 @@ class Shared(Protocol[Batch]):
     def release(self) -> None: ...
 
 
-class Dataset(Protocol[Batch]):
+class Dataset(Protocol[Batch]):  # type: ignore[misc]  # mypy loses the variance through `map`
     """A lazy, distributed list of batches: any picklable objects of a few megabytes.
 
     Functions travel to the batches, so they must not close over a job, a dataset or anything large.
@@ -38,7 +38,7 @@ class Dataset(Protocol[Batch]):
     def numbered(self) -> "Dataset[tuple[tuple[int, int], Batch]]":
         """Each batch with a key that is its alone, and that sorts in the dataset's order."""
 
-    def shuffle(self: "Dataset[tuple[int, Result]]", groups: int) -> "Dataset[list[Result]]":
+    def shuffle(self, groups: int) -> "Dataset[list[Any]]":
         """Gathers (group, part) pairs into one list for each group that has any. Parts come in any order."""
 
     def balanced(self, sizes: Sequence[tuple[int, int]]) -> "Dataset[Batch]":

@@ -39,7 +39,7 @@ class _Broadcast(Generic[Batch]):
             self.released = True
 
 
-class _Partitions(Generic[Batch]):
+class _Partitions(Dataset[Batch]):
     def __init__(self, engine: "SparkEngine", rdd: RDD[Any]) -> None:
         self._engine, self._rdd = engine, rdd
 
@@ -60,7 +60,7 @@ class _Partitions(Generic[Batch]):
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
         return _Partitions(self._engine, self._rdd.mapPartitionsWithIndex(_number))
 
-    def shuffle(self: "_Partitions[tuple[int, Result]]", groups: int) -> Dataset[list[Result]]:
+    def shuffle(self, groups: int) -> Dataset[list[Any]]:
         def gather(pairs: Iterable[tuple[int, Result]]) -> list[list[Result]]:
             parts = [part for _, part in pairs]
             return [parts] if parts else []
@@ -122,7 +122,7 @@ class SparkEngine:
         self._callers_description = self._context.getLocalProperty("spark.job.description")
         self._tag = f"textkin-{uuid.uuid4().hex}"
         self._context.addJobTag(self._tag)
-        self.shares_disk = bool(re.fullmatch(r"local(\[.*\])?", self._context.master))
+        self.shares_disk = bool(re.fullmatch(r"local(\[.*\])?", self._context.master or ""))
         if not self.shares_disk:
             try:
                 check_executors(self._context)

@@ -15,14 +15,19 @@ from textkin.settings.option import parse_size
 _TASK_PACKAGES = ("textkin", "numpy", "scipy", "pyarrow", "numba", "rjieba", "opencc", "pystemmer", "xxhash")
 
 
+def find_java() -> str | None:
+    """Where Spark looks for it: in JAVA_HOME if that is set, and otherwise on PATH."""
+    home = os.environ.get("JAVA_HOME")
+    return shutil.which("java", path=os.path.join(home, "bin") if home else None)
+
+
 def open_context(master: str | None, name: str, memory: int | None) -> tuple[SparkContext, bool]:
     """The Spark context, and whether it was started here."""
     if (master or "").startswith("sc://") or "SPARK_REMOTE" in os.environ:
         refuse_spark_connect()
     if running := SparkContext._active_spark_context:
         return running, False
-    java_home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=java_home and os.path.join(java_home, "bin")):
+    if not find_java():
         raise InputError(
             "Spark needs Java 17 or later, and none was found; install it and set JAVA_HOME, "
             "or leave out --master to run without Spark."
@@ -82,5 +87,6 @@ def check_executors(context: SparkContext) -> None:
             if found[name] != wanted[name]
         ]:
             raise InputError(
-                f"The executors need {', '.join(wrong)}; install it there, or send an environment with --archives."
+                f"The executors need {', '.join(wrong)}; "
+                "install it there, or send an environment with --archives."
             )

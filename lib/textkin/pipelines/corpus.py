@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,14 @@ from textkin.arrays import Floats, Ints
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import Job, fingerprint
+from textkin.pipelines.reading import NO_ROWS, Key, concatenate, read_rows
 from textkin.reporting.layout import counted
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_widths
 from textkin.storage.formats.records import column_key
-from textkin.storage.inputs import Documents, kind_of, pieces_of
-from textkin.storage.pieces import MemoryTable, Reading, numbered
+from textkin.storage.inputs import Documents
+from textkin.storage.pieces import Reading
 from textkin.storage.rows import Rows
-
-Key = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -56,14 +54,14 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
     if other:
         reading = replace(reading, columns=replace(reading.columns, keep=()))
     with job.stage("read"):
-        rows = _read_rows(job, other or job.inputs, reading).persist()
+        rows = read_rows(job, other or job.inputs, reading).persist()
         summaries = dict(
             rows.map(lambda batch: (batch.facts, batch.kept, batch.columns)).numbered().collect()
         )
         if not summaries:
-            raise InputError("The input has no rows; check that it is the right file or folder.")
+            raise InputError(NO_ROWS)
         parts, kept, found = zip(*summaries.values(), strict=True)
-        facts, order = _reject_repeats(_concatenate(parts))
+        facts, order = _reject_repeats(concatenate(parts))
         rejects = facts.filter(facts["reason"].is_valid()).select(["id", "source", "reason"])
         _check_counts(settings, len(order), rejects)
         documents = facts.take(order)
@@ -88,7 +86,7 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         )
     if not other:
         job.counts |= {"documents": len(corpus), "rejected": len(rejects)}
-        job.input_rows, job.kept_columns = facts.select(["id", "reason"]), _concatenate(kept)
+        job.input_rows, job.kept_columns = facts.select(["id", "reason"]), concatenate(kept)
         job.rejects = rejects
     if rejects:
         job.notes.append(_describe_rejects(rejects, len(facts)) + ".")
@@ -96,54 +94,6 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         job.counts["damaged"] = damaged
         job.notes.append(f"In {counted(damaged, 'document')}, bytes that were not text stand as U+FFFD.")
     return corpus
-
-
-def _read_rows(job: Job[Any], inputs: Sequence[Documents], reading: Reading) -> Dataset[Rows]:
-    tables = [item for item in inputs if kind_of(item) in ("catalogue", "spark")]
-    where = job.settings.get("where")
-    if where and len(tables) < len(inputs):
-        raise InputError(
-            "--where filters table:NAME and Spark DataFrames only; filter other input beforehand."
-        )
-    datasets = [_read_table(job, table, where, reading) for table in tables]
-    if pieces := pieces_of(inputs):
-        in_tasks = all(
-            not isinstance(piece, MemoryTable) and job.tasks_reach(piece.address) for piece in pieces
-        )
-        datasets.append(job.read_each(pieces, lambda piece: piece.read(reading), in_tasks))
-    if not datasets:
-        raise InputError("The input has no rows; check that it is the right file or folder.")
-    return reduce(lambda first, second: first.union(second), datasets)
-
-
-def _read_table(job: Job[Any], table: Documents, where: str | None, reading: Reading) -> Dataset[Rows]:
-    name = table if isinstance(table, str) else "The DataFrame"
-    source = table.removeprefix("table:") if isinstance(table, str) else table
-
-    def read(part: tuple[Key, pa.Table]) -> Iterator[Rows]:
-        (partition, number), rows = part
-        ids = numbered(
-            f"{name if name.startswith('table:') else 'frame'}:{partition}:{number}:", range(len(rows))
-        )
-        return MemoryTable(rows, ids, name).read(reading)
-
-    return job.engine.read_table(source, where, reading.columns.to_read).numbered().flat_map(read)
-
-
-def _concatenate(tables: Sequence[pa.Table]) -> pa.Table:
-    """Files may differ in their columns, and in a column's type."""
-    kinds: dict[str, set[pa.DataType]] = {}
-    for field in (field for table in tables for field in table.schema if field.type != pa.null()):
-        kinds.setdefault(field.name, set()).add(field.type)
-    columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.column_names):
-        kind, *others = kinds.get(name, [pa.string()])
-        kind = pa.string() if others else kind
-        parts = [
-            t[name].cast(kind).chunks if name in t.column_names else [pa.nulls(len(t), kind)] for t in tables
-        ]
-        columns[name] = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
-    return pa.table(columns)
 
 
 def _reject_repeats(facts: pa.Table) -> tuple[pa.Table, Ints]:
@@ -157,7 +107,8 @@ def _reject_repeats(facts: pa.Table) -> tuple[pa.Table, Ints]:
     for place in repeats[hashes[repeats] != hashes[repeats - 1]][:1]:
         first, second = facts["source"].take(order[place - 1 : place + 1]).to_pylist()
         raise InputError(
-            f"The id {ids[place].as_py()!r} has two texts ({first} and {second}); give each its own id, or name another --id-column."
+            f"The id {ids[place].as_py()!r} has two texts ({first} and {second}); "
+            "give each its own id, or name another --id-column."
         )
     is_repeat = np.zeros(len(facts), bool)
     is_repeat[order[repeats]] = True
@@ -177,7 +128,8 @@ def _check_counts(settings: Any, documents: int, rejects: pa.Table) -> None:
         raise InputError(f"{_describe_rejects(rejects, rows)}; check the input and its columns.")
     if documents < settings["min_documents"]:
         raise InputError(
-            f"The input has {counted(documents, 'document')}, fewer than --min-documents {settings['min_documents']}; check that it is fully loaded."
+            f"The input has {counted(documents, 'document')}, fewer than --min-documents "
+            f"{settings['min_documents']}; check that it is fully loaded."
         )
     if len(rejects) > settings["max_rejects"] * rows:
         raise InputError(
@@ -208,7 +160,7 @@ def _number_batches(
 
     def number(item: tuple[Key, Rows]) -> Iterator[TextBatch]:
         key, batch = item
-        digest, numbers = shared.value.get(key, (None, None))
+        digest, numbers = shared.value.get(key, ("", np.empty(0, np.int32)))
         # Spark reads a partition again if it loses the executor that held it.
         if digest != _digest(batch.facts):
             raise InputError("The input changed while it was being read; run again once it is stable.")

@@ -1,30 +1,25 @@
-"""A command at work: its settings, its engine, and the stages and files of its run."""
+"""A command that writes a run: its files, and the cache of its stages."""
 
 import json
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128
 
 from textkin.commands import COMMANDS
-from textkin.engine.protocol import Dataset, Engine, Listener
+from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
-from textkin.reporting.progress import show_progress
+from textkin.pipelines.work import Settings, Work
 from textkin.settings.option import fields_of
-from textkin.storage.address import Address, without_secrets
+from textkin.storage.address import without_secrets
 from textkin.storage.folder import Folder, part_name
-from textkin.storage.inputs import Documents, kind_of
+from textkin.storage.inputs import Documents
 from textkin.storage.run import FORMAT_VERSION, Run
 from textkin.storage.run_folder import RunFolder
 
-Settings = TypeVar("Settings", bound=Mapping[str, Any], covariant=True)
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -43,15 +38,15 @@ def fingerprint(*parts: Any) -> str:
     return digest.hexdigest()
 
 
-class Job(Generic[Settings]):
-    """`open_job` makes one. `counts`, `metrics` and `notes` are the pipeline's to fill, and go in run.json."""
+class Job(Work[Settings]):
+    """`open_job` makes one. The pipeline fills `counts`, `metrics` and `notes` for run.json."""
 
     run: Run  # once the job has ended
 
     def __init__(
         self, command: str, inputs: Sequence[Documents], settings: Settings, run_folder: RunFolder
     ) -> None:
-        self.command, self.inputs, self.settings = command, inputs, settings
+        super().__init__(command, inputs, settings)
         self.previous: Run | None = None
         self.word_lists: dict[str, tuple[str, ...]] = {}
         self.input_rows: pa.Table | None = None  # id and reason of every row, in input order
@@ -60,27 +55,8 @@ class Job(Generic[Settings]):
         self.counts = dict.fromkeys(("documents", "rejected", "tokenized", "reused"), 0)
         self.metrics: dict[str, Any] = {}
         self.notes: list[str] = []
-        self.seconds: dict[str, float] = {}
         self.fingerprint: str | None = None
         self._run_folder = run_folder
-        self._stage: tuple[str, Listener | None] = (command, None)
-
-    @cached_property
-    def engine(self) -> Engine:
-        """Started on first use, so that a mistake is reported without waiting for Spark."""
-        master, memory = self.settings["master"], self.settings.get("memory")
-        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-        engine: Engine
-        if master or submitted or any(kind_of(item) == "spark" for item in self.inputs):
-            from textkin.engine.spark import SparkEngine
-
-            engine = SparkEngine(master, f"textkin {self.command}", memory)
-        else:
-            from textkin.engine.embedded import EmbeddedEngine
-
-            engine = EmbeddedEngine(memory)
-        engine.announce(*self._stage)
-        return engine
 
     @property
     def folder(self) -> Folder:
@@ -97,31 +73,10 @@ class Job(Generic[Settings]):
         finished = self._run_folder.finished
         if finished and finished["fingerprint"] != self.fingerprint:
             raise InputError(
-                f"{self.folder.address} holds a run of other input or settings; choose a new folder, or add --overwrite."
+                f"{self.folder.address} holds a run of other input or settings; "
+                "choose a new folder, or add --overwrite."
             )
         return not finished
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        """Times the work inside, and shows its progress. Datasets are lazy: their actions must be inside."""
-        outer, started = self._stage, time.perf_counter()
-        with show_progress(name, self.settings["quiet"] or outer[1] is not None) as listener:
-            self._announce(name, listener or outer[1])
-            try:
-                yield
-            finally:
-                self._announce(*outer)
-        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
-
-    def steps(self, items: Sequence[Item]) -> Iterator[Item]:
-        """Shows a stage's progress through these items, in place of the engine's through each action."""
-        name, listener = self._stage
-        self._announce(name, None)
-        for done, item in enumerate(items, 1):
-            yield item
-            if listener:
-                listener(done, len(items))
-        self._announce(name, listener)
 
     def cached(
         self, stage: str, key: str, compute: Callable[[], Result], load: Callable[[], Result]
@@ -156,30 +111,6 @@ class Job(Generic[Settings]):
         else:
             for part in tables.numbered().stream():
                 write(part)
-
-    def read_parts(self, folder: Folder, name: str) -> Dataset[pa.Table]:
-        return self.read_each(
-            folder.files(name), lambda file: [folder.table(file)], self.tasks_reach(folder.address)
-        )
-
-    def read_each(
-        self, items: Sequence[Item], read: Callable[[Item], Iterable[Result]], in_tasks: bool
-    ) -> Dataset[Result]:
-        if in_tasks:
-            return self.engine.distribute(items).flat_map(read)
-        return self.engine.distribute([batch for item in items for batch in read(item)])
-
-    def tasks_reach(self, address: Address) -> bool:
-        return self.engine.shares_disk or not address.is_local
-
-    def close(self) -> None:
-        if "engine" in self.__dict__:
-            self.engine.close()
-
-    def _announce(self, name: str, listener: Listener | None) -> None:
-        self._stage = name, listener
-        if "engine" in self.__dict__:
-            self.engine.announce(name, listener)
 
 
 def storable(value: Any) -> Any:

@@ -13,7 +13,8 @@ from typing import Any, cast
 from textkin.commands import COMMANDS
 from textkin.errors import InputError
 from textkin.pipelines.export import check_export, export, presenter
-from textkin.pipelines.job import Job, Settings, storable
+from textkin.pipelines.job import Job, storable
+from textkin.pipelines.work import Settings
 from textkin.settings.option import check_settings
 from textkin.storage.address import Address
 from textkin.storage.decoding import read_text
@@ -55,7 +56,7 @@ class _TemporaryFolder:
 
 @contextmanager
 def open_job(command: str, inputs: Sequence[Documents], options: Settings) -> Iterator[Job[Settings]]:
-    """The body reads its input, asks `job.is_new(...)`, and if so does the work. `job.run` is then the result."""
+    """The body reads its input and, if `job.is_new(...)`, does the work. `job.run` is then the result."""
     settings, configured_inputs = resolve_settings(command, options)
     if not (inputs := inputs or configured_inputs):
         raise InputError(f"Name the input, as in `textkin {command} FILE`.")

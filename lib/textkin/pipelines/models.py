@@ -43,7 +43,8 @@ class Predictor(ABC):
 def load_predictor(run: Run) -> Predictor:
     if run.command not in _LOADERS:
         raise InputError(
-            f"{run.folder.address} is a run of `{run.command}`, which has no model; give a run of `train` or `cluster`."
+            f"{run.folder.address} is a run of `{run.command}`, which has no model; "
+            "give a run of `train` or `cluster`."
         )
     try:
         return resolve_name(_LOADERS[run.command])(run)

@@ -1,7 +1,6 @@
 """The `predict` command, and models loaded for use from Python."""
 
 import os
-from dataclasses import replace
 from typing import Any, Unpack
 
 import pyarrow as pa
@@ -9,7 +8,6 @@ import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.pipelines.corpus import read_corpus
-from textkin.pipelines.job import Job
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.models import load_predictor
 from textkin.pipelines.tokens import tokenize
@@ -31,7 +29,9 @@ def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
         predictor = load_predictor(model)
         if job.settings["only_unlabelled"] and predictor.table != "predictions":
             raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")
-        corpus = read_corpus(job, columns=_columns_for(job, model))
+        corpus = read_corpus(
+            job, columns=Columns.named_in(job.settings).or_remembered(Columns.named_in(model.settings))
+        )
         if job.is_new(corpus.fingerprint, model.manifest["fingerprint"]):
             tokenized = tokenize(job, corpus, predictor.tokenizer)
             with job.stage("predict"):
@@ -42,23 +42,6 @@ def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
             if "clusters" in model.tables:
                 job.write("clusters.parquet", model.table("clusters"))
     return job.run
-
-
-def _columns_for(job: Job[PredictOptions], model: Run) -> Columns:
-    """The model's columns, where the user names no others. New data need not have its id or label."""
-    named, remembered = Columns.named_in(job.settings), Columns.named_in(model.settings)
-    # One remembered text column may be missing too: a list or a .txt file calls its own "text".
-    optional = (remembered.id, remembered.label, *(remembered.text if len(remembered.text) == 1 else ()))
-    return replace(
-        remembered,
-        text=named.text or remembered.text,
-        id=named.id or remembered.id,
-        label=named.label or remembered.label,
-        keep=named.keep,
-        optional=tuple(
-            name for name in optional if name and name not in (*named.text, named.id, named.label)
-        ),
-    )
 
 
 def _replaced(table: pa.Table, name: str, where: Any, value: Any) -> pa.Table:

@@ -1,7 +1,7 @@
 """Deciding which of a table's columns hold the ids, texts and labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pyarrow as pa
@@ -35,6 +35,19 @@ class Columns:
             text, settings.get("id_column"), settings.get("label_column"), vector, keep, (), not vector
         )
 
+    def or_remembered(self, remembered: "Columns") -> "Columns":
+        """These columns, and a run's where none is named. New data need not have the run's id or label."""
+        # A single text column may be missing too: a list or a .txt file calls its own "text".
+        optional = {remembered.id, remembered.label, *(remembered.text if len(remembered.text) == 1 else ())}
+        return replace(
+            remembered,
+            text=self.text or remembered.text,
+            id=self.id or remembered.id,
+            label=self.label or remembered.label,
+            keep=self.keep,
+            optional=tuple(filter(None, optional - {*self.text, self.id, self.label})),
+        )
+
     @property
     def expected(self) -> list[str]:
         return [
@@ -45,7 +58,7 @@ class Columns:
         ]
 
     def to_read(self, names: list[str]) -> list[str]:
-        """Which columns are worth reading: all of them, where the text's must be guessed or an error listed."""
+        """The columns worth reading: all of them, if one is missing and must be guessed or reported."""
         wanted = set(map(column_key, [*self.expected, *self.keep]))
         keys = set(map(column_key, names))
         required = set(
@@ -64,7 +77,9 @@ class Columns:
             ]
             if wanted and len(found) > 1:
                 raise InputError(f"{source} has several columns called {wanted!r}; rename all but one.")
-            if name and not found and name not in self.optional:
+            if not found and name in self.optional:
+                return find(None, usual, flag)
+            if name and not found:
                 raise InputError(f"{source} has no column {name!r}; give {flag} one of: {_listed(names)}.")
             return found[0] if wanted and found else None
 
@@ -91,7 +106,8 @@ def _guess_text(table: pa.Table, taken: set[str | None], source: str) -> str:
     if len(candidates) == 1 and len(candidates[0].encode()) <= _LONGEST_GUESSED_NAME_BYTES:
         return candidates[0]
     raise InputError(
-        f"{source} has no column 'text'; add a header row, or give --text-column one of: {_listed(table.column_names)}."
+        f"{source} has no column 'text'; "
+        f"add a header row, or give --text-column one of: {_listed(table.column_names)}."
     )
 
 

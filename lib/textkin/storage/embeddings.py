@@ -46,5 +46,6 @@ def check_widths(widths: pa.ChunkedArray, ids: pa.Array) -> None:
     usual = np.bincount(lengths).argmax()
     for row in np.flatnonzero(lengths != usual)[:1]:
         raise InputError(
-            f"The vector of {ids[row].as_py()!r} has {lengths[row]} numbers and most have {usual}; repair or drop that row."
+            f"The vector of {ids[row].as_py()!r} has {lengths[row]} numbers and most have {usual}; "
+            "repair or drop that row."
         )

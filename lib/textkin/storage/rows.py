@@ -92,7 +92,7 @@ def bundles(sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
 
 def _batches(sizes: Ints) -> Iterator[Ints]:
     ends = np.cumsum(sizes + _BYTES_PER_ROW)
-    cuts = np.linspace(0, ends[-1], -(-ends[-1] // BATCH_BYTES) + 1) if len(ends) else []
+    cuts = np.linspace(0, ends[-1], -(-ends[-1] // BATCH_BYTES) + 1)
     return (np.arange(*span) for span in pairwise(np.unique(np.searchsorted(ends, cuts, "right"))))
 
 

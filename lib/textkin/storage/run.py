@@ -29,7 +29,8 @@ def read_manifest(folder: Folder, name: str = FINISHED) -> dict[str, Any] | None
         raise InputError(f"{folder.address / name} was not written by textkin; choose another folder.")
     if version > FORMAT_VERSION:
         raise InputError(
-            f"{folder.address} has format_version {version} and this textkin reads up to {FORMAT_VERSION}; upgrade textkin."
+            f"{folder.address} has format_version {version} and this textkin reads up to {FORMAT_VERSION}; "
+            "upgrade textkin."
         )
     # These names are deleted and copied, so they must stay inside the folder.
     if any(PurePosixPath(file).is_absolute() or ".." in file for file in manifest.get("files", [])):

@@ -18,7 +18,7 @@ _REPLACEMENT, _REPLACED, _LOCK = ".replacement", "replaced.json", ".lock"
 
 
 class RunFolder:
-    """Nothing is written to a folder that holds anything but a run, or to a finished run without `overwrite`."""
+    """It writes in no folder that holds anything but a run, and in no finished run without `overwrite`."""
 
     def __init__(self, address: Address, overwrite: bool) -> None:
         self.home = self.folder = Folder(address)
@@ -33,9 +33,7 @@ class RunFolder:
         if self.finished and not overwrite:
             return
         if self.finished and not address.is_local:
-            raise InputError(
-                f"--overwrite works only on local folders; choose a new folder in place of {address}."
-            )
+            raise InputError(f"--overwrite works only on local folders, not {address}; choose a new one.")
         if not self.finished:
             self._check_free()
         self._acquire_lock()
@@ -48,7 +46,7 @@ class RunFolder:
             self._owned, self._resumable = unfinished["files"], unfinished["stages"]
 
     def claim(self, name: str) -> None:
-        """Records a file or table as the run's before it is written, so that no crash can leave it unowned."""
+        """Records a name as the run's before it is written, so that no crash can leave it unowned."""
         if name in self._owned:
             self._resumable = {
                 stage: done for stage, done in self._resumable.items() if name not in done["names"]

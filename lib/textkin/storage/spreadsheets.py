@@ -80,14 +80,15 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
         formats = {kind: workbook.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
         for row, cells in enumerate(chain([table.column_names], _rows(table))):
             for column, cell in enumerate(cells):
-                kind = next((kind for kind in type(cell).__mro__ if kind in formats), None)
-                if cell is None or kind or isinstance(cell, float | Decimal) or _is_exact_in_excel(cell):
-                    sheet.write(row, column, cell, formats.get(kind))
+                timed = next((formats[kind] for kind in type(cell).__mro__ if kind in formats), None)
+                if cell is None or timed or isinstance(cell, float | Decimal) or _is_exact_in_excel(cell):
+                    sheet.write(row, column, cell, timed)
                     continue
                 text = _to_json(cell) if isinstance(cell, list | dict) else str(cell)
                 if len(text) > _EXCEL_CELL_CHARACTERS:
                     raise InputError(
-                        f"Row {row} of {table.column_names[column]!r} is longer than an Excel cell; export to .csv or .jsonl."
+                        f"Row {row} of {table.column_names[column]!r} is longer than an Excel cell; "
+                        "export to .csv or .jsonl."
                     )
                 sheet.write_string(row, column, text)
     stream.write(content.getbuffer())

@@ -26,7 +26,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def parse_dictionary(text: str) -> tuple[str, ...]:
-    """One entry a line. Frequencies and tags are dropped: each entry is made frequent enough to stay whole."""
+    """One entry a line. Frequencies and tags are dropped: each entry is made frequent enough to win."""
     entries = (line.partition("\t")[0] for line in _lines(text))
     return normalize_entries(
         (_AFTER_CHINESE if any(map(is_han, entry)) else _AFTER_OTHER).sub("", entry) for entry in entries

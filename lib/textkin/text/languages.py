@@ -15,6 +15,7 @@ from textkin.text.tokens import Tokens
 LatinLanguage = Literal["en", "fr"]
 LATIN_LANGUAGES: tuple[LatinLanguage, ...] = ("en", "fr")
 
+_HALF, _FULL = 1, 2
 _FRENCH_LETTER = re.compile("[àâçèéêëîïôùû]")
 
 
@@ -36,11 +37,19 @@ def built_in_stop_words() -> dict[LatinLanguage, tuple[str, ...]]:
     return {language: tuple(sorted(_word_list(language) | anywhere)) for language in LATIN_LANGUAGES}
 
 
+@cache
+def _leanings() -> dict[str, int]:
+    """How far each stop word points to French: in full, or by half if English has the same spelling."""
+    french, english = _word_list("fr"), _word_list("en")
+    return {
+        word: ((word in french) - (word in english)) * (_HALF if word in _word_list("homographs") else _FULL)
+        for word in french | english
+    }
+
+
 def french_lead(tokens: Tokens) -> Ints:
-    """For each document, how many more of its words are plainly French than plainly English."""
-    french, english = _telltale_words("fr"), _telltale_words("en")
-    votes = [
-        -1 if word in english else int(word in french or bool(_FRENCH_LETTER.search(word)))
-        for word in tokens.words
-    ]
-    return np.diff(offsets_of(np.array(votes, np.int8)[tokens.codes])[tokens.offsets])
+    """For each document, how many more of its words are French than English."""
+    leanings = _leanings()
+    votes = [leanings.get(word, _FULL if _FRENCH_LETTER.search(word) else 0) for word in tokens.words]
+    halves = np.diff(offsets_of(np.array(votes, np.int8)[tokens.codes])[tokens.offsets])
+    return np.sign(halves) * (abs(halves) // _FULL)

@@ -24,7 +24,8 @@ def parse_delimited(text: str, name: str, expected: Collection[str]) -> Records:
     except csv.Error as error:
         if separator not in ("\t", _ONE_COLUMN):
             raise InputError(
-                f"{name} has a stray quote in the row at line {error}; close it, or double it inside a quoted cell."
+                f"{name} has a stray quote in the row at line {error}; "
+                "close it, or double it inside a quoted cell."
             ) from None
         # Programs that write tabs, or plain lines, often quote nothing.
         rows = grid.without_empty_rows(_rows(text, separator, quoting=csv.QUOTE_NONE))

@@ -48,7 +48,7 @@ def to_records(rows: list[Row], expected: Collection[str]) -> Records:
     header = [str(cell).strip() for cell in rows[header_row][1]]
     body = rows[header_row + 1 :]
     problems = {
-        row: f"it has {len(cells)} cells and the header has {len(header)}; quote cells that hold the separator"
+        row: f"it has {len(cells)} cells under a header of {len(header)}; quote cells that hold the separator"
         for row, (_, cells) in enumerate(body)
         if len(cells) > len(header) and filled(cells[len(header) :])
     }

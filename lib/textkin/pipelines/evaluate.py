@@ -1,0 +1,75 @@
+"""The `evaluate` command."""
+
+from contextlib import closing
+from typing import Any, Unpack
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.errors import InputError
+from textkin.evaluation.judging import judge_cover, judge_labels, judge_partition
+from textkin.pipelines.lifecycle import resolve_settings
+from textkin.pipelines.reading import read_labels
+from textkin.pipelines.work import Work
+from textkin.reporting.evaluate import Evaluation
+from textkin.settings.common import EvaluateOptions
+from textkin.settings.option import Location
+from textkin.storage.columns import Columns
+from textkin.storage.run import Run
+
+# A graph's smaller groups are single edges, which no method can tell from any other edge.
+_SMALLEST_COMMUNITY = 3
+
+
+def evaluate(run: Location, **options: Unpack[EvaluateOptions]) -> Evaluation:
+    """Scores a run's clusters or labels against `truth`, a table of id and label. The result is a dict.
+
+    >>> import textkin
+    >>> run = textkin.cluster("samples/news.jsonl", clusters=9)
+    >>> evaluate(run, truth="samples/news.jsonl")["nmi"] > 0.9
+    True
+    """
+    # The truth may be a table in memory, which is no setting.
+    truth = options.pop("truth", None)
+    settings, _ = resolve_settings("evaluate", options)
+    if (truth := settings["truth"] if truth is None else truth) is None:
+        raise InputError("Name the true labels with --truth FILE.")
+    stored = Run(run)
+    column = "label" if "predictions" in stored.tables else "cluster"
+    results = stored.table("predictions" if column == "label" else "assignments", ["id", column])
+    columns = Columns.named_in(settings).or_remembered(Columns.named_in(stored.settings))
+    with closing(Work("evaluate", [truth], settings)) as work:
+        labels = read_labels(work, truth, columns)
+
+    known = labels.filter(pc.is_in(labels["id"], results["id"]))
+    if not known:
+        raise InputError(
+            f"No id with a true label is in the run, whose ids look like {results['id'][0].as_py()!r}; "
+            "check --id-column."
+        )
+    decided = results.filter(results["label"].is_valid() if column == "label" else pc.field("cluster") >= 0)
+    judged = decided.filter(pc.is_in(decided["id"], known["id"]))
+    scores: dict[str, Any] = {
+        "documents": _distinct(results["id"]),
+        "labelled": _distinct(known["id"]),
+        "scored": _distinct(judged["id"]),
+        "not_in_run": _distinct(labels["id"]) - _distinct(known["id"]),
+        "coverage": _distinct(judged["id"]) / _distinct(known["id"]),
+    }
+    one_each = len(known) == scores["labelled"] and len(judged) == scores["scored"]
+    if column == "label" and not one_each:
+        raise InputError(
+            "The truth gives some ids several labels, and a classifier gives one; keep one for each id."
+        )
+    if one_each and judged:
+        true = known["label"].take(pc.index_in(judged["id"], known["id"])).to_pylist()
+        scores |= (judge_labels if column == "label" else judge_partition)(true, judged[column].to_pylist())
+    if column == "cluster":
+        # In a graph, a vertex without a label is one that belongs to no group; elsewhere it is unknown.
+        cover = (decided, _SMALLEST_COMMUNITY) if stored.command == "communities" else (judged, 1)
+        scores |= {"clusters": _distinct(decided["cluster"]), **judge_cover(known, *cover)}
+    return Evaluation(scores, as_json=settings["json"])
+
+
+def _distinct(column: pa.ChunkedArray) -> int:
+    return pc.count_distinct(column).as_py()

@@ -1,0 +1,81 @@
+"""Putting the rows of any input on the engine."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import pyarrow as pa
+
+from textkin.engine.protocol import Dataset
+from textkin.errors import InputError
+from textkin.pipelines.job import storable
+from textkin.pipelines.work import Work
+from textkin.storage.columns import Columns
+from textkin.storage.inputs import Documents, kind_of, pieces_of
+from textkin.storage.pieces import MemoryTable, Reading, numbered
+from textkin.storage.rows import Rows
+
+Key = tuple[int, int]
+
+NO_ROWS = "The input has no rows; check that it is the right file or folder."
+
+
+def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) -> Dataset[Rows]:
+    tables = [item for item in inputs if kind_of(item) in ("catalogue", "spark")]
+    where = work.settings.get("where")
+    if where and len(tables) < len(inputs):
+        raise InputError(
+            "--where filters table:NAME and Spark DataFrames only; filter other input beforehand."
+        )
+    datasets = [_read_table(work, table, where, reading) for table in tables]
+    if pieces := pieces_of(inputs):
+        in_tasks = all(
+            not isinstance(piece, MemoryTable) and work.tasks_reach(piece.address) for piece in pieces
+        )
+        datasets.append(work.read_each(pieces, lambda piece: piece.read(reading), in_tasks))
+    if not datasets:
+        raise InputError(NO_ROWS)
+    return reduce(lambda first, second: first.union(second), datasets)
+
+
+def read_labels(work: Work[Any], source: Documents, columns: Columns) -> pa.Table:
+    """The distinct (id, label) rows of any input. An id may have several."""
+    columns = Columns(id=columns.id, label=columns.label, optional=columns.optional, needs_text=False)
+    rows = read_rows(work, [source], Reading(columns, work.settings["encoding"], work.settings["sheet"]))
+    parts = rows.map(lambda batch: batch.facts.select(["id", "label"]).drop_null()).collect()
+    if not any(parts):
+        raise InputError(
+            f"{storable(source)} has no row with an id and a label; add a header row, or name the columns "
+            "with --id-column and --label-column."
+        )
+    return pa.concat_tables(parts).group_by(["id", "label"], use_threads=False).aggregate([])
+
+
+def _read_table(work: Work[Any], table: Documents, where: str | None, reading: Reading) -> Dataset[Rows]:
+    name = table if isinstance(table, str) else "The DataFrame"
+    source = table.removeprefix("table:") if isinstance(table, str) else table
+
+    def read(part: tuple[Key, pa.Table]) -> Iterator[Rows]:
+        (partition, number), rows = part
+        ids = numbered(
+            f"{name if name.startswith('table:') else 'frame'}:{partition}:{number}:", range(len(rows))
+        )
+        return MemoryTable(rows, ids, name).read(reading)
+
+    return work.engine.read_table(source, where, reading.columns.to_read).numbered().flat_map(read)
+
+
+def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
+    """Files may differ in their columns, and in a column's type."""
+    kinds: dict[str, set[pa.DataType]] = {}
+    for field in (field for table in tables for field in table.schema if field.type != pa.null()):
+        kinds.setdefault(field.name, set()).add(field.type)
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.column_names):
+        kind, *others = kinds.get(name, [pa.string()])
+        kind = pa.string() if others else kind
+        parts = [
+            t[name].cast(kind).chunks if name in t.column_names else [pa.nulls(len(t), kind)] for t in tables
+        ]
+        columns[name] = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
+    return pa.table(columns)

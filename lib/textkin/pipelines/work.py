@@ -1,0 +1,89 @@
+"""A command at work: its settings, its engine and its progress."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import pyarrow as pa
+
+from textkin.engine.protocol import Dataset, Engine, Listener, Result
+from textkin.reporting.progress import show_progress
+from textkin.storage.address import Address
+from textkin.storage.folder import Folder
+from textkin.storage.inputs import Documents, kind_of
+
+Settings = TypeVar("Settings", bound=Mapping[str, Any])
+Item = TypeVar("Item")
+
+
+class Work(Generic[Settings]):
+    def __init__(self, command: str, inputs: Sequence[Documents], settings: Settings) -> None:
+        self.command, self.inputs, self.settings = command, inputs, settings
+        self.seconds: dict[str, float] = {}
+        self._stage: tuple[str, Listener | None] = (command, None)
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Started on first use, so that a mistake is reported without waiting for Spark."""
+        master, memory = self.settings["master"], self.settings.get("memory")
+        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+        engine: Engine
+        if master or submitted or any(kind_of(item) == "spark" for item in self.inputs):
+            from textkin.engine.spark import SparkEngine
+
+            engine = SparkEngine(master, f"textkin {self.command}", memory)
+        else:
+            from textkin.engine.embedded import EmbeddedEngine
+
+            engine = EmbeddedEngine(memory)
+        engine.announce(*self._stage)
+        return engine
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Times the work inside, and shows its progress. Datasets are lazy: their actions must be inside."""
+        outer, started = self._stage, time.perf_counter()
+        with show_progress(name, self.settings["quiet"] or outer[1] is not None) as listener:
+            self._announce(name, listener or outer[1])
+            try:
+                yield
+            finally:
+                self._announce(*outer)
+        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
+
+    def steps(self, items: Sequence[Item]) -> Iterator[Item]:
+        """Shows a stage's progress through these items, in place of the engine's through each action."""
+        name, listener = self._stage
+        self._announce(name, None)
+        for done, item in enumerate(items, 1):
+            yield item
+            if listener:
+                listener(done, len(items))
+        self._announce(name, listener)
+
+    def read_parts(self, folder: Folder, name: str) -> Dataset[pa.Table]:
+        return self.read_each(
+            folder.files(name), lambda file: [folder.table(file)], self.tasks_reach(folder.address)
+        )
+
+    def read_each(
+        self, items: Sequence[Item], read: Callable[[Item], Iterable[Result]], in_tasks: bool
+    ) -> Dataset[Result]:
+        if in_tasks:
+            return self.engine.distribute(items).flat_map(read)
+        return self.engine.distribute([batch for item in items for batch in read(item)])
+
+    def tasks_reach(self, address: Address) -> bool:
+        return self.engine.shares_disk or not address.is_local
+
+    def close(self) -> None:
+        if "engine" in self.__dict__:
+            self.engine.close()
+
+    def _announce(self, name: str, listener: Listener | None) -> None:
+        self._stage = name, listener
+        if "engine" in self.__dict__:
+            self.engine.announce(name, listener)

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+import textkin
+
+
+@pytest.fixture(scope="module")
+def run(sample):
+    return textkin.cluster(sample, clusters=9, method="spectral")
+
+
+def test_the_command_prints_scores_or_json(run, sample, cli):
+    status, output, _ = cli("evaluate", run.folder.address, "--truth", sample)
+    assert status == 0
+    assert all(part in output for part in ("coverage 100.0%", "NMI", "matched accuracy", "fr/"))
+    scores = json.loads(cli("evaluate", run.folder.address, "--truth", sample, "--json")[1])
+    assert scores == textkin.evaluate(run, truth=sample)
+    assert scores["nmi"] > 0.9
+
+
+def test_partial_labels_and_a_partial_cover_are_stated(sample_rows):
+    run = textkin.cluster([*sample_rows, {"id": "odd", "text": "zzzz"}], clusters=9, method="spectral")
+    truth = [
+        *sample_rows[:39],
+        {"id": "odd", "label": "none"},
+        {"id": "gone", "label": "none"},
+        {"id": "blank"},
+    ]
+    scores = textkin.evaluate(run, truth=truth)
+    assert [scores[name] for name in ("documents", "labelled", "scored", "not_in_run")] == [145, 40, 39, 1]
+    assert "coverage 97.5%" in str(scores)
+
+
+def test_several_labels_for_an_id_are_scored_as_a_cover(run, sample_rows):
+    scores = textkin.evaluate(run, truth=[*sample_rows, {"id": sample_rows[0]["id"], "label": "extra"}])
+    assert "nmi" not in scores
+    assert scores["f"] < scores["reverse_f"]
+
+
+@pytest.mark.parametrize(
+    ("truth", "message"),
+    [
+        ([{"id": "x", "label": "a"}], "No id with a true label"),
+        ([{"id": "x", "topic": "a"}], "--label-column"),
+    ],
+)
+def test_a_truth_that_does_not_fit_says_why(run, truth, message):
+    with pytest.raises(textkin.InputError, match=message):
+        textkin.evaluate(run, truth=truth)
