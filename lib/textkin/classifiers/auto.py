@@ -1,0 +1,18 @@
+"""The default classifier: a blend of linear ones, with the features and shares that validate best.
+
+SVMs and naive Bayes make different mistakes, and which is better depends on the texts' length and number.
+Their blend is itself linear, so it costs no more to store or apply than one of them.
+"""
+
+from textkin.classifiers.bayes import Bayes
+from textkin.classifiers.examples import Learner
+from textkin.classifiers.rocchio import Rocchio
+from textkin.classifiers.svm import LinearSvm
+
+
+def learners(seed: int, threads: int, embeddings: bool = False) -> list[Learner]:
+    if embeddings:  # whatever counts words has no meaning for them
+        return [LinearSvm(1, 0, seed, threads), LinearSvm(10, 0, seed, threads), Rocchio()]
+    strengths = (1, 0), (1, 1), (3, 2)
+    svms = [LinearSvm(cost, emphasis, seed, threads, tolerance=0.2) for cost, emphasis in strengths]
+    return [*svms, Bayes(0.01), Bayes(0.1, complement=True)]

@@ -1,0 +1,54 @@
+"""Labelled documents in one process, from which vectors can be made afresh for each fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Ints, offsets_of
+from textkin.classifiers.examples import Examples
+from textkin.similarity.threads import in_threads
+from textkin.vectors.features import FeatureSpace, Recipe
+from textkin.vectors.grams import GramCounts
+
+
+@dataclass(frozen=True)
+class Sample:
+    keys: Ints  # in order; no batch has any other
+    batches: Sequence[GramCounts]
+    places: Ints  # each document's row among the batches, end to end
+    fingerprints: Ints  # equal for documents that must stay on one side of a split
+    labels: Ints
+    classes: int
+    threads: int = 1
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def frequencies(self, rows: Ints) -> Ints:
+        """How many of these documents have each key."""
+        chosen = np.zeros(len(self), bool)
+        chosen[self.places[rows]] = True
+        starts = offsets_of(np.array([batch.matrix.shape[0] for batch in self.batches]))
+        df = np.zeros(len(self.keys), np.int64)
+        for batch, start, columns in zip(self.batches, starts, self._columns, strict=False):
+            matrix = batch.matrix
+            counted = np.repeat(chosen[start : start + matrix.shape[0]], np.diff(matrix.indptr))
+            df[columns] += np.bincount(matrix.indices[counted], minlength=len(columns))
+        return df
+
+    def space(self, rows: Ints, recipe: Recipe) -> FeatureSpace:
+        """The vocabulary and IDF of these documents alone."""
+        return FeatureSpace.fit(self.keys, self.frequencies(rows), len(rows), recipe)
+
+    def examples(self, space: FeatureSpace, *row_sets: Ints) -> list[Examples]:
+        parts = in_threads(space.vectors, self.batches, self.threads)
+        vectors = sparse.vstack(parts, format="csr")
+        del parts
+        return [Examples(vectors[self.places[rows]], self.labels[rows], self.classes) for rows in row_sets]
+
+    @cached_property
+    def _columns(self) -> list[Ints]:
+        return [np.searchsorted(self.keys, batch.keys) for batch in self.batches]

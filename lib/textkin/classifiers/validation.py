@@ -1,0 +1,85 @@
+"""Trying classifiers on held-out documents, to choose among them and to calibrate them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textkin.arrays import Bools, Floats, Ints
+from textkin.classifiers.calibration import Calibration, fit_shares, log_loss
+from textkin.classifiers.examples import Learner
+from textkin.classifiers.sample import Sample
+from textkin.vectors.features import Recipe
+
+# In log likelihood. On a handful of documents, dropping the rare features can win by luck and leave nothing.
+_PRICE_OF_DROPPING = 2.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A classifier or a blend of them, and how it did on the held-out documents."""
+
+    name: str
+    recipe: Recipe
+    shares: dict[Learner, float]  # of each one's scores in the calibrated sum
+    calibration: Calibration  # of that sum
+    predicted: Ints
+    confidence: Floats
+    accuracy: float
+    loss: float
+
+
+@dataclass(frozen=True)
+class _HeldOut:
+    scores: dict[Learner, Floats]
+    has_features: Bools
+
+
+def compare(
+    sample: Sample, folds: Sequence[Ints], recipe: Recipe, learners: Sequence[Learner]
+) -> list[Trial]:
+    """A trial of each learner and last, if there are several, of their blend.
+
+    With no folds, nothing can be held out: the trials are then on the training documents themselves.
+    """
+    everything = np.arange(len(sample))
+    splits = [(np.delete(everything, fold), fold) for fold in folds] or [(everything, everything)]
+    labels = sample.labels[np.concatenate([held_out for _, held_out in splits])]
+    sizes = np.bincount(sample.labels, minlength=sample.classes).tolist()
+    results = [_hold_out(sample, training, held_out, recipe, learners) for training, held_out in splits]
+    has_features = np.concatenate([result.has_features for result in results])
+    scores = {learner: np.concatenate([result.scores[learner] for result in results]) for learner in learners}
+    teams = [{learner: scores[learner]} for learner in learners] + ([scores] if len(scores) > 1 else [])
+    return [_calibrate(recipe, team, has_features, labels, sizes) for team in teams]
+
+
+def choose(trials: Sequence[Trial]) -> Trial:
+    """By log loss, which is steadier than accuracy."""
+
+    def cost(trial: Trial) -> float:
+        return trial.loss * len(trial.predicted) + _PRICE_OF_DROPPING * (trial.recipe.min_df > 1)
+
+    return min(trials, key=cost)
+
+
+def _hold_out(
+    sample: Sample, training: Ints, held_out: Ints, recipe: Recipe, learners: Sequence[Learner]
+) -> _HeldOut:
+    known, new = sample.examples(sample.space(training, recipe), training, held_out)
+    scores = {learner: learner.fit(known).scores(new.vectors) for learner in learners}
+    return _HeldOut(scores, np.diff(new.vectors.indptr) > 0)
+
+
+def _calibrate(
+    recipe: Recipe, scores: dict[Learner, Floats], has_features: Bools, labels: Ints, sizes: list[int]
+) -> Trial:
+    fitted = fit_shares([each[has_features] for each in scores.values()], labels[has_features])
+    shares = {learner: float(share) for learner, share in zip(scores, fitted, strict=True) if share}
+    blended = np.sum(
+        [share * scores[learner].astype(np.float64) for learner, share in shares.items()], axis=0
+    )
+    calibration = Calibration.fit(blended[has_features], labels[has_features], sizes)
+    predicted, confidence = calibration.decide(blended, has_features)
+    loss = log_loss(calibration.chances(blended, has_features), labels)
+    name, accuracy = str(*scores) if len(scores) == 1 else "blend", float((predicted == labels).mean())
+    return Trial(name, recipe, shares, calibration, predicted, confidence, accuracy, loss)

@@ -1,0 +1,147 @@
+"""A trained classifier: storing it, and applying it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from xxhash import xxh3_64
+
+from textkin.arrays import Bools, Floats, Ints
+from textkin.classifiers.calibration import Calibration
+from textkin.classifiers.examples import Arrays, Scorer
+from textkin.engine.protocol import Dataset
+from textkin.errors import InputError
+from textkin.pipelines.job import Job
+from textkin.pipelines.models import Predictor
+from textkin.pipelines.tokens import TokenizedCorpus
+from textkin.storage.run import Run
+from textkin.storage.vectorizers import _frozen
+from textkin.text.analyzer import Analyzer
+from textkin.text.tokenizer import Tokenizer
+from textkin.text.tokens import Tokens
+from textkin.vectors.features import FeatureSpace, Recipe
+from textkin.vectors.grams import embeddings_as_counts
+from textkin.vectors.word_graphs import WordGraphs
+
+_DESCRIPTION = "model/classifier.json"
+# By their FORM, which a stored model names.
+_SCORERS = {
+    "linear": "textkin.classifiers.linear:Linear",
+    "layers": "textkin.classifiers.network:Layers",
+    "support vectors": "textkin.classifiers.rbf:SupportVectors",
+}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """From a document's tokens, or its embedding if there is no analyzer, to its vector."""
+
+    tokenizer: Tokenizer
+    analyzer: Analyzer | None
+    space: FeatureSpace
+
+    def of_tokens(self, tokens: Tokens) -> sparse.csr_array:
+        if not self.analyzer:
+            raise InputError("This model learnt from embeddings; give it a table that has their column.")
+        return self.space.vectors(self.space.recipe.count(tokens, self.analyzer(tokens)))
+
+    def of_embeddings(self, embeddings: Floats | None) -> sparse.csr_array:
+        assert embeddings is not None, "a model remembers its vector column"
+        if embeddings.shape[1] != len(self.space):
+            raise InputError(
+                f"The model learnt from embeddings of {len(self.space)} numbers and these have "
+                f"{embeddings.shape[1]}; make them as the training ones were made."
+            )
+        return self.space.vectors(embeddings_as_counts(embeddings))
+
+    def of_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> Dataset[tuple[Ints, sparse.csr_array]]:
+        shared = job.engine.share(self)
+        if self.analyzer:
+            return tokenized.batches.map(lambda batch: (batch.ordinals, shared.value.of_tokens(batch.tokens)))
+        batches = tokenized.corpus.batches
+        return batches.map(lambda batch: (batch.ordinals, shared.value.of_embeddings(batch.embeddings)))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """From scores to labels."""
+
+    labels: list[str]
+    calibration: Calibration
+
+    def __call__(self, scores: Floats, has_features: Bools) -> pa.Table:
+        classes, confidence = self.calibration.decide(scores, has_features)
+        return pa.table({"label": pa.array(self.labels, pa.string()).take(classes), "score": confidence})
+
+
+class ClassifierModel(Predictor):
+    table = "predictions"
+
+    def __init__(self, encoder: Encoder, scorer: Scorer, judge: Judge) -> None:
+        self.tokenizer, self.encoder, self.scorer, self.judge = encoder.tokenizer, encoder, scorer, judge
+
+    def apply(self, tokens: Tokens) -> pa.Table:
+        return _label(self.scorer, self.judge, self.encoder.of_tokens(tokens))
+
+    def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
+        if job.settings.get("show_neighbors"):
+            raise InputError("--show-neighbors needs a model trained with --classifier knn; drop it.")
+        shared = job.engine.share((self.scorer, self.judge))
+        vectors = self.encoder.of_corpus(job, tokenized)
+        results = vectors.map(lambda batch: (batch[0], _label(*shared.value, batch[1]))).collect()
+        ordinals, tables = zip(*results, strict=True)
+        return pa.concat_tables(tables).take(np.argsort(np.concatenate(ordinals)))
+
+
+def _label(scorer: Scorer, judge: Judge, vectors: sparse.csr_array) -> pa.Table:
+    return judge(scorer.scores(vectors), np.diff(vectors.indptr) > 0)
+
+
+def write_model(job: Job[Any], encoder: Encoder, judge: Judge, form: dict[str, Any], arrays: Arrays) -> None:
+    """`form` says what the arrays are: its "name", and any settings that go with it."""
+    arrays = {"keys": encoder.space.keys, "idf": encoder.space.idf, **arrays}
+    description = {
+        "tokenizer": asdict(encoder.tokenizer),
+        "analyzer": encoder.analyzer and asdict(encoder.analyzer),
+        "recipe": asdict(encoder.space.recipe),
+        "labels": judge.labels,
+        "calibration": asdict(judge.calibration),
+        "form": form,
+        "arrays": list(arrays),
+    }
+    for name, array in arrays.items():
+        job.write(f"model/{name}.npy", array)
+    job.write(_DESCRIPTION, description | {"checksum": _checksum(description, arrays)})
+
+
+def load_predictor(run: Run) -> Predictor:
+    description = dict(run.folder.json(_DESCRIPTION))
+    arrays = {name: run.folder.array(f"model/{name}.npy") for name in description["arrays"]}
+    if description.pop("checksum") != _checksum(description, arrays):
+        raise InputError(f"The model in {run.folder.address} is damaged; restore it, or make the run again.")
+
+    stored = _frozen(description)
+    graphs = stored["recipe"]["graphs"]
+    recipe = Recipe(**stored["recipe"] | {"graphs": graphs and WordGraphs(**graphs)})
+    encoder = Encoder(
+        Tokenizer(**stored["tokenizer"]),
+        stored["analyzer"] and Analyzer(**stored["analyzer"]),
+        FeatureSpace(arrays.pop("keys"), arrays.pop("idf"), recipe),
+    )
+    judge, form = Judge(description["labels"], Calibration(**description["calibration"])), stored["form"]
+    if form["name"] in _SCORERS:
+        return ClassifierModel(encoder, resolve_name(_SCORERS[form["name"]]).from_arrays(arrays), judge)
+    return resolve_name("textkin.pipelines.knn_model:KnnModel")(run, encoder, judge, form, arrays)
+
+
+def _checksum(description: dict[str, Any], arrays: Arrays) -> str:
+    """A changed weight would otherwise give wrong labels, and no error."""
+    digest = xxh3_64(json.dumps(description, sort_keys=True).encode())
+    for array in arrays.values():
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

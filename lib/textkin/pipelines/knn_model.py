@@ -1,0 +1,117 @@
+"""The kNN model: the training documents' vectors, stored in parts and searched one shared block at a time."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from textkin.arrays import Ints, row_numbers
+from textkin.classifiers.examples import Arrays
+from textkin.classifiers.knn import Knn, Voters, able_to_vote
+from textkin.engine.protocol import Dataset
+from textkin.errors import InputError
+from textkin.pipelines.blocks import BlockSearch, FeatureBatch, stack
+from textkin.pipelines.classifier_model import Encoder, Judge, write_model
+from textkin.pipelines.job import Job
+from textkin.pipelines.labels import Labels
+from textkin.pipelines.models import Predictor
+from textkin.pipelines.tokens import TokenizedCorpus
+from textkin.similarity.measures import named_measure
+from textkin.storage.run import Run
+from textkin.text.tokens import Tokens
+from textkin.vectors.word_graphs import WIDTH
+
+_VOTERS, _IDS = "model/voters.parquet", "model/ids.parquet"
+_CELLS_PER_STEP = 2**22
+
+
+def write_knn(
+    job: Job[Any],
+    encoder: Encoder,
+    judge: Judge,
+    rule: Knn,
+    vectors: Dataset[tuple[Ints, sparse.csr_array]],
+    labels: Labels,
+) -> None:
+    job.write_parts(_VOTERS, vectors.map(_to_table))
+    job.write(_IDS, pa.table({"id": labels.ids}))
+    measure = {name: job.settings[name] for name in ("similarity", "p", "beta")}
+    form = {"name": "voters", "k": rule.k, "vote": rule.vote, "measure": measure}
+    write_model(
+        job, encoder, judge, form | {"parts": len(job.folder.files(_VOTERS))}, {"labels": labels.codes}
+    )
+
+
+def _to_table(batch: tuple[Ints, sparse.csr_array]) -> pa.Table:
+    rows = able_to_vote(batch[1])
+    vectors = batch[1][rows]
+    cells = {"indices": vectors.indices, "values": vectors.data}
+    lists = {name: pa.LargeListArray.from_arrays(vectors.indptr, each) for name, each in cells.items()}
+    return pa.table({"ordinal": batch[0][rows], **lists})
+
+
+def _from_table(part: pa.Table, width: int) -> FeatureBatch:
+    indices, values = (part[name].combine_chunks() for name in ("indices", "values"))
+    columns = np.array(indices.flatten())
+    arrays = np.array(values.flatten()), columns, np.array(indices.offsets, columns.dtype)
+    return FeatureBatch(part["ordinal"].to_numpy(), sparse.csr_array(arrays, shape=(len(part), width)))
+
+
+class KnnModel(Predictor):
+    table = "predictions"
+
+    def __init__(
+        self, run: Run, encoder: Encoder, judge: Judge, form: dict[str, Any], arrays: Arrays
+    ) -> None:
+        self.tokenizer, self._encoder, self._judge = encoder.tokenizer, encoder, judge
+        self._folder, self._labels = run.folder, arrays["labels"]
+        self._rule = Knn(form["k"], form["vote"], named_measure(**form["measure"]))
+        self._width = WIDTH if encoder.space.recipe.graphs else len(encoder.space)
+        if _VOTERS not in self._folder or len(self._folder.files(_VOTERS)) != form["parts"]:
+            raise InputError(
+                f"{self._folder.address / _VOTERS} is damaged; restore it, or make the run again."
+            )
+
+    def apply(self, tokens: Tokens) -> pa.Table:
+        vectors = self._encoder.of_tokens(tokens)
+        return self._judge(self._voters.scores(vectors), np.diff(vectors.indptr) > 0)
+
+    def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
+        rule, width, ids = self._rule, self._width, tokenized.corpus.ids
+        voters = job.read_parts(self._folder, _VOTERS).map(lambda part: _from_table(part, width)).persist()
+        vectors = self._encoder.of_corpus(job, tokenized)
+        # A document with no known term has no neighbours, whatever the distances say.
+        queries = vectors.map(lambda batch: FeatureBatch(*(part[able_to_vote(batch[1])] for part in batch)))
+        search = BlockSearch(job.engine, voters, len(self._labels), rule.measure, rule.k)
+        neighbors = search.query(queries.persist(), len(ids))
+        if job.settings.get("show_neighbors"):
+            job.write("neighbors.parquet", self._describe(neighbors, ids))
+        step = _CELLS_PER_STEP // len(self._judge.labels)
+        return pa.concat_tables(
+            self._vote(neighbors[start : start + step]) for start in range(0, len(ids), step)
+        )
+
+    def _vote(self, neighbors: sparse.csr_array) -> pa.Table:
+        scores = self._rule.tally(neighbors, self._labels, len(self._judge.labels))
+        return self._judge(scores, np.diff(neighbors.indptr) > 0)
+
+    def _describe(self, neighbors: sparse.csr_array, ids: pa.Array) -> pa.Table:
+        rows = row_numbers(neighbors.indptr)
+        return pa.table(
+            {
+                "id": ids.take(rows),
+                "neighbor": self._folder.table(_IDS)["id"].take(neighbors.indices),
+                "rank": (np.arange(len(rows)) - neighbors.indptr[rows] + 1).astype(np.int32),
+                "score": neighbors.data,
+                "label": pa.array(self._judge.labels).take(self._labels[neighbors.indices]),
+            }
+        )
+
+    @cached_property
+    def _voters(self) -> Voters:
+        """All the vectors in this process, for labelling a few texts at a time."""
+        parts = [_from_table(self._folder.table(file), self._width) for file in self._folder.files(_VOTERS)]
+        ordinals, vectors = stack(parts)
+        return Voters(self._rule, vectors, self._labels[ordinals], len(self._judge.labels))

@@ -1,0 +1,83 @@
+"""The classes of a labelled corpus."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import Ints
+from textkin.errors import InputError
+from textkin.pipelines.corpus import Corpus
+from textkin.pipelines.job import Job
+from textkin.reporting.layout import counted
+
+UNLABELLED = -1
+
+_MOST_CLASSES = 2000
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[str]  # in order
+    ids: pa.StringArray  # of the documents
+    codes: Ints  # beside them: a place in `names`, or UNLABELLED
+
+    @property
+    def labelled(self) -> Ints:
+        return np.flatnonzero(self.codes != UNLABELLED)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes[self.labelled])
+
+
+def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
+    """Labels that differ only in case, width or spacing are one class, under its commonest spelling."""
+    tally = pc.value_counts(corpus.labels.drop_null()).to_pylist()
+    spellings = [row["values"] for row in sorted(tally, key=lambda row: (-row["counts"], row["values"]))]
+    commonest: dict[str, str] = {}
+    name_of = {spelling: commonest.setdefault(_plain(spelling), spelling) for spelling in spellings}
+    names = sorted(commonest.values())
+    _check(names)
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = np.array([*(code_of[name] for name in name_of.values()), UNLABELLED], np.int32)
+    places = pc.index_in(corpus.labels, pa.array(spellings, corpus.labels.type)).fill_null(-1)
+    labels = Labels(names, corpus.ids, codes[places.to_numpy()])
+
+    unlabelled = len(corpus) - len(labels.labelled)
+    job.counts |= {"labelled": len(labels.labelled), "unlabelled": unlabelled, "classes": len(names)}
+    if unlabelled:
+        job.notes.append(
+            f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
+        )
+    if merged := [f"{spelling!r} as {name!r}" for spelling, name in name_of.items() if spelling != name]:
+        job.notes.append(f"Read the label {_some(merged)}.")
+    if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
+        job.notes.append(f"Learnt from a single example, and so not validated: {_some(lonely)}.")
+    return labels
+
+
+def _plain(label: str) -> str:
+    # One letter is a code, and its case may be all that tells it from another.
+    return label if len(label) == 1 else " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def _check(names: list[str]) -> None:
+    if not names:
+        raise InputError("No document has a label; add a column 'label', or name yours with --label-column.")
+    if len(names) == 1:
+        raise InputError(
+            f"Every labelled document is {names[0]!r}; add examples of at least one other class."
+        )
+    if len(names) > _MOST_CLASSES:
+        raise InputError(
+            f"There are {len(names):,} different labels and the limit is {_MOST_CLASSES:,}; "
+            "check --label-column, or merge the rare ones."
+        )
+
+
+def _some(items: list[str], most: int = 5) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -1,0 +1,102 @@
+"""From the options of `train` to the classifiers and features that it tries.
+
+Classifiers are imported as they are asked for, since those with compiled loops take a while to load.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textkin.classifiers.examples import Learner
+from textkin.errors import InputError
+from textkin.settings.classifiers import TrainOptions
+from textkin.settings.option import fields_of
+from textkin.vectors.features import KINDS, FeatureSet, Recipe
+from textkin.vectors.word_graphs import WordGraphs
+
+# The others learn from every labelled document, on the engine.
+FIT_ON_DRIVER = ("auto", "svm", "mlp")
+
+_OWN_OPTIONS = {
+    "knn": ("k", "vote", "similarity", "p", "beta", "window", "graph_terms", "edge_weight"),
+    "bayes": ("alpha",),
+    "rocchio": ("rocchio_t", "similarity"),
+    "svm": ("kernel", "cost", "emphasis", "gamma"),
+    "mlp": ("hidden", "epochs"),
+}
+
+
+def check_options(settings: Mapping[str, Any]) -> None:
+    classifier, similarity = settings["classifier"], settings["similarity"]
+    fields = fields_of(TrainOptions)
+    for owner, names in _OWN_OPTIONS.items():
+        for field in (fields[name] for name in names if name not in _OWN_OPTIONS.get(classifier, ())):
+            if settings[field.name] not in (field.option.default, field.check(field.option.default)):
+                raise InputError(f"{field.flag} is for --classifier {owner}, not {classifier}; drop it.")
+    if classifier == "rocchio" and similarity not in ("cosine", "euclidean"):
+        raise InputError(f"Rocchio compares by cosine or euclidean; for {similarity}, use --classifier knn.")
+    if similarity == "mcs" and settings["features"] not in (None, "words"):
+        raise InputError(
+            "Word graphs are made of single words; drop --features, or choose another --similarity."
+        )
+    if settings["vector_column"] and (
+        classifier == "bayes" or similarity not in ("cosine", "euclidean") or settings["features"]
+    ):
+        raise InputError(
+            "Embeddings have no words to count; with --vector-column, leave out --features, --classifier bayes "
+            "and any --similarity but cosine and euclidean."
+        )
+
+
+def choose_learners(settings: Mapping[str, Any], documents: int, threads: int) -> list[Learner]:
+    seed, embeddings = settings["seed"], bool(settings["vector_column"])
+    match settings["classifier"], settings["kernel"]:
+        case "bayes", _:
+            from textkin.classifiers.bayes import Bayes
+
+            return [Bayes(settings["alpha"])]
+        case "rocchio", _:
+            from textkin.classifiers.rocchio import Rocchio
+
+            return [Rocchio(settings["rocchio_t"], settings["similarity"])]
+        case "knn", _:
+            from textkin.classifiers.knn import Knn, default_k
+            from textkin.similarity.measures import named_measure
+
+            measure = named_measure(settings["similarity"], settings["p"], settings["beta"])
+            return [Knn(settings["k"] or default_k(documents), settings["vote"], measure, threads)]
+        case "mlp", _:
+            from textkin.classifiers.network import Network
+
+            return [Network(tuple(settings["hidden"]), settings["epochs"], seed)]
+        case "svm", "linear":
+            from textkin.classifiers.svm import LinearSvm
+
+            return [LinearSvm(settings["cost"], 0 if embeddings else settings["emphasis"], seed, threads)]
+        case "svm", "rbf":
+            from textkin.classifiers.rbf import MOST_DOCUMENTS, RbfSvm
+
+            if min(documents, settings["fit_documents"]) > MOST_DOCUMENTS:
+                raise InputError(
+                    f"The RBF kernel takes at most {MOST_DOCUMENTS:,} documents; "
+                    f"add --fit-documents {MOST_DOCUMENTS} to fit on a sample, or use --kernel linear."
+                )
+            return [RbfSvm(settings["cost"], settings["gamma"], seed, threads)]
+    from textkin.classifiers import auto
+
+    return auto.learners(seed, threads, embeddings)
+
+
+def choose_recipes(settings: Mapping[str, Any], little_text: bool) -> list[Recipe]:
+    """The last has every kind of feature that any has."""
+    if settings["vector_column"]:
+        return [Recipe(min_df=0, normalize=settings["normalize"], raw_counts=True)]
+    graphs = None
+    if settings["similarity"] == "mcs":
+        graphs = WordGraphs(settings["graph_terms"], settings["window"], settings["edge_weight"])
+    feature_sets: list[FeatureSet] = list(KINDS) if settings["classifier"] == "auto" else ["words"]
+    normalize = settings["normalize"] and not settings["raw_counts"]
+    return [
+        Recipe(features, min_df, settings["weighting"], normalize, settings["raw_counts"], graphs)
+        for features in ([settings["features"]] if settings["features"] else feature_sets)
+        for min_df in ([settings["min_df"]] if settings["min_df"] else [1, 2] if little_text else [2])
+    ]

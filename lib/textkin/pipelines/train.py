@@ -1,0 +1,142 @@
+"""The `train` command."""
+
+import os
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+from textkin.arrays import Ints
+from textkin.classifiers.examples import ClassSums
+from textkin.classifiers.folds import FOLDS, held_out_rows, sample_rows
+from textkin.classifiers.linear import Linear
+from textkin.classifiers.sample import Sample
+from textkin.classifiers.telling import telling_columns
+from textkin.classifiers.validation import Trial, choose, compare
+from textkin.errors import InputError
+from textkin.pipelines.classifier_model import Encoder, Judge, write_model
+from textkin.pipelines.corpus import Corpus, read_corpus
+from textkin.pipelines.job import Job
+from textkin.pipelines.labels import UNLABELLED, Labels, read_classes
+from textkin.pipelines.learners import FIT_ON_DRIVER, check_options, choose_learners, choose_recipes
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.tokens import TokenizedCorpus, choose_analyzer, tokenize
+from textkin.pipelines.train_results import record_results
+from textkin.pipelines.training_set import TrainingSet, count_texts, take_embeddings
+from textkin.settings.classifiers import TrainOptions
+from textkin.storage.inputs import Documents
+from textkin.storage.run import Run
+from textkin.text.tokenizer import Tokenizer
+from textkin.vectors.features import FeatureSpace
+from textkin.vectors.grams import Kind
+
+_TELLING_TERMS = 20
+# With fewer in all, a feature seen once may be worth keeping, and validating on every fold is quick.
+_FEW_TOKENS = 1_000_000
+
+
+def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
+    """Learns to label documents. The run is a model, with `run.classes` and validation's `run.predictions`.
+
+    >>> import textkin
+    >>> model = textkin.load(train("samples/news.jsonl"))
+    >>> model.predict(["The striker scored twice in the second half."])["label"].to_pylist()
+    ['en/football']
+    """
+    with open_job("train", documents, options) as job:
+        check_options(job.settings)
+        corpus = read_corpus(job)
+        if job.is_new(corpus.fingerprint):
+            _train(job, corpus, read_classes(job, corpus))
+    return job.run
+
+
+def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
+    settings, engine = job.settings, job.engine
+    threads = min(engine.workers, os.cpu_count() or 1)
+    learners = choose_learners(settings, len(labels.labelled), threads)
+    sampled = _choose_sample(job, labels)
+    fitted = sampled if settings["classifier"] in FIT_ON_DRIVER else labels.labelled
+
+    if settings["vector_column"]:
+        tokenizer, analyzer, is_small = Tokenizer(), None, False
+        recipes = choose_recipes(settings, is_small)
+        batches = take_embeddings(engine, corpus, fitted)
+    else:
+        tokenized = tokenize(job, corpus)
+        tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
+        is_small = settings["classifier"] == "auto" and _holds_little_text(tokenized, labels)
+        recipes = choose_recipes(settings, is_small)
+        batches = count_texts(engine, tokenized, analyzer, recipes[-1], fitted)
+    with job.stage("features"):
+        training = TrainingSet(engine, batches, fitted, labels, min(recipe.min_df for recipe in recipes))
+        sample = training.sample(sampled, threads)
+
+    with job.stage("validate"):
+        asked = settings["folds"] or (FOLDS if is_small else None)
+        folds = held_out_rows(sample.labels, sample.fingerprints, asked, settings["seed"])
+        trials = [compare(sample, folds, recipe, learners) for recipe in job.steps(recipes)]
+        chosen = choose([of_recipe[-1] for of_recipe in trials])
+
+    with job.stage("fit"):
+        space = training.space(chosen.recipe)
+        sums = _fit(job, training, sample, chosen, Encoder(tokenizer, analyzer, space))
+        terms = _telling_terms(training, space, sums) if analyzer else [[] for _ in labels.names]
+    job.counts |= {"fitted": len(fitted), "features": len(space)}
+    record_results(job, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
+
+
+def _choose_sample(job: Job[Any], labels: Labels) -> Ints:
+    """The ordinals of the documents that the driver may hold."""
+    ordinals, limit, seed = labels.labelled, job.settings["fit_documents"], job.settings["seed"]
+    if len(ordinals) <= limit:
+        return ordinals
+    if limit < len(labels.names):
+        raise InputError(
+            f"--fit-documents must leave an example of each class; raise it to {len(labels.names)} or more."
+        )
+    use = "Fitted and validated" if job.settings["classifier"] in FIT_ON_DRIVER else "Validated"
+    job.notes.append(
+        f"{use} on a sample of {limit:,} of the {len(ordinals):,} labelled documents (--fit-documents)."
+    )
+    ids = labels.ids.take(ordinals).cast(pa.binary()).to_pylist()
+    lots = np.array([xxh3_64_intdigest(id_, seed) for id_ in ids], np.uint64)
+    return ordinals[sample_rows(labels.codes[ordinals], lots, limit)]
+
+
+def _holds_little_text(tokenized: TokenizedCorpus, labels: Labels) -> bool:
+    lengths = tokenized.batches.map(lambda batch: (batch.ordinals, np.diff(batch.tokens.offsets))).collect()
+    return sum(each[labels.codes[ordinals] != UNLABELLED].sum() for ordinals, each in lengths) < _FEW_TOKENS
+
+
+def _fit(job: Job[Any], training: TrainingSet, sample: Sample, chosen: Trial, encoder: Encoder) -> ClassSums:
+    """Fits and stores the model. Returns the sums of the classes' vectors, which most classifiers need."""
+    classifier, space, names = job.settings["classifier"], encoder.space, training.labels.names
+    shares: dict[Any, float] = chosen.shares
+    learner = next(iter(shares))
+    # A blend has its shares in its weights; a classifier that was asked for by name is stored as it is.
+    judge = Judge(names, replace(chosen.calibration, scale=1.0 if classifier == "auto" else shares[learner]))
+    if classifier == "knn":
+        from textkin.pipelines.knn_model import write_knn
+
+        write_knn(job, encoder, judge, learner, training.vectors(space), training.labels)
+        return training.sums(space)
+
+    if classifier in FIT_ON_DRIVER:
+        (examples,) = sample.examples(space, np.arange(len(sample)))
+        sums = examples.sums
+        parts = ((share, member.fit(examples)) for member, share in shares.items())
+        scorer = Linear.blend(parts) if classifier == "auto" else learner.fit(examples)
+    else:
+        sums = training.sums(space)
+        scorer = learner.from_sums(sums)
+    write_model(job, encoder, judge, {"name": scorer.FORM}, scorer.to_arrays())
+    return sums
+
+
+def _telling_terms(training: TrainingSet, space: FeatureSpace, sums: ClassSums) -> list[list[str]]:
+    of_classes = telling_columns(sums, space.first_column(Kind.PAIR), _TELLING_TERMS)
+    word_of = training.spell(space.keys[np.concatenate(of_classes)])
+    return [[word_of[key] for key in space.keys[columns].tolist()] for columns in of_classes]

@@ -1,0 +1,73 @@
+"""What a `train` run says of its model: the comparison, the held-out predictions and the classes."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Ints
+from textkin.classifiers.calibration import calibration_error
+from textkin.classifiers.validation import Trial
+from textkin.evaluation.judging import judge_labels
+from textkin.pipelines.job import Job
+from textkin.pipelines.labels import UNLABELLED, Labels
+
+_OVERALL = ("accuracy", "macro_precision", "macro_recall", "macro_f")
+_OF_A_CLASS = ("precision", "recall", "f")
+
+
+def record_results(
+    job: Job[Any],
+    labels: Labels,
+    folds: list[Ints],
+    trials: list[list[Trial]],
+    chosen: Trial,
+    terms: list[list[str]],
+) -> None:
+    """`folds` holds ordinals, and `trials` has a list for each recipe."""
+    predicted, confidence = np.full(len(labels.codes), UNLABELLED), np.zeros(len(labels.codes))
+    job.metrics["model"] = _describe(job, chosen) | {
+        "shares": {str(learner): share for learner, share in chosen.shares.items()}
+    }
+    of_class: dict[str, dict[str, float]] = {}
+    if folds:
+        held_out = np.concatenate(folds)
+        predicted[held_out], confidence[held_out] = chosen.predicted, chosen.confidence
+        true = labels.codes[held_out]
+        scores = judge_labels(*(_names(labels, codes).to_pylist() for codes in (true, chosen.predicted)))
+        of_class = {row["label"]: row for row in scores["classes"] if row["size"]}
+        job.metrics |= {name: scores[name] for name in _OVERALL} | {
+            "calibration_error": calibration_error(chosen.confidence, chosen.predicted == true),
+            "folds": [float((predicted[fold] == labels.codes[fold]).mean()) for fold in folds],
+            "comparison": [
+                _describe(job, trial) | {"accuracy": trial.accuracy, "log_loss": trial.loss}
+                for of_recipe in trials
+                for trial in of_recipe
+            ],
+        }
+    else:
+        job.notes.append(
+            "No class has two different texts, so nothing was validated and the scores are rough."
+        )
+    job.counts["validated"] = sum(map(len, folds))
+
+    predictions = {
+        "id": labels.ids,
+        "label": _names(labels, predicted),
+        "score": pa.array(confidence, mask=predicted == UNLABELLED),
+        "truth": _names(labels, labels.codes),
+    }
+    job.write("predictions.parquet", pa.table(predictions))
+    classes = {"label": labels.names, "size": labels.sizes}
+    for score in _OF_A_CLASS:
+        classes[score] = pa.array([of_class.get(name, {}).get(score) for name in labels.names], pa.float64())
+    job.write("classes.parquet", pa.table(classes | {"terms": pa.array(terms, pa.list_(pa.string()))}))
+
+
+def _describe(job: Job[Any], trial: Trial) -> dict[str, Any]:
+    features = "embeddings" if job.settings["vector_column"] else trial.recipe.features
+    return {"classifier": trial.name, "features": features, "min_df": trial.recipe.min_df}
+
+
+def _names(labels: Labels, codes: Ints) -> pa.StringArray:
+    return pa.array(labels.names, pa.string()).take(pa.array(codes, mask=codes == UNLABELLED))

@@ -1,0 +1,62 @@
+"""The summary of `train`."""
+
+from typing import Any
+
+from textkin.reporting.layout import aligned, counted, framed
+from textkin.storage.run import Run
+
+_MOST_CLASSES = 40
+_TERMS_SHOWN = 6
+
+
+def summarize(run: Run) -> str:
+    return framed(run, _comparison(run), _model(run), _classes(run))
+
+
+def _features(trial: dict[str, Any]) -> str:
+    return trial["features"] + (", min-df 1" if trial["min_df"] == 1 else "")
+
+
+def _comparison(run: Run) -> str:
+    trials = run.metrics.get("comparison", [])
+    if len(trials) < 2:
+        return ""
+    rows: dict[str, list[float]] = {}
+    for trial in trials:
+        rows.setdefault(trial["classifier"], []).append(trial["accuracy"])
+    blends = [trial for trial in trials if trial["classifier"] == trials[-1]["classifier"]]
+    rows["the blend's log loss"] = [trial["log_loss"] for trial in blends]
+    return aligned(
+        ["held-out accuracy", *map(_features, blends)], [(name, *row) for name, row in rows.items()]
+    )
+
+
+def _model(run: Run) -> str:
+    model, counts, metrics = run.metrics["model"], run.counts, run.metrics
+    name = model["classifier"]
+    if name == "blend":
+        name = f"a blend of {len(model['shares'])} of these" if "comparison" in metrics else "a blend"
+    lines = [
+        f"Model: {name}.",
+        f"It learnt {counts['classes']:,} classes from {counted(counts['fitted'], 'document')} "
+        f"and {counted(counts['features'], 'feature')} ({_features(model)}).",
+    ]
+    if counts["validated"]:
+        folds = metrics["folds"]
+        spread = f" ({min(folds):.3f} to {max(folds):.3f} over {len(folds)} folds)" if len(folds) > 1 else ""
+        lines.append(
+            f"On {counted(counts['validated'], 'held-out document')}: "
+            f"accuracy {metrics['accuracy']:.3f}{spread}, "
+            f"macro F {metrics['macro_f']:.3f}, calibration error {metrics['calibration_error']:.3f}."
+        )
+    return "\n".join(lines)
+
+
+def _classes(run: Run) -> str:
+    classes = sorted(run.table("classes").to_pylist(), key=lambda row: -row["size"])
+    rows = [
+        (row["label"], row["size"], row["precision"], row["recall"], ", ".join(row["terms"][:_TERMS_SHOWN]))
+        for row in classes[:_MOST_CLASSES]
+    ]
+    more = f"\nand {len(classes) - len(rows):,} smaller classes" if len(classes) > len(rows) else ""
+    return aligned(["label", "size", "precision", "recall", "telling terms"], rows) + more
