@@ -1,7 +1,7 @@
 """Exact neighbours among distributed rows, one shared block at a time.
 
-The driver fetches a block, searches it against itself, and shares it with the floors found so far. Tasks score
-the rows of later blocks against it, and return only the pairs that beat a floor, for both sides.
+The driver fetches a block, searches it against itself, and shares it with the floors found so far. Tasks
+score the rows of later blocks against it, and return only the pairs that beat a floor, for both sides.
 """
 
 import os
@@ -18,9 +18,10 @@ from textkin.engine.protocol import Dataset, Engine, Shared
 from textkin.similarity.block import Block
 from textkin.similarity.copies import fingerprints, surplus_copies
 from textkin.similarity.index import score_matrix
-from textkin.similarity.measures import Features, Measure
+from textkin.similarity.measures import Features, Measure, Rows
 from textkin.similarity.nearest import Nearest, Pairs
-from textkin.similarity.search import Progress, search_across, search_within
+from textkin.similarity.search import search_across, search_within
+from textkin.similarity.threads import Steps
 
 # A block's size is its stored values plus its neighbour slots. Searching takes about this much for each.
 _BYTES_PER_ENTRY = 64
@@ -66,7 +67,7 @@ class _Round(NamedTuple):
 
 
 class BlockSearch:
-    """Searches a persisted corpus whose ordinals are below `count`. An ordinal with no row gets no neighbours.
+    """Searches a persisted corpus whose ordinals are below `count`. Not every ordinal needs a row.
 
     Results are CSR arrays of scores by ordinal, each row best first and no score worse than `limit`.
     """
@@ -80,10 +81,10 @@ class BlockSearch:
         k: int,
         limit: float | None = None,
         block_size: int | None = None,
-        progress: Progress | None = None,
+        steps: Steps = iter,
     ) -> None:
         self._engine, self._corpus, self._count, self._measure = engine, corpus, count, measure
-        self._limit, self._progress = limit, progress or (lambda share: None)
+        self._limit, self._steps = limit, steps
         self._least = -np.inf if limit is None else measure.floor_for(limit)
         self._threads = driver_threads(engine)
 
@@ -107,32 +108,29 @@ class BlockSearch:
         nearest = Nearest(self._count, self._k)
         for number, members, block in self._each_block():
             floors = self._floors(nearest)[members]
-            progress = self._progress if self._blocks == 1 else None
-            found = search_within(block, self._k, floors, self._threads, progress).pairs()
+            found = search_within(block, self._k, floors, self._threads, self._steps).pairs()
             nearest.add(_renumber(found, members, members))
             if (later := self._block_of > number).any():
                 floors = self._floors(nearest)
                 self._ask(
                     self._corpus, _Round(block, members, self._k, later, floors, floors[members]), nearest
                 )
-            self._progress(1 - (1 - (number + 1) / self._blocks) ** 2)
         nearest.copy_rows(*self._copies)
         return nearest.finish(self._measure, self._count, self._limit)
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
         nearest, everyone = Nearest(count, self._k), np.ones(count, bool)
-        for number, members, block in self._each_block():
+        for _, members, block in self._each_block():
             self._ask(
                 queries, _Round(block, members, self._k, everyone, self._floors(nearest), None), nearest
             )
-            self._progress((number + 1) / self._blocks)
         return nearest.finish(self._measure, self._count, self._limit)
 
     def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
         with threadpool_limits(1, "blas"):
-            for number in range(self._blocks):
+            for number in self._steps(range(self._blocks)) if self._blocks > 1 else [0]:
                 members, features = gather(self._engine, self._corpus, self._block_of == number)
                 yield number, members, Block(features, self._measure, self._threads)
 
@@ -172,10 +170,8 @@ def _entries_per_block(engine: Engine) -> int:
 
 
 def _describe(batch: FeatureBatch) -> tuple[Ints, Ints, Ints]:
-    features = batch.features
-    dense = isinstance(features, np.ndarray)
-    lengths = np.full(len(batch.ordinals), features.shape[1]) if dense else np.diff(features.indptr)
-    return batch.ordinals, lengths, fingerprints(features)
+    rows = Rows(batch.features)
+    return batch.ordinals, rows.lengths, fingerprints(rows)
 
 
 def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:

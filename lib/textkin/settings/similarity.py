@@ -1,8 +1,8 @@
 """The options of similarity measures, `neighbors` and `explain`."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
-from textkin.settings.common import VectorizeOptions
+from textkin.settings.common import ConfigOptions, VectorizeOptions
 from textkin.settings.option import Location, Option
 
 
@@ -21,6 +21,10 @@ class SimilarityOptions(TypedDict, total=False):
     vector_column: Annotated[
         str | None, Option("compare the embeddings in this column, in place of the texts", metavar="NAME")
     ]
+    block_size: Annotated[
+        int | None,
+        Option("documents to search at a time (default: by memory)", None, "N", 1, affects_result=False),
+    ]
 
 
 class NeighborsOptions(SimilarityOptions, VectorizeOptions, total=False):
@@ -35,12 +39,12 @@ class NeighborsOptions(SimilarityOptions, VectorizeOptions, total=False):
         float | None, Option("with a distance: leave out pairs that are further apart", None, "DISTANCE", 0)
     ]
     query: Annotated[
-        Location | None,
+        Location | Any | None,  # from Python, also a list or a table
         Option("find the neighbours of these other documents in INPUT", metavar="OTHER", main=True),
     ]
 
 
-class ExplainOptions(TypedDict, total=False):
+class ExplainOptions(ConfigOptions, total=False):
     top: Annotated[
         int, Option("how many parts to list before summing the rest", 20, "N", minimum=1, main=True)
     ]

@@ -4,11 +4,10 @@ import numpy as np
 
 from textkin.arrays import Ints
 from textkin.similarity import exact
-from textkin.similarity.measures import Features, Rows
+from textkin.similarity.measures import Rows
 
 
-def fingerprints(features: Features) -> Ints:
-    rows = Rows(features)
+def fingerprints(rows: Rows) -> Ints:
     columns = np.tile(np.arange(rows.width, dtype=np.uint32), rows.count) if rows.is_dense else rows.columns
     hashes = np.empty(rows.count, np.uint64)
     exact.fingerprint(rows.offsets, columns, rows.values.view(f"u{rows.values.itemsize}"), hashes)

@@ -6,7 +6,7 @@ from scipy import sparse
 from textkin.arrays import Floats
 from textkin.similarity.block import Block
 from textkin.similarity.copies import fingerprints, surplus_copies
-from textkin.similarity.measures import Features, Measure
+from textkin.similarity.measures import Features, Measure, Rows
 from textkin.similarity.nearest import Nearest
 from textkin.similarity.search import search_across, search_within
 from textkin.similarity.threads import in_threads
@@ -23,7 +23,7 @@ class Index:
     def __init__(self, features: Features, measure: Measure, k: int, threads: int = 1) -> None:
         self._count = features.shape[0]
         self._k = max(1, min(k, self._count))
-        self._surplus, self._originals = surplus_copies(fingerprints(features), self._k)
+        self._surplus, self._originals = surplus_copies(fingerprints(Rows(features)), self._k)
         self._kept = np.delete(np.arange(self._count, dtype=np.int32), self._surplus)
         self._block = Block(features[self._kept] if len(self._surplus) else features, measure, threads)
 

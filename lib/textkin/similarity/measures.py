@@ -82,6 +82,10 @@ class Measure(ABC):
     def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
         """Of each (row, other) pair, exactly. Row numbers are int32."""
 
+    @abstractmethod
+    def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
+        """What each column adds to the score, given two rows' values in all the columns that either has."""
+
     def error(self, rows: Rows) -> Floats:
         """Two rows' errors add up to more than float32 can be wrong about the pair.
 
@@ -125,6 +129,9 @@ class Dot(Measure):
             exact.dot_products(left.sparse, rows, right.sparse, others, spread, products)
         return products
 
+    def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
+        return a * b
+
 
 @dataclass(frozen=True)
 class Cosine(Dot):
@@ -144,6 +151,9 @@ class Cosine(Dot):
     def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
         products = super().closeness(left, rows, right, others)
         return np.clip(products / np.sqrt(left.own[rows] * right.own[others]), -1, 1)
+
+    def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
+        return a * b / (np.linalg.norm(a) * np.linalg.norm(b) or 1)
 
 
 @dataclass(frozen=True)
@@ -184,6 +194,11 @@ class Minkowski(Measure):
         else:
             exact.powered_differences(left.sparse, rows, right.sparse, others, float(self.p), sums)
         return -sums
+
+    def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
+        """The distance, divided in proportion to |a - b|^p."""
+        powers = np.abs(a - b) ** self.p
+        return powers / (powers.sum() or 1) * powers.sum() ** (1 / self.p)
 
     def to_scores(self, closeness: Floats) -> Floats:
         return np.abs(closeness) ** (1 / self.p)
@@ -226,6 +241,17 @@ class CommonSubgraph(Measure):
         node_share = nodes / np.maximum(most_nodes, 1)
         edge_share = edges / np.maximum(np.maximum(*edge_counts), 1)
         return self.beta * node_share + (1 - self.beta) * edge_share
+
+    def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
+        is_edge = columns >= FIRST_EDGE
+        nodes, edges = (
+            np.count_nonzero([a[kind], b[kind]], axis=1).max() or 1 for kind in (~is_edge, is_edge)
+        )
+        return (
+            np.minimum(a, b)
+            / np.maximum(a, b)
+            * np.where(is_edge, (1 - self.beta) / edges, self.beta / nodes)
+        )
 
 
 def named_measure(similarity: str, p: float = 2.0, beta: float = 0.5) -> Measure:

@@ -1,25 +1,22 @@
 """Searching one block: select in float32, then score the candidates exactly."""
 
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
 from textkin.arrays import Floats, Ints
+from textkin.errors import InputError
 from textkin.similarity import kernels
 from textkin.similarity.block import Block, aligned_zeros, whole_strips
 from textkin.similarity.instructions import LANES
 from textkin.similarity.kernels import GROUP, LOOK_AHEAD, Scratch, Side, Terms
 from textkin.similarity.measures import Rows
 from textkin.similarity.nearest import Nearest, Pairs
-from textkin.similarity.threads import in_threads
+from textkin.similarity.threads import Steps, in_threads
 
 _QUERIES_PER_STEP = 512
 _ROWS_PER_RESCORING = 1024
 _TIES_HELD = 2**16
-
-# Told the share of the work that is done.
-Progress = Callable[[float], None]
 
 
 class _Party:
@@ -55,20 +52,14 @@ class _Search:
         self._scratches: list[Scratch] = []
         self._adding = threading.Lock()
 
-    def run(self, threads: int, progress: Progress | None = None) -> None:
+    def run(self, threads: int, steps: Steps = iter) -> None:
         queries = self._parties[0]
-        steps = [
+        tasks = [
             (tile, start)
             for tile, (first, _) in enumerate(self._block.spans)
             for start in range(first if self._triangle else 0, queries.rows.count, _QUERIES_PER_STEP)
         ]
-
-        def take_step(number: int) -> None:
-            self._select(*steps[number])
-            if progress:
-                progress((number + 1) / len(steps))
-
-        in_threads(take_step, range(len(steps)), threads)
+        in_threads(lambda task: self._select(*task), tasks, threads, steps)
         spans = [
             (flag, start)
             for flag in range(1 if self._triangle else 2)
@@ -147,11 +138,11 @@ def _terms(count: int) -> Terms:
 
 
 def search_within(
-    block: Block, k: int, floors: Floats | float = -np.inf, threads: int = 1, progress: Progress | None = None
+    block: Block, k: int, floors: Floats | float = -np.inf, threads: int = 1, steps: Steps = iter
 ) -> Nearest:
     """Each row's k nearest other rows of the block. Pairs below a row's floor may be left out."""
     party = _Party(block.rows, block, k, floors)
-    _Search(block, party, party).run(threads, progress)
+    _Search(block, party, party).run(threads, steps)
     return party.nearest
 
 
@@ -164,6 +155,11 @@ def search_across(
     threads: int = 1,
 ) -> tuple[Nearest, Nearest]:
     """Each query's k nearest rows of the block and, given `block_floors`, the other way round as well."""
+    if queries.width != block.rows.width:
+        raise InputError(
+            f"The new vectors have {queries.width} numbers and the searched ones {block.rows.width}; "
+            "make both with the same model."
+        )
     asking = _Party(queries, block, k, floors)
     members = _Party(block.rows, block, *((0, np.inf) if block_floors is None else (k, block_floors)))
     _Search(block, asking, members).run(threads)

@@ -1,15 +1,23 @@
 """Running kernels, which hold no GIL, side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Goes through a sequence, and may show how far it has come.
+Steps = Callable[[Sequence[Any]], Iterable[Any]]
 
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int, steps: Steps = iter
+) -> list[Result]:
     if threads == 1 or len(items) <= 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+        return [function(item) for item in steps(items)]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return [future.result() for future in steps([pool.submit(function, item) for item in items])]
+    finally:
+        pool.shutdown(cancel_futures=True)

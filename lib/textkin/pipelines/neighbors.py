@@ -1,0 +1,132 @@
+"""The `neighbors` command."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from textkin.arrays import Ints, row_numbers
+from textkin.engine.protocol import Dataset
+from textkin.errors import InputError
+from textkin.pipelines.blocks import FeatureBatch
+from textkin.pipelines.corpus import Corpus, read_corpus
+from textkin.pipelines.export import check_export
+from textkin.pipelines.graph import (
+    ComparedCorpus,
+    Comparison,
+    block_search,
+    choose_comparison,
+    compare,
+    compare_embeddings,
+    features_by,
+)
+from textkin.pipelines.job import Job, fingerprint
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.tokens import tokenize
+from textkin.pipelines.vectorize import weigh_corpus
+from textkin.settings.similarity import NeighborsOptions
+from textkin.storage.inputs import Documents, kind_of
+from textkin.storage.run import Run
+
+_EXAMPLES = 5
+# One Arrow array holds at most 2 GB of ids.
+_PAIRS_PER_CHUNK = 2**20
+
+
+def neighbors(*documents: Documents, **options: Unpack[NeighborsOptions]) -> Run:
+    """Finds each document's nearest documents, exactly: `run.neighbors` has id, neighbor, rank and score.
+
+    With `query`, it finds the documents nearest to each of those instead.
+
+    >>> shelf = ["red apples", "green apples", "red wine"]
+    >>> neighbors(shelf, query=["a green pear"], min_df=1).neighbors.select(["id", "neighbor"]).to_pylist()
+    [{'id': '0', 'neighbor': '1'}]
+    """
+    query = options.pop("query", None) if _in_memory(options.get("query")) else None
+    with open_job("neighbors", documents, options) as job:
+        comparison = choose_comparison(job)
+        limit = _limit(job.settings, comparison)
+        corpus = read_corpus(job)
+        query = job.settings["query"] if query is None else query
+        asking = corpus if query is None else _read_queries(job, corpus, query)
+        if job.is_new(corpus.fingerprint, query is not None and asking.fingerprint):
+            _search(job, comparison, corpus, asking, limit)
+    return job.run
+
+
+def _in_memory(documents: Documents | None) -> bool:
+    """Such documents are no setting."""
+    return documents is not None and kind_of(documents) not in ("location", "catalogue")
+
+
+def _read_queries(job: Job[Any], corpus: Corpus, query: Documents) -> Corpus:
+    """The result is about the queries, so it is their order and their columns that an export follows."""
+    inputs, job.inputs = job.inputs, [query]
+    check_export(job, repeated=True)
+    queries = read_corpus(job)
+    job.inputs, job.rejects = inputs, pa.concat_tables([corpus.rejects, queries.rejects])
+    job.counts |= {"documents": len(corpus), "queries": len(queries), "rejected": len(job.rejects)}
+    return queries
+
+
+def _limit(settings: Any, comparison: Comparison) -> float | None:
+    right, wrong = ("max_distance", "min_score")[:: 1 if comparison.measure.is_distance else -1]
+    if settings[wrong] is not None:
+        flags = [f"--{name.replace('_', '-')}" for name in (wrong, right)]
+        raise InputError(
+            f"{flags[0]} does not apply to --similarity {settings['similarity']}; use {flags[1]}."
+        )
+    return settings[right]
+
+
+def _search(
+    job: Job[Any], comparison: Comparison, corpus: Corpus, asking: Corpus, limit: float | None
+) -> None:
+    compared, queries = _features(job, comparison, corpus, asking)
+    k = job.settings["k"]
+
+    def compute() -> pa.Table:
+        search = block_search(job, compared, k, limit)
+        graph = search.within() if queries is None else search.query(queries, len(asking))
+        job.write("neighbors.parquet", table := _to_table(graph, asking.ids, corpus.ids))
+        return table
+
+    key = fingerprint(compared.key, k, limit, queries is not None and asking.content_key)
+    table = job.cached("neighbors", key, compute, lambda: job.folder.table("neighbors.parquet"))
+    nearest = table.filter(pc.field("rank") == 1)
+    job.counts |= {"pairs": len(table), "with_neighbors": len(nearest)}
+    if nearest:
+        job.metrics["median_nearest_score"] = float(np.median(nearest["score"]))
+        job.metrics["examples"] = nearest[:_EXAMPLES].drop_columns("rank").to_pylist()
+
+
+def _features(
+    job: Job[Any], comparison: Comparison, corpus: Corpus, asking: Corpus
+) -> tuple[ComparedCorpus, Dataset[FeatureBatch] | None]:
+    """The corpus's, and the queries' if they are other documents. Those are weighted as the corpus is."""
+    if job.settings["vector_column"]:
+        compared = compare_embeddings(comparison, corpus)
+        return compared, None if asking is corpus else compare_embeddings(comparison, asking).batches
+    weighted = weigh_corpus(job, tokenize(job, corpus))
+    compared = compare(job, comparison, weighted)
+    if asking is corpus:
+        return compared, None
+    return compared, features_by(job, comparison, tokenize(job, asking, prefix="query_"), weighted.vectorizer)
+
+
+def _to_table(graph: sparse.csr_array, ids: pa.Array, neighbor_ids: pa.Array) -> pa.Table:
+    def named(names: pa.Array, ordinals: Ints) -> pa.ChunkedArray:
+        chunks = np.array_split(ordinals, 1 + len(ordinals) // _PAIRS_PER_CHUNK)
+        return pa.chunked_array(map(names.take, chunks), names.type)
+
+    rows = row_numbers(graph.indptr)
+    return pa.table(
+        {
+            "id": named(ids, rows),
+            "neighbor": named(neighbor_ids, graph.indices),
+            "rank": (np.arange(1, graph.nnz + 1) - graph.indptr[rows]).astype(np.int32),
+            "score": graph.data,
+        }
+    )
