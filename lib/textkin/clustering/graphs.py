@@ -1,0 +1,86 @@
+"""The neighbour graph, in the forms that clustering reads it in.
+
+A graph here is an n x n CSR matrix whose row i holds the similarities of document i's nearest documents,
+best first, each in (0, 1].
+"""
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Floats, Ints, keep_elements, row_numbers
+from textkin.clustering.algebra import reciprocal, scaled, sum_by
+
+UNPLACED = -1
+# About the cosine between neighbouring texts, so that every measure's graph is weighted alike.
+_TYPICAL_SIMILARITY = 0.2
+
+
+def as_similarities(scores: sparse.csr_array, reach: float | None) -> sparse.csr_array:
+    """A search's scores in (0, 1], in their order. For distances, `reach` is a typical neighbour's."""
+    values = scores.data
+    if reach is not None:
+        values = _TYPICAL_SIMILARITY ** np.square(values / reach) + 1e-6
+    structure = scores.indices.astype(np.int32), scores.indptr.astype(np.int32)
+    graph = sparse.csr_array((values.clip(0, 1).astype(np.float32), *structure), shape=scores.shape)
+    graph.eliminate_zeros()
+    return graph
+
+
+def links(graph: sparse.csr_array) -> sparse.csr_array:
+    """An undirected graph: 2 where documents choose each other, and 1 where only one does.
+
+    Similarities are left out, because near-duplicates' heavy edges would take the top eigenvectors.
+    """
+    chosen = sparse.csr_array(
+        (np.ones(graph.nnz, np.float32), graph.indices, graph.indptr), shape=graph.shape
+    )
+    return chosen + chosen.T.tocsr()
+
+
+def agreement(graph: sparse.csr_array, labels: Ints) -> Floats:
+    """For each document, the share of its neighbours' similarity that lies in its own cluster."""
+    rows = row_numbers(graph.indptr)
+    within = sum_by(rows, graph.data * (labels[rows] == labels[graph.indices]), len(labels))
+    return within * reciprocal(sum_by(rows, graph.data, len(labels)))
+
+
+def nearest(graph: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Only each document's first `count` neighbours."""
+    ranks = np.arange(graph.nnz) - np.repeat(graph.indptr[:-1], np.diff(graph.indptr))
+    positions, offsets = keep_elements(graph.indptr, ranks < count)
+    structure = graph.indices[positions].astype(np.int32), offsets.astype(np.int32)
+    return sparse.csr_array((graph.data[positions].astype(np.float32), *structure), shape=graph.shape)
+
+
+def close_neighbors(graph: sparse.csr_array, clusters: int) -> sparse.csr_array:
+    """In a small corpus, or among small clusters, the further neighbours belong to other topics."""
+    size = graph.shape[0]
+    return nearest(graph, max(3, min(int(0.75 * np.sqrt(size)), size // clusters)))
+
+
+def random_walk(graph: sparse.csr_array) -> sparse.csr_array:
+    """Rows that average over neighbours in either direction. Hubs, near to everything, count less."""
+    both_ways = graph + graph.T.tocsr()
+    damped = scaled(both_ways, columns=reciprocal(np.sqrt(both_ways.sum(axis=1))))
+    return scaled(damped, reciprocal(damped.sum(axis=1)))
+
+
+def vote(graph: sparse.csr_array, members: sparse.csr_array) -> tuple[Ints, Floats]:
+    """The cluster that holds most of each row's neighbours, by similarity, and its share of them.
+
+    `members` is clusters x documents. A row is UNPLACED when most of its neighbours are in no cluster.
+    """
+    is_member = sparse.csr_array(members != 0, dtype=np.float64)
+    votes = (graph @ is_member.T).sorted_indices()
+    if not votes.nnz:
+        return np.full(graph.shape[0], UNPLACED), np.zeros(graph.shape[0])
+    best = votes.max(axis=1).toarray()
+    placed = best > graph @ (is_member.sum(axis=0) == 0)
+    return np.where(placed, votes.argmax(axis=1), UNPLACED), (
+        placed * best * reciprocal(graph.sum(axis=1))
+    ).clip(0, 1)
+
+
+def squared(graph: sparse.csr_array) -> sparse.csr_array:
+    """Squared similarities, which let a few close neighbours outweigh many chance ones."""
+    return sparse.csr_array((np.square(graph.data), graph.indices, graph.indptr), shape=graph.shape)

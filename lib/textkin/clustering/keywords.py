@@ -1,0 +1,192 @@
+"""The words that a person would pick to tell a cluster from the others.
+
+Candidates come from sums over every document. A sample of their uses then shows which of them are only
+common because one byline, signature or disclaimer is.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from xxhash import xxh3_64_intdigest
+
+from textkin.arrays import Floats, Ints, row_numbers
+from textkin.clustering.algebra import reciprocal, unit_sparse_rows
+from textkin.clustering.graphs import nearest
+from textkin.text.characters import is_han
+from textkin.text.tokens import Tokens
+
+_KEYWORDS = 10
+_NAME_WORDS = 3
+_CANDIDATES = 40
+_WITNESSES = 150
+_CONTEXT_WORDS = 3
+_FIXED_POINT = 2**16
+# The trade's own words, which are in bylines and headers of every wording.
+_BYLINE_WORDS = re.compile(
+    "本报(?:讯|记者)?|记者|讯|电|摄|报道|通讯员|实习生|(?:责任)?编辑|责编|来源|作者|新华[社网]|中新[社网]"
+    "|afp|reuters?|subject|writes|wrote|said|says"
+)
+
+
+def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> sparse.csr_array:
+    """A batch's share of each cluster's sum of vectors, as integers, which add up alike in any order."""
+    unit = unit_sparse_rows(vectors)
+    unit.data = np.ceil(unit.data * _FIXED_POINT)
+    return (clusters_of != 0).T.tocsr().astype(np.int64) @ unit.astype(np.int64)
+
+
+class Uses(NamedTuple):
+    """Occurrences of candidates, with hashes of the words before and after each."""
+
+    documents: Ints
+    terms: Ints
+    before: Ints
+    after: Ints
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    scores: sparse.csr_array  # clusters x terms, each row best first
+    witnesses: sparse.csr_array  # documents x clusters: the members whose uses are looked at
+    words: dict[int, str]
+
+    @classmethod
+    def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, words: Sequence[str]) -> Self:
+        """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
+        sizes = np.diff(members.indptr)
+        everyone, sums = sums[[-1]], sums[:-1].sorted_indices()
+        rows, totals = row_numbers(sums.indptr), sums.sum(axis=1)
+        inside = sums.data / totals[rows]
+        rest = everyone.toarray()[0][sums.indices] - sums.data
+        # As if one more document elsewhere had the term, so that a rarity is not infinitely distinctive.
+        outside = (rest + everyone.data.min(initial=_FIXED_POINT) + 0.1 * _FIXED_POINT) / (
+            everyone.sum() - totals[rows] + everyone.sum() / max(sizes.sum(), 1)
+        )
+        scores = inside * np.log1p(inside / outside) * inside / (inside + outside)
+        shortlist = _best_first(
+            sparse.csr_array((scores, sums.indices, sums.indptr), sums.shape), 2 * _CANDIDATES
+        )
+        spelled = {term: words[term] for term in np.unique(shortlist.indices).tolist()}
+        appeal = np.zeros(len(words))
+        appeal[list(spelled)] = [_appeal(word) for word in spelled.values()]
+        shortlist.data = shortlist.data * appeal[shortlist.indices]
+
+        witnesses = members.copy()
+        ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
+        witnesses.data = ranks % np.repeat(-(-sizes // _WITNESSES), sizes) == 0
+        witnesses.eliminate_zeros()
+        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), spelled)
+
+    @cached_property
+    def _term_of(self) -> dict[str, int]:
+        return {word: term for term, word in self.words.items()}
+
+    def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
+        """In a batch whose rows are these documents."""
+        rows = np.flatnonzero(np.diff(self.witnesses.indptr)[documents])
+        documents, tokens = documents[rows], tokens.take(rows)
+        terms = np.array([self._term_of.get(word, -1) for word in tokens.words], np.int64)[tokens.codes]
+        places = np.flatnonzero(terms >= 0)
+        owners = row_numbers(tokens.offsets)[places]
+        if len(places):
+            wanted = (self.witnesses[documents] @ self.scores).sorted_indices()[owners, terms[places]] > 0
+            places, owners = places[wanted], owners[wanted]
+        hashes = np.array([xxh3_64_intdigest(word.encode()) for word in tokens.words], np.uint64)
+        starts, ends = tokens.offsets[owners], tokens.offsets[owners + 1]
+
+        def context(direction: int) -> Ints:
+            total = np.zeros(len(places), np.uint64)
+            for step in range(_CONTEXT_WORDS + 1):
+                at = (places + direction * step).clip(starts, ends - 1)
+                total = total * np.uint64(0x9E3779B97F4A7C15) + hashes[tokens.codes[at]]
+            return total
+
+        return Uses(documents[owners], terms[places], context(-1), context(1))
+
+    def keywords(self, batches: Sequence[Uses]) -> list[list[str]]:
+        """Each cluster's keywords, best first."""
+        documents, terms, before, after = map(np.concatenate, zip(*batches, strict=True))
+        # A use counts for 1/n where n documents have it in the very same words.
+        worth = 1 / np.maximum(_documents_with(before, documents), _documents_with(after, documents))
+        pairs, pair_of = np.unique(
+            documents.astype(np.int64) * self.scores.shape[1] + terms, return_inverse=True
+        )
+        best = np.zeros(len(pairs))
+        np.maximum.at(best, pair_of, worth)
+        shape = self.witnesses.shape[0], self.scores.shape[1]
+        own_words = sparse.csr_array((best, np.divmod(pairs, shape[1])), shape=shape)
+        voices, users = (
+            self.witnesses.T.tocsr().astype(float) @ uses for uses in (own_words, own_words.sign())
+        )
+
+        scores = self.scores.copy()
+        if scores.nnz:
+            cells = row_numbers(scores.indptr), scores.indices
+            heard, used = voices.sorted_indices()[cells], users.sorted_indices()[cells]
+            # The second factor marks down a word that only one or two members have.
+            scores.data = scores.data * (0.01 + (heard * reciprocal(used)) ** 2) * (used + 0.01) / (used + 2)
+        ranked = _best_first(scores, _CANDIDATES)
+        return [
+            _varied([self.words[term] for term in ranked.indices[start:end].tolist()])
+            for start, end in pairwise(ranked.indptr.tolist())
+        ]
+
+
+def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:
+    """Each cluster's first keywords; more of them where another cluster has that name already."""
+    names: dict[str, None] = {}
+    for number, words in zip(numbers, keywords, strict=True):
+        options = [", ".join(words[:length]) for length in range(_NAME_WORDS, _KEYWORDS + 1) if words]
+        last_resort = f"{options[0]} ({number})" if words else f"cluster {number}"
+        names[next((name for name in options if name not in names), last_resort)] = None
+    return list(names)
+
+
+def _appeal(word: str) -> float:
+    """Lone characters, initials and codes seldom mean much out of context."""
+    if _BYLINE_WORDS.fullmatch(word):
+        return 0
+    is_terse = len(word) <= (1 if is_han(word[0]) else 2)
+    return 0.3 if is_terse or any(map(str.isdigit, word)) else 1
+
+
+def _best_first(scores: sparse.csr_array, count: int) -> sparse.csr_array:
+    scores.eliminate_zeros()
+    scores.sort_indices()
+    # Positive floats sort as their bits do.
+    keys = (row_numbers(scores.indptr).astype(np.int64) << 32) - scores.data.astype(np.float32).view(np.int32)
+    order = np.argsort(keys, kind="stable")
+    return nearest(
+        sparse.csr_array((scores.data[order], scores.indices[order], scores.indptr), scores.shape), count
+    )
+
+
+def _documents_with(contexts: Ints, documents: Ints) -> Floats:
+    """For each use, how many documents have its context."""
+    _, context_of = np.unique(contexts, return_inverse=True)
+    pairs = np.unique((context_of.astype(np.int64) << 32) + documents, return_counts=True)[0]
+    return np.bincount(pairs >> 32).astype(float)[context_of]
+
+
+def _varied(words: list[str]) -> list[str]:
+    """Without the likes of "israeli" after "israel", which stemming leaves apart."""
+    chosen: list[str] = []
+    for word in words:
+        pairs = (sorted((word, other), key=len) for other in chosen)
+        if not any(
+            len(short) >= 4
+            and long.startswith(short)
+            and long[len(short) :].isalpha()
+            and len(long) <= len(short) + 3
+            for short, long in pairs
+        ):
+            chosen.append(word)
+        if len(chosen) == _KEYWORDS:
+            break
+    return chosen

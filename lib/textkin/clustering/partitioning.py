@@ -1,0 +1,156 @@
+"""Cutting embedded documents into clusters that are both tight and well joined in the graph, and how many."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Floats, Ints
+from textkin.clustering.algebra import membership, reciprocal, squared_lengths, sum_by
+from textkin.clustering.kmeans import Cloud, Partition
+
+_MODULARITY_SHARE = 0.5
+_SILHOUETTE_SHARE = 0.35
+_COST_OF_DOUBLING = 0.01
+_SILHOUETTE_SAMPLE = 4_000
+_TRIES_FOR_EACH_COUNT = 4
+# The first range that an open-ended choice looks in. It is doubled while the best count is near its end.
+_FIRST_LIMIT = 60
+_MOST_AUTOMATIC = 240
+_SMALLEST_MEAN_SIZE = 4
+_INCUMBENT_MARGIN = 0.01
+_LANGUAGES = 3
+_LANGUAGE_LEAK = 0.02
+_LANGUAGE_MARGIN = 0.05
+
+
+class Counts(NamedTuple):
+    """The numbers of clusters that may be made."""
+
+    fewest: int = 2
+    most: int | None = None  # None for as many as the corpus can bear
+    incumbent: int | None = None  # kept unless another count is clearly better
+
+    @property
+    def is_given(self) -> bool:
+        return self.fewest == self.most
+
+
+AUTOMATIC = Counts()
+
+
+class Candidate(NamedTuple):
+    clusters: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """Documents summed into small groups: the groups' points, and the walk's flow between them."""
+
+    documents: Cloud
+    groups: Cloud
+    group_of: Ints
+    flow: sparse.coo_array
+
+    @classmethod
+    def survey(
+        cls, documents: Cloud, walk: sparse.csr_array, count: int, random: np.random.Generator
+    ) -> Self:
+        groups = documents.summarize(count, random)
+        members = membership(groups.labels, len(groups.masses))
+        flow = (members @ walk @ members.T).tocoo()
+        flow.data = flow.data / (flow.data.sum(dtype=np.float64) or 1)
+        return cls(documents, Cloud(groups.centres, groups.masses), groups.labels, flow)
+
+    def merit(self, partition: Partition) -> float:
+        """k-means often finds very different partitions equally good. The graph then decides."""
+        tightness = partition.explained / float(partition.masses.sum())
+        return tightness + _MODULARITY_SHARE * self.modularity(partition.labels)
+
+    def modularity(self, labels: Ints, islands: Ints | None = None) -> float:
+        """The flow that stays in its cluster, less what would if it went anywhere on its island."""
+        count = labels.max() + 1
+        sources, targets = self.flow.coords
+        volumes = sum_by(labels[sources], self.flow.data, count)
+        reach = np.ones(count) if islands is None else sum_by(islands, volumes)[islands]
+        return float(self.flow.data @ (labels[sources] == labels[targets]) - volumes**2 @ reciprocal(reach))
+
+    def silhouette(self, centres: Floats, islands: Ints) -> float:
+        """How much nearer documents are to their own cluster than to the next on its island."""
+        stride = -(-len(self.documents.points) // _SILHOUETTE_SAMPLE)
+        points, weights = self.documents.points[::stride], self.documents.weights[::stride]
+        squares = (squared_lengths(points)[:, None] - 2 * points @ centres.T + squared_lengths(centres)).clip(
+            0
+        )
+        rows, labels = np.arange(len(points)), squares.argmin(axis=1)
+        spreads = sum_by(labels, weights * squares[rows, labels], len(centres))
+        squares += spreads * reciprocal(sum_by(labels, weights, len(centres)))
+        own = squares[rows, labels]
+        squares[rows, labels] = np.inf
+        other = np.where(islands[labels, None] == islands, squares, np.inf).min(axis=1)
+        widths = (1 - own * reciprocal(other)).clip(0) * np.isfinite(other)
+        return float(np.average(widths, weights=weights))
+
+    def languages(self, partitions: list[Partition]) -> Ints:
+        """Each group's language, if the graph falls into two or three parts that each hold several topics.
+
+        Nothing is as clean as a cut between languages, but it says nothing of topics.
+        """
+        best = max(self.modularity(partition.labels) for partition in partitions)
+        for partition in partitions:
+            count, labels = len(partition.masses), partition.labels
+            leak = self.flow.data @ (labels[self.flow.coords[0]] != labels[self.flow.coords[1]])
+            if (
+                count <= _LANGUAGES
+                and leak < _LANGUAGE_LEAK
+                and self.modularity(labels) < best - _LANGUAGE_MARGIN
+            ):
+                return labels
+        return np.zeros(len(self.groups.points), np.int64)
+
+
+def divide(documents: Cloud, walk: sparse.csr_array, count: int, seed: int) -> Ints:
+    random = np.random.default_rng(seed)
+    landscape = Landscape.survey(documents, walk, count, random)
+    return documents.settle(landscape.groups.search(count, random, landscape.merit).centres).labels
+
+
+def rank_counts(documents: Cloud, walk: sparse.csr_array, wanted: Counts, seed: int) -> list[Candidate]:
+    """The counts that were tried: the one to use, and then the others, best first."""
+    size = len(documents.points)
+    bearable = min(_MOST_AUTOMATIC, max(size // _SMALLEST_MEAN_SIZE, int(np.sqrt(size)) + 1))
+    most, limit = min(wanted.most or bearable, size), wanted.most or _FIRST_LIMIT
+    while True:
+        ranked = _rank(documents, walk, range(wanted.fewest, min(limit, most) + 1), seed)
+        if limit >= most or ranked[0].clusters < 0.85 * limit:
+            break
+        limit *= 2
+    floor = ranked[0].score - _INCUMBENT_MARGIN
+    return sorted(
+        ranked, key=lambda candidate: candidate.clusters != wanted.incumbent or candidate.score < floor
+    )
+
+
+def _rank(documents: Cloud, walk: sparse.csr_array, counts: range, seed: int) -> list[Candidate]:
+    random = np.random.default_rng(seed)
+    landscape = Landscape.survey(documents, walk, counts[-1], random)
+    groups, merit = landscape.groups, landscape.merit
+    partitions = [groups.search(counts[-1], random, merit, _TRIES_FOR_EACH_COUNT)]
+    while (count := len(partitions[-1].masses)) > counts[0]:
+        # Past a few hundred, a count differs too little from the next to be worth its own try.
+        fewer = max(counts[0], count - 1 if count <= _MOST_AUTOMATIC else count * 19 // 20)
+        tries = _TRIES_FOR_EACH_COUNT if count <= _FIRST_LIMIT else 0
+        partitions.append(groups.improve(partitions[-1].merged(fewer), random, merit, tries))
+    languages = landscape.languages(partitions)
+
+    def judge(partition: Partition) -> Candidate:
+        count = len(partition.masses)
+        islands = np.zeros(count, np.int64)
+        islands[partition.labels] = languages
+        score = (1 - _SILHOUETTE_SHARE) * landscape.modularity(partition.labels, islands)
+        score += _SILHOUETTE_SHARE * landscape.silhouette(partition.centres, islands)
+        return Candidate(count, score - _COST_OF_DOUBLING * float(np.log2(count)))
+
+    return sorted(map(judge, partitions), key=lambda candidate: (-candidate.score, candidate.clusters))

@@ -1,0 +1,128 @@
+"""Spectral clustering: k-means on the lowest eigenvectors of a graph's Laplacian."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from textkin.arrays import Floats, Ints
+from textkin.clustering.algebra import reciprocal, repeatable, scaled, sum_by, unit_rows, unit_sparse_rows
+from textkin.clustering.eigenvectors import leading_eigenvectors
+from textkin.clustering.graphs import UNPLACED, links, random_walk, squared
+from textkin.clustering.kmeans import Cloud, kmeans
+from textkin.clustering.partitioning import Candidate, Counts, rank_counts
+
+Laplacian = Literal["sym", "rw", "unnormalized"]
+# From each document's group, the groups x terms matrix of their summed vectors.
+SumTerms = Callable[[Ints], sparse.csr_array]
+
+REGULARIZATION = 0.25
+# A component is a crumb when the average cluster would be this many times its size.
+_CRUMB_RATIO = 10
+_DIFFUSION_AXES = 64
+_DIFFUSION_STEPS = 12
+
+
+def spectral_clusters(
+    affinity: sparse.csr_array,
+    count: int,
+    laplacian: Laplacian = "sym",
+    *,
+    regularization: float = REGULARIZATION,
+    copies: Ints | None = None,
+    sum_terms: SumTerms | None = None,
+    seed: int = 0,
+    threads: int = 1,
+) -> Ints:
+    """Exactly `count` clusters of a symmetric graph's vertices.
+
+    Every component has an eigenvalue of 0, so the spectrum cannot rank them, and crumbs would each take a
+    cluster. Crumbs and surplus components join clusters by their terms; a crumb that shares none is UNPLACED.
+    """
+    weights = np.ones(affinity.shape[0]) if copies is None else np.sqrt(copies)
+    _, groups = connected_components(affinity, directed=False)
+    masses = sum_by(groups, weights)
+    groups = np.argsort(np.argsort(-masses, kind="stable"))[groups]  # the heaviest first
+    main = int(np.count_nonzero(masses * _CRUMB_RATIO * count >= masses.sum()))
+    if np.count_nonzero(groups < main) < count:
+        main = min(len(masses), _CRUMB_RATIO * count)
+    if main < count:
+        inside = np.flatnonzero(groups < main)
+        graph = affinity if len(inside) == len(groups) else affinity[inside][:, inside]
+        # Without a loop, a lone vertex would have no eigenvector of its own.
+        graph = graph + sparse.diags_array(
+            (np.diff(graph.indptr) == 0) * (graph.sum() + 1), format="csr"
+        ) / len(inside)
+        with repeatable():
+            random = np.random.default_rng(seed)
+            _, points = spectral_embedding(graph, count, laplacian, random, regularization, threads)
+        groups += count - main
+        groups[inside] = kmeans(unit_rows(points) if laplacian != "rw" else points, count, seed)
+        main = count
+    if groups.max() < count:
+        return groups
+    terms = unit_sparse_rows(sum_terms(groups)) if sum_terms else sparse.csr_array((groups.max() + 1, 1))
+    return _fold(terms, sum_by(groups, weights)[:main], count)[groups]
+
+
+def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
+    """The cluster of each group. The main groups come first, and have `masses`; the rest are crumbs."""
+    main = len(masses)
+    likeness = (terms[:main] @ terms[:main].T).toarray()
+    owners = np.arange(main)
+    for _ in range(main - count):
+        alive = np.unique(owners)
+        lightest = alive[masses[alive].argmin()]
+        others = alive[alive != lightest]
+        heir = others[np.lexsort((masses[others], -likeness[lightest, others]))[0]]
+        pair = [heir, lightest]
+        likeness[heir] = likeness[:, heir] = np.average(likeness[pair], axis=0, weights=masses[pair])
+        masses[heir] += masses[lightest]
+        owners[owners == lightest] = heir
+    labels = np.unique(owners, return_inverse=True)[1]
+    shared = (terms[main:] @ terms[:main].T).sorted_indices()
+    if not shared.nnz:
+        return np.concatenate([labels, np.full(shared.shape[0], UNPLACED)])
+    return np.concatenate([labels, np.where(np.diff(shared.indptr), labels[shared.argmax(axis=1)], UNPLACED)])
+
+
+def rank_spectral_counts(
+    graph: sparse.csr_array, wanted: Counts, seed: int = 0, threads: int = 1
+) -> list[Candidate]:
+    """Counts for a neighbour graph, best first, judged where a random walk would take each document."""
+    axes = min(graph.shape[0], max(_DIFFUSION_AXES, wanted.fewest))
+    with repeatable():
+        values, vectors = spectral_embedding(
+            links(graph), axes, "sym", np.random.default_rng(seed), REGULARIZATION, threads
+        )
+        points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
+        return rank_counts(
+            Cloud.of(unit_rows(points - points.mean(axis=0))), random_walk(squared(graph)), wanted, seed
+        )
+
+
+def spectral_embedding(
+    affinity: sparse.csr_array,
+    count: int,
+    laplacian: Laplacian,
+    random: np.random.Generator,
+    regularization: float = 0,
+    threads: int = 1,
+) -> tuple[Floats, Floats]:
+    """The `count` lowest eigenvalues of a symmetric graph's Laplacian, and their eigenvectors.
+
+    `regularization` times the mean degree is added to each degree in the normalised Laplacians, which
+    keeps small, loosely attached groups from taking eigenvectors.
+    """
+    degrees = affinity.sum(axis=1, dtype=np.float64)
+    if laplacian == "unnormalized":
+        # L = D - A has its spectrum within [0, 2 max D], so I - L / max D has its own within [-1, 1].
+        scale = degrees.max() or 1.0
+        matrix = ((affinity + sparse.diags_array(scale - degrees)) / scale).tocsr().astype(np.float32)
+        values, vectors = leading_eigenvectors(matrix, count, random, threads)
+        return (1 - values) * scale, vectors
+    roots = reciprocal(np.sqrt(degrees + regularization * degrees.mean()))
+    values, vectors = leading_eigenvectors(scaled(affinity, roots, roots), count, random, threads)
+    return 1 - values, vectors * roots[:, None] if laplacian == "rw" else vectors

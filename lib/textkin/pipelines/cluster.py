@@ -1,0 +1,58 @@
+"""The `cluster` command."""
+
+from typing import Unpack
+
+from textkin.errors import InputError
+from textkin.pipelines.cluster_methods import METHODS
+from textkin.pipelines.cluster_model import write_model
+from textkin.pipelines.cluster_subjects import choose_subjects
+from textkin.pipelines.cluster_tables import write_tables
+from textkin.pipelines.corpus import read_corpus
+from textkin.pipelines.graph import choose_comparison, compare
+from textkin.pipelines.job import Job
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.tokens import tokenize
+from textkin.pipelines.vectorize import weigh_corpus
+from textkin.reporting.layout import counted
+from textkin.settings.clustering import ClusterOptions, count_bounds
+from textkin.settings.option import fields_of
+from textkin.storage.inputs import Documents
+from textkin.storage.run import Run
+
+# Which method each of these options belongs to.
+_METHOD_OF = {"laplacian": "spectral", "affinity": "spectral", "fit_documents": "hybrid"}
+
+
+def cluster(*documents: Documents, **options: Unpack[ClusterOptions]) -> Run:
+    """Sorts documents into named clusters: `run.assignments` and `run.clusters`. The run is also a model.
+
+    >>> texts = ["red wine", "white wine", "red and white wine", "fast cars", "old cars", "fast old cars"]
+    >>> run = cluster(texts, clusters=2)
+    >>> run.assignments["cluster"].to_pylist()
+    [0, 0, 0, 1, 1, 1]
+    >>> run.clusters["name"].to_pylist()
+    ['wine, red, white', 'cars, fast, old']
+    """
+    with open_job("cluster", documents, options) as job:
+        _check_options(job)
+        comparison = choose_comparison(job)
+        corpus = read_corpus(job)
+        if (fewest := count_bounds(job.settings["clusters"])[0]) > len(corpus):
+            raise InputError(
+                f"{fewest:,} clusters cannot be made of {counted(len(corpus), 'document')}; lower --clusters."
+            )
+        if job.is_new(corpus.fingerprint):
+            weighted = weigh_corpus(job, tokenize(job, corpus))
+            subjects = choose_subjects(job, weighted, compare(job, comparison, weighted))
+            found = METHODS[job.settings["method"]](job, subjects)
+            write_model(job, subjects, found, write_tables(job, subjects, found))
+    return job.run
+
+
+def _check_options(job: Job[ClusterOptions]) -> None:
+    settings, fields = dict(job.settings), fields_of(ClusterOptions)
+    if settings["method"] == "entropy" and settings["clusters"] != "auto":
+        raise InputError("--method entropy finds its own number of clusters; leave out --clusters.")
+    for name, method in _METHOD_OF.items():
+        if settings["method"] != method and settings[name] != fields[name].option.default:
+            job.notes.append(f"{fields[name].flag} had no effect, since it is for --method {method}.")

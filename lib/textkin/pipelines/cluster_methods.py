@@ -1,0 +1,179 @@
+"""Each `--method`, from the documents to their memberships."""
+
+import numpy as np
+from scipy import sparse
+from xxhash import xxh3_64_intdigest
+
+from textkin.arrays import Floats, Ints, row_numbers
+from textkin.clustering.algebra import membership
+from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
+from textkin.clustering.hybrid import TermModel, hybrid_clusters
+from textkin.clustering.partitioning import Candidate
+from textkin.errors import InputError
+from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
+from textkin.pipelines.cluster_model import Ballot, Found
+from textkin.pipelines.cluster_subjects import Neighborhood, Subjects
+from textkin.pipelines.graph import block_search, similarity_matrix
+from textkin.pipelines.job import Job
+from textkin.settings.clustering import ClusterOptions
+
+_NEIGHBORS = 20
+_LARGEST_FULL_MATRIX = 5_000
+# Time and memory grow with the square of the count.
+_MOST_CLUSTERS = 2_000
+_RUNNERS_UP = 5
+
+
+def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
+    _check_count(subjects)
+    neighborhood = subjects.neighborhood(job, _sample(job, subjects), _NEIGHBORS)
+    fitted, weighted = neighborhood.ordinals, subjects.weighted
+    with job.stage("cluster"):
+        vectors = weighted.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.vectors))
+        batches = subjects.compared.batches if job.settings["vector_column"] else vectors
+        fit = hybrid_clusters(
+            gather(job.engine, batches, subjects.mask(fitted)).features,
+            neighborhood.graph,
+            subjects.wanted,
+            words=weighted.vectorizer.vocabulary.words,
+            copies=subjects.copies(fitted),
+            seed=job.settings["seed"],
+            threads=driver_threads(job.engine),
+        )
+        _record(job, fit.candidates)
+        members = _members(subjects, fitted, fit.labels, fit.scores)
+        model = fit.model or Ballot(members, neighborhood.k, neighborhood.reach)
+        if len(rest := np.setdiff1d(subjects.ordinals, fitted, assume_unique=True)):
+            labels, scores = _assign(job, subjects, neighborhood, model)
+            members = members + _members(subjects, rest, labels[rest], scores[rest], members.shape[0])
+    return Found(members, neighborhood, model)
+
+
+def _sample(job: Job[ClusterOptions], subjects: Subjects) -> Ints:
+    """By a seeded hash of the id, so that a document's chance does not depend on the others."""
+    ordinals, most = subjects.ordinals, job.settings["fit_documents"]
+    if len(ordinals) <= most:
+        return ordinals
+    if most < (subjects.wanted.most or 0):
+        raise InputError(
+            f"--fit-documents {most} is too few for {subjects.wanted.most:,} clusters; raise it."
+        )
+    ids, seed = subjects.weighted.tokenized.corpus.ids.take(ordinals).to_pylist(), job.settings["seed"]
+    draws = np.array([xxh3_64_intdigest(name.encode(), seed) for name in ids], np.uint64)
+    job.counts["fitted"] = most
+    job.notes.append(
+        f"Fitted on a sample of {most:,} of the {len(ordinals):,} distinct documents (--fit-documents); "
+        "the model assigned the rest."
+    )
+    return np.sort(ordinals[np.argsort(draws, kind="stable")[:most]])
+
+
+def _assign(
+    job: Job[ClusterOptions], subjects: Subjects, fitted: Neighborhood, model: TermModel | Ballot
+) -> tuple[Ints, Floats]:
+    """Every document's cluster and score by the model, by ordinal."""
+    if isinstance(model, Ballot):
+        search = block_search(job, subjects.compared.only(job, subjects.mask(fitted.ordinals)), model.k)
+        return model.count_votes(search.query(subjects.compared.batches, len(subjects)))
+    shared = job.engine.share(model)
+    parts = subjects.weighted.batches.map(lambda batch: (batch.ordinals, *shared.value.assign(batch.vectors)))
+    ordinals, labels, scores = map(np.concatenate, zip(*parts.collect(), strict=True))
+    order = np.argsort(ordinals)
+    return labels[order], scores[order]
+
+
+def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
+    from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
+
+    _check_count(subjects)
+    ordinals, wanted, is_full = subjects.ordinals, subjects.wanted, job.settings["affinity"] == "full"
+    if is_full and len(ordinals) > _LARGEST_FULL_MATRIX:
+        raise InputError(
+            f"--affinity full takes up to {_LARGEST_FULL_MATRIX:,} distinct documents, "
+            f"not {len(ordinals):,}; use --affinity neighbors."
+        )
+    neighborhood = subjects.neighborhood(job, ordinals, _NEIGHBORS)
+    graph = neighborhood.graph if job.settings["k"] else close_neighbors(neighborhood.graph, wanted.fewest)
+    affinity = _full_affinity(job, subjects, neighborhood) if is_full else links(graph)
+    seed, threads = job.settings["seed"], driver_threads(job.engine)
+
+    def sum_terms(groups: Ints) -> sparse.csr_array:
+        return subjects.sum_vectors(
+            job, neighborhood.by_ordinal(membership(groups, groups.max() + 1), len(subjects))
+        )
+
+    with job.stage("cluster"):
+        candidates = [] if wanted.is_given else rank_spectral_counts(graph, wanted, seed, threads)
+        _record(job, candidates)
+        labels = spectral_clusters(
+            affinity,
+            candidates[0].clusters if candidates else wanted.fewest,
+            job.settings["laplacian"],
+            regularization=0 if is_full else REGULARIZATION,
+            copies=subjects.copies(ordinals),
+            sum_terms=sum_terms,
+            seed=seed,
+            threads=threads,
+        )
+        members = _members(subjects, ordinals, labels, agreement(graph, labels))
+    return Found(
+        members,
+        neighborhood,
+        Ballot(members, min(neighborhood.k, np.diff(graph.indptr).max() + 1), neighborhood.reach),
+    )
+
+
+def _full_affinity(
+    job: Job[ClusterOptions], subjects: Subjects, neighborhood: Neighborhood
+) -> sparse.csr_array:
+    scores = similarity_matrix(job, subjects.compared.only(job, subjects.mask(neighborhood.ordinals)))
+    return as_similarities(sparse.csr_array(scores), neighborhood.reach)
+
+
+def _entropy(job: Job[ClusterOptions], subjects: Subjects) -> Found:
+    from textkin.clustering.entropy import STORY_NEIGHBORS, entropy_clusters, story_graph
+
+    neighborhood = subjects.neighborhood(job, subjects.ordinals, STORY_NEIGHBORS)
+    graph = neighborhood.graph
+    with job.stage("cluster"):
+        rows = row_numbers(graph.indptr)
+        cells = rows, np.arange(graph.nnz) - graph.indptr[rows]
+        neighbors = np.full((graph.shape[0], neighborhood.k), UNPLACED, np.int32)
+        scores = np.zeros(neighbors.shape)
+        neighbors[cells], scores[cells] = graph.indices, graph.data
+        close = story_graph(neighbors, scores)
+        # A text and its copies are a story even without other neighbours, so sizes are counted with copies.
+        stories = entropy_clusters(close, min_size=1, seed=job.settings["seed"])
+        stories = stories[stories.sign() @ subjects.copies(subjects.ordinals) >= 3]
+        members = neighborhood.by_ordinal(stories, len(subjects))
+    return Found(
+        members,
+        neighborhood,
+        Ballot(members, neighborhood.k, neighborhood.reach, float(close.data.min(initial=1))),
+    )
+
+
+def _check_count(subjects: Subjects) -> None:
+    if (subjects.wanted.most or 0) > _MOST_CLUSTERS:
+        raise InputError(
+            f"--clusters goes up to {_MOST_CLUSTERS:,}; for more and smaller ones use --method entropy."
+        )
+
+
+def _record(job: Job[ClusterOptions], candidates: list[Candidate]) -> None:
+    if candidates:
+        job.metrics["candidates"] = [
+            {"clusters": count, "score": round(score, 4)} for count, score in candidates[: 1 + _RUNNERS_UP]
+        ]
+
+
+def _members(
+    subjects: Subjects, ordinals: Ints, labels: Ints, scores: Floats, count: int | None = None
+) -> sparse.csr_array:
+    placed = labels != UNPLACED
+    # Sparse arithmetic would drop a member whose score is 0.
+    cells = scores[placed].clip(1e-6, 1), (labels[placed], ordinals[placed])
+    return sparse.csr_array(cells, shape=(count or labels.max() + 1, len(subjects)))
+
+
+METHODS = {"hybrid": _hybrid, "spectral": _spectral, "entropy": _entropy}

@@ -1,0 +1,118 @@
+"""The documents that a clustering works on: one of each set of identical ones, and none that is empty.
+
+Copies would fill each other's places in the neighbour graph. Left out, they follow their original instead,
+so that identical texts always share a cluster.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Bools, Ints
+from textkin.clustering.graphs import as_similarities
+from textkin.clustering.keywords import sum_vectors
+from textkin.clustering.partitioning import Counts
+from textkin.engine.sums import sum_arrays
+from textkin.errors import InputError
+from textkin.pipelines.blocks import FeatureBatch
+from textkin.pipelines.graph import ComparedCorpus, neighbor_graph
+from textkin.pipelines.job import Job
+from textkin.pipelines.vectorize import WeightedCorpus
+from textkin.reporting.layout import counted
+from textkin.settings.clustering import ClusterOptions, count_bounds
+from textkin.similarity.copies import fingerprints
+from textkin.similarity.measures import Features, Rows
+
+
+@dataclass(frozen=True)
+class Neighborhood:
+    """The graph of some documents, numbered by their place in `ordinals`."""
+
+    ordinals: Ints
+    graph: sparse.csr_array
+    k: int
+    reach: float | None  # for a distance, the median neighbour's
+
+    def by_ordinal(self, matrix: sparse.csr_array, size: int) -> sparse.csr_array:
+        """A matrix with a column for each of these documents, widened to one for each in the corpus."""
+        cells = matrix.data, self.ordinals[matrix.indices], matrix.indptr
+        return sparse.csr_array(cells, shape=(matrix.shape[0], size))
+
+
+@dataclass(frozen=True)
+class Subjects:
+    weighted: WeightedCorpus
+    compared: ComparedCorpus
+    originals: Ints  # for each document, the first that is identical to it
+    ordinals: Ints  # of the originals that are not empty
+    wanted: Counts
+
+    def __len__(self) -> int:
+        return len(self.originals)
+
+    def copies(self, ordinals: Ints) -> Ints:
+        return np.bincount(self.originals)[ordinals]
+
+    def mask(self, ordinals: Ints) -> Bools:
+        return np.bincount(ordinals, minlength=len(self)) > 0
+
+    def neighborhood(self, job: Job[ClusterOptions], ordinals: Ints, default_k: int) -> Neighborhood:
+        k = job.settings["k"] or default_k
+        scores = neighbor_graph(job, self.compared.only(job, self.mask(ordinals)), k)
+        places = np.cumsum(self.mask(ordinals)) - 1
+        cells = scores.data, places[scores.indices], np.append(scores.indptr[ordinals], scores.nnz)
+        scores = sparse.csr_array(cells, shape=(len(ordinals), len(ordinals)))
+        reach = None
+        if self.compared.measure.is_distance:
+            reach = float(np.median(scores.data) if scores.nnz else 0) or 1.0
+        return Neighborhood(ordinals, as_similarities(scores, reach), k, reach)
+
+    def sum_vectors(self, job: Job[ClusterOptions], members: sparse.csr_array) -> sparse.csr_array:
+        """Groups x terms, from groups x documents."""
+        shared = job.engine.share(members.T.tocsr())
+        batches = self.weighted.batches
+        return sum_arrays(batches.map(lambda batch: sum_vectors(shared.value[batch.ordinals], batch.vectors)))
+
+
+def choose_subjects(job: Job[ClusterOptions], weighted: WeightedCorpus, compared: ComparedCorpus) -> Subjects:
+    with job.stage("copies"):
+        ordinals, hashes, filled = map(
+            np.concatenate, zip(*compared.batches.map(_identify).collect(), strict=True)
+        )
+    order = np.argsort(ordinals)
+    _, firsts, kinds = np.unique(hashes[order], return_index=True, return_inverse=True)
+    distinct = np.sort(firsts[filled[order][firsts]])
+    job.counts |= {"distinct": len(distinct), "empty": int(np.count_nonzero(~filled))}
+    return Subjects(weighted, compared, firsts[kinds], distinct, _wanted_counts(job, len(distinct)))
+
+
+def is_filled(rows: Features) -> Bools:
+    return (np.count_nonzero(rows, axis=1) if isinstance(rows, np.ndarray) else np.diff(rows.indptr)) > 0
+
+
+def _identify(batch: FeatureBatch) -> tuple[Ints, Ints, Bools]:
+    return batch.ordinals, fingerprints(Rows(batch.features)), is_filled(batch.features)
+
+
+def _wanted_counts(job: Job[ClusterOptions], distinct: int) -> Counts:
+    fewest, most = count_bounds(job.settings["clusters"])
+    if distinct < fewest:
+        raise InputError(_too_few(job, distinct, fewest))
+    incumbent = job.previous.counts.get("clusters") if job.previous else None
+    return Counts(fewest if most else min(2, distinct), most and min(most, distinct), incumbent)
+
+
+def _too_few(job: Job[ClusterOptions], distinct: int, fewest: int) -> str:
+    min_df = job.settings["min_df"]
+    if distinct:
+        # Texts that differ only in terms below --min-df are the same to every measure.
+        remedy = "lower --clusters" + (
+            " or --min-df" if min_df > 1 and not job.settings["vector_column"] else ""
+        )
+        return f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}; {remedy}."
+    if job.settings["vector_column"]:
+        return "Every embedding is all zeros; check --vector-column."
+    if min_df > 1:
+        return f"No term is in {min_df} documents, so nothing can be compared; lower --min-df."
+    return "The texts hold only stop words, numbers and marks; check --text-column and --stop-words."
