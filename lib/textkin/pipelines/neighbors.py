@@ -48,8 +48,8 @@ def neighbors(*documents: Documents, **options: Unpack[NeighborsOptions]) -> Run
     with open_job("neighbors", documents, options) as job:
         comparison = choose_comparison(job)
         limit = _limit(job.settings, comparison)
-        corpus = read_corpus(job)
         query = job.settings["query"] if query is None else query
+        corpus = read_corpus(job, other=() if query is None else job.inputs)
         asking = corpus if query is None else _read_queries(job, corpus, query)
         if job.is_new(corpus.fingerprint, query is not None and asking.fingerprint):
             _search(job, comparison, corpus, asking, limit)
