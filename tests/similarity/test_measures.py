@@ -60,6 +60,16 @@ def test_the_nearest_row_may_share_no_term():
     assert listed(Index(rows, Minkowski(1), 1).neighbors())[0] == [(2, 2)]
 
 
+def test_unit_vectors_that_share_nothing_are_not_all_compared(monkeypatch):
+    scored, closeness = [], Minkowski.closeness
+    monkeypatch.setattr(
+        Minkowski, "closeness", lambda *pairs: scored.append(len(pairs[2])) or closeness(*pairs)
+    )
+    graph = Index(sparse.eye_array(3000, dtype=np.float32, format="csr"), Minkowski(2), 2).neighbors()
+    assert graph.indices.tolist() == [1, 2, 0, 2] + [0, 1] * 2998
+    assert sum(scored) < 3000
+
+
 @given(width=st.sampled_from([1, 3, 50]), offset=st.sampled_from([0, 1000]), **sizes)
 def test_embeddings_equal_scipy(small_tiles, count, k, seed, width, offset):
     random = np.random.default_rng(seed)

@@ -21,7 +21,7 @@ from textkin.settings.similarity import SimilarityOptions
 from textkin.similarity.measures import Measure, named_measure
 from textkin.text.analyzer import NO_TERM
 from textkin.text.tokens import Tokens
-from textkin.vectors.counts import count_terms
+from textkin.vectors.counts import count_codes
 from textkin.vectors.vectorizer import Vectorizer
 from textkin.vectors.word_graphs import WordGraphs
 
@@ -52,8 +52,9 @@ class Comparison:
         if not self.graphs:
             return vectorizer.weigh(tokens)
         terms, vocabulary = vectorizer.analyzer(tokens), vectorizer.vocabulary
-        vectors = vocabulary.weigh(vocabulary.align(count_terms(terms)))
-        return self.graphs(vectors, tokens, np.append(vocabulary.indices(terms.terms), NO_TERM)[terms.codes])
+        term_of_token = np.append(vocabulary.indices(terms.names), np.int32(NO_TERM))[terms.codes]
+        counts = count_codes(term_of_token, tokens.offsets, len(vocabulary)).tocsr()
+        return self.graphs(vocabulary.weigh(counts), tokens, term_of_token)
 
 
 def choose_comparison(job: Job[Any]) -> Comparison:

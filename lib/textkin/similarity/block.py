@@ -39,7 +39,8 @@ class Block:
         if rows.width > FIRST_EDGE:
             self._keys, columns = np.unique(rows.columns, return_inverse=True)
             self._width, first_edge = len(self._keys) + 1, int(np.searchsorted(self._keys, FIRST_EDGE))
-        least = -np.inf if measure.is_distance else float(np.finfo(np.float32).tiny)
+        # A high power of a small weight vanishes in float32, so there every pair is looked at.
+        least = -np.inf if measure.operation[0] == kernels.POWER else float(np.finfo(np.float32).tiny)
         self.arithmetic = Arithmetic(*measure.operation, first_edge, least)
         self.weights = self._weights(rows, columns)
         self.tiles = in_threads(lambda span: self._tile(*span), self.spans, threads)
@@ -50,6 +51,11 @@ class Block:
             self.tiles = [tile._replace(panel=aligned_zeros(len(tile.panel))) for tile in self.tiles]
             for tile, pickled in zip(self.tiles, state["tiles"], strict=True):
                 tile.panel[:] = pickled.panel
+
+    @property
+    def skips_strangers(self) -> bool:
+        """Whether rows that share no term can be neighbours, although the kernel passes them over."""
+        return self.measure.is_distance and not self.rows.is_dense and self.arithmetic.least > 0
 
     def weights_of(self, queries: Rows) -> Weights:
         """Other rows, in this block's columns."""

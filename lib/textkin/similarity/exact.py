@@ -9,6 +9,8 @@ from textkin.arrays import Floats, Ints
 from textkin.compiling import kernel
 
 _loop = kernel(_nrt=False)
+_GOLDEN = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio: multiplying by it spreads numbers evenly
+_MARK_BITS = 13
 
 
 class Values(NamedTuple):
@@ -46,24 +48,31 @@ def dot_products(left: Values, rows: Ints, right: Values, others: Ints, spread: 
                 spread[left.columns[entry]] = 0
 
 
-@_loop
+@kernel()
 def common_subgraphs(
     left: Values, rows: Ints, right: Values, others: Ints, first_edge: int, nodes: Floats, edges: Floats
 ) -> None:
     """Adds each pair's shared nodes to `nodes`, and its shared edges' weight ratios to `edges`."""
+    # Graphs share little, so a table of hashes rules out most columns before any merging.
+    marked_by, shift = np.zeros(2**_MARK_BITS, np.int32), uint64(64 - _MARK_BITS)
     for pair in range(len(rows)):
-        a, a_stop = uint64(left.offsets[rows[pair]]), uint64(left.offsets[rows[pair] + 1])
-        b, b_stop = uint64(right.offsets[others[pair]]), uint64(right.offsets[others[pair] + 1])
-        while a < a_stop and b < b_stop:
-            mine, theirs = left.columns[a], right.columns[b]
-            if mine == theirs:
-                if mine < first_edge:
+        row, other = rows[pair], others[pair]
+        a, a_stop = uint64(left.offsets[row]), uint64(left.offsets[row + 1])
+        if pair == 0 or row != rows[pair - 1]:
+            for entry in range(a, a_stop):
+                marked_by[left.columns[entry] * uint64(_GOLDEN) >> shift] = row
+        for b in range(uint64(right.offsets[other]), uint64(right.offsets[other + 1])):
+            column = right.columns[b]
+            if marked_by[column * uint64(_GOLDEN) >> shift] != row:
+                continue
+            while a < a_stop and left.columns[a] < column:
+                a += uint64(1)
+            if a < a_stop and left.columns[a] == column:
+                if column < first_edge:
                     nodes[pair] += 1
                 else:
                     x, y = np.float64(left.values[a]), np.float64(right.values[b])
                     edges[pair] += x / y if x < y else y / x
-            a += uint64(mine <= theirs)
-            b += uint64(theirs <= mine)
 
 
 @_loop
@@ -72,17 +81,21 @@ def powered_differences(left: Values, rows: Ints, right: Values, others: Ints, p
     for pair in range(len(rows)):
         a, a_stop = uint64(left.offsets[rows[pair]]), uint64(left.offsets[rows[pair] + 1])
         b, b_stop = uint64(right.offsets[others[pair]]), uint64(right.offsets[others[pair] + 1])
-        total = 0.0
+        # Kept apart, so that rows that share nothing get exactly the total of their own sums.
+        only_left = only_right = shared = 0.0
         while a < a_stop or b < b_stop:
             mine = np.int64(left.columns[a]) if a < a_stop else 1 << 32
             theirs = np.int64(right.columns[b]) if b < b_stop else 1 << 32
             x = np.float64(left.values[a]) if mine <= theirs else 0.0
             y = np.float64(right.values[b]) if theirs <= mine else 0.0
             gap = abs(x - y)
-            total += gap if p == 1 else gap * gap if p == 2 else gap**p
+            power = gap if p == 1 else gap * gap if p == 2 else gap**p
+            only_left += power if mine < theirs else 0.0
+            only_right += power if theirs < mine else 0.0
+            shared += power if mine == theirs else 0.0
             a += uint64(mine <= theirs)
             b += uint64(theirs <= mine)
-        out[pair] = total
+        out[pair] = only_left + only_right + shared
 
 
 @_loop
@@ -102,7 +115,7 @@ def fingerprint(offsets: Ints, columns: Ints, bits: Ints, out: Ints) -> None:
     for row in range(len(out)):
         total = uint64(0)
         for entry in range(uint64(offsets[row]), uint64(offsets[row + 1])):
-            mixed = (uint64(columns[entry]) + uint64(1)) * uint64(0x9E3779B97F4A7C15)
+            mixed = (uint64(columns[entry]) + uint64(1)) * uint64(_GOLDEN)
             mixed = (mixed ^ mixed >> uint64(32) ^ uint64(bits[entry])) * uint64(0xBF58476D1CE4E5B9)
             mixed = (mixed ^ mixed >> uint64(29)) * uint64(0x94D049BB133111EB)
             total += mixed ^ mixed >> uint64(32)

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, row_numbers
-from textkin.errors import InputError
 from textkin.similarity import exact
 from textkin.similarity.kernels import MINIMUM, POWER, PRODUCT
 from textkin.vectors.word_graphs import FIRST_EDGE
@@ -169,13 +168,11 @@ class Minkowski(Measure):
 
     def prepare(self, features: Features) -> Rows:
         rows = Rows(features)
+        if (self.p != 2) if rows.is_dense else (rows.values.min(initial=0) < 0):
+            raise ValueError("Distances take sparse rows without negative values, or for p = 2 dense ones.")
         if self.p == 2:
             rows.weights, rows.own = np.multiply(rows.values, np.sqrt(2), dtype="f4"), rows.sum_squares()
             return rows
-        if rows.is_dense or rows.values.min(initial=0) < 0:
-            raise InputError(
-                "Embeddings are compared by --similarity cosine or euclidean; choose one of them."
-            )
         rows.weights = np.multiply(rows.values, 2 if self.p == 1 else 1, dtype="f4")
         powers = np.power(rows.values, self.p, dtype="f8")
         rows.own = np.bincount(row_numbers(rows.offsets), powers, rows.count).astype(np.float64)

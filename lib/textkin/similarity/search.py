@@ -12,6 +12,7 @@ from textkin.similarity.instructions import LANES
 from textkin.similarity.kernels import GROUP, LOOK_AHEAD, Scratch, Side, Terms
 from textkin.similarity.measures import Rows
 from textkin.similarity.nearest import Nearest, Pairs
+from textkin.similarity.strangers import near_strangers
 from textkin.similarity.threads import Steps, in_threads
 
 _QUERIES_PER_STEP = 512
@@ -23,7 +24,7 @@ class _Party:
     """The rows on one side of a search, and what has been found for them. With k = 0 they want nothing."""
 
     def __init__(self, rows: Rows, block: Block, k: int, floors: Floats | float) -> None:
-        self.rows, self.nearest = rows, Nearest(rows.count, k)
+        self.rows, self.nearest, self._k, self._given_floors = rows, Nearest(rows.count, k), k, floors
         error = block.measure.error(rows)
         padded = [aligned_zeros(rows.count + LANES) for _ in range(2)]
         with np.errstate(over="ignore", invalid="ignore"):
@@ -38,6 +39,11 @@ class _Party:
             candidates=np.full(heaps, -1, np.int32),
             locks=np.zeros(heaps[0], np.int32),
         )
+
+    def add_strangers(self, others: Rows) -> None:
+        if self._k and self.rows.count and others.count:
+            floors = np.maximum(self.nearest.floors, self._given_floors)
+            self.nearest.add(near_strangers(self.rows, others, self._k, floors))
 
 
 class _Search:
@@ -67,6 +73,9 @@ class _Search:
         ]
         in_threads(lambda span: self._settle_heaps(*span), spans, threads)
         in_threads(self._settle_ties, self._scratches, threads)
+        if self._block.skips_strangers:
+            for party, facing in [self._parties, self._parties[::-1]][: 1 if self._triangle else 2]:
+                party.add_strangers(facing.rows)
 
     def _select(self, tile: int, start: int) -> None:
         block, (queries, members), scratch = self._block, self._parties, self._scratch()
