@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
@@ -22,6 +23,13 @@ def row_numbers(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
+def sum_rows(values: Ints, offsets: Ints) -> Ints:
+    sums = np.zeros(len(offsets) - 1, np.int64)
+    filled = np.flatnonzero(np.diff(offsets))
+    sums[filled] = np.add.reduceat(values[: offsets[-1]], offsets[filled], dtype=np.int64)
+    return sums
+
+
 def take_rows(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """The positions of these rows' elements, end to end, and the offsets of the rows among them."""
     starts = offsets[rows]
@@ -34,3 +42,11 @@ def keep_elements(offsets: Ints, keep: Bools) -> tuple[Ints, Ints]:
     """The positions of the kept elements, and the offsets of the rows among them."""
     positions = np.flatnonzero(keep)
     return positions, np.searchsorted(positions, offsets)
+
+
+def string_bytes(strings: pa.Array) -> tuple[Ints, Ints]:
+    """The UTF-8 behind an Arrow array, uncopied and read-only, and where each string starts in it."""
+    _, offsets, data = strings.buffers()
+    kind = np.int64 if strings.type == pa.large_string() else np.int32
+    starts = np.frombuffer(offsets, kind)[strings.offset :][: len(strings) + 1]
+    return np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), starts.astype(np.int64)

@@ -34,7 +34,9 @@ def exported(path, **options):
 
 def test_a_workbook_keeps_order_types_and_text(tmp_path):
     path = exported(tmp_path / "out.xlsx", keep="all")
-    header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    header, *rows = (
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     assert header == ["id", "text", "Score", "opened", "cluster", "name", "textkin_score", "rejected"]
     assert [row[:4] for row in rows] == [
         ["" if cell is None else cell for cell in row.values()] for row in TICKETS.to_pylist()

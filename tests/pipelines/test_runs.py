@@ -105,9 +105,10 @@ def test_a_replacement_that_stops_at_any_step_is_completed(output, monkeypatch):
             replace(source, target)
 
         texts = TEXTS * (step + 1)
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(os, "replace", replace_until)
+        monkeypatch.setattr(os, "replace", replace_until)
+        with pytest.raises(KeyboardInterrupt):
             textkin.vectorize(texts, output=output, overwrite=True)
+        monkeypatch.undo()
         run = textkin.vectorize(texts, output=output, overwrite=True)
         assert run.vectors.num_rows == len(texts)
         assert set(contents(output)) == {*run.manifest["files"], "run.json"}
@@ -148,7 +149,7 @@ def test_a_damaged_table_is_noticed(output):
     data = bytearray((output / "vocabulary.parquet").read_bytes())
     data[30] ^= 1
     (output / "vocabulary.parquet").write_bytes(data)
-    with pytest.raises(InputError, match="vocabulary.parquet is missing or damaged"):
+    with pytest.raises(InputError, match=r"vocabulary\.parquet is missing or damaged"):
         textkin.Run(output).table("vocabulary")
 
 

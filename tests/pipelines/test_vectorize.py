@@ -74,19 +74,24 @@ def test_short_texts_take_the_corpus_language():
     assert "cheval" in terms(textkin.vectorize(["chevaux", "le cheval est dans le pré"]))
 
 
-def test_a_dictionary_reaches_every_worker_and_leaves_with_its_job(tmp_path, master, small_batches):
+@pytest.mark.parametrize("segmenter", ["builtin", "rjieba"])
+def test_a_dictionary_reaches_every_worker_and_leaves_with_its_job(
+    tmp_path, master, segmenter, small_batches
+):
     texts = [f"云端运算平台和数字孪生城市 {'filler ' * 150}"] * 12
     (tmp_path / "a.txt").write_text("云端运算\n", "utf-8")
     (tmp_path / "b.txt").write_text("数字孪生\n", "gb18030")
     for dictionary, expected in [("a.txt", {"云端运算": 12}), ("b.txt", {"数字孪生": 12}), (None, {})]:
         user_dict = dictionary and (tmp_path / dictionary).as_uri()
-        vocabulary = textkin.vectorize(texts, user_dict=user_dict, master=master).vocabulary.to_pylist()
+        vocabulary = textkin.vectorize(
+            texts, user_dict=user_dict, segmenter=segmenter, master=master
+        ).vocabulary.to_pylist()
         assert {row["term"]: row["df"] for row in vocabulary if len(row["term"]) == 4} == expected
 
 
 @pytest.mark.parametrize("option", ["user_dict", "stop_words"])
 def test_a_missing_word_list_fails_by_name_before_the_corpus_is_read(option):
-    with pytest.raises(textkin.InputError, match="absent-list.txt does not exist"):
+    with pytest.raises(textkin.InputError, match=r"absent-list\.txt does not exist"):
         textkin.vectorize("absent-corpus.csv", **{option: "absent-list.txt"})
 
 

@@ -66,7 +66,7 @@ def test_pretokenized_text_is_only_split():
     assert tokenize([" The  臺灣, <b>\n.", ""], pretokenized=True) == [["The", "臺灣,", "<b>", "."], []]
 
 
-@pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])
+@pytest.mark.parametrize("segmenter", ["builtin", "rjieba", "jieba"])
 def test_dictionary_entries_stay_whole(segmenter):
     dictionary = parse_dictionary("# terms\n雲端運算 5 n\nA股\nC++\nNew  York\nWindows 10\n5G网络\t9\n")
     text = "云端运算和A股, c++ in NEW YORK, not new yorker; windows 10 与5G網絡"
@@ -101,16 +101,22 @@ def test_jieba_neither_reads_nor_writes_the_temp_folder(tmp_path, monkeypatch):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [poisoned]
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_chinese_agrees_with_jieba(data, tmp_path):
-    import jieba
-
-    oracle = jieba.Tokenizer()
-    oracle.tmp_dir = str(tmp_path)
-    text = " ".join(pq.read_table(data / "corpora/sogou10.parquet")["text"][:40].to_pylist())
+@pytest.mark.parametrize(("segmenter", "agreement"), [("builtin", 1), ("rjieba", 0.97)])
+def test_real_chinese_is_cut_as_jieba_cuts_it(data, segmenter, agreement):
+    text = " ".join(pq.read_table(data / "corpora/sogou10.parquet")["text"][:100].to_pylist())
     runs = re.findall("[\u4e00-\u9fd5]+", text)
-    same = sum(ours == oracle.lcut(run) for ours, run in zip(tokenize(runs), runs, strict=True))
-    assert same / len(runs) > 0.97
+    pairs = zip(tokenize(runs, segmenter=segmenter), tokenize(runs, segmenter="jieba"), strict=True)
+    assert sum(ours == theirs for ours, theirs in pairs) >= agreement * len(runs)
+
+
+@given(st.lists(st.text("中国人民大学生活动物理的了李明鑫淼㐀龥𠀀", min_size=1, max_size=25), max_size=20))
+def test_any_characters_are_cut_as_jieba_cuts_them(runs):
+    assert tokenize(runs) == tokenize(runs, segmenter="jieba")
+
+
+def test_a_batch_of_very_many_distinct_words():
+    numbers = [str(number) for number in range(300_000)]
+    assert words(" ".join(numbers)) == numbers
 
 
 @given(st.lists(MIXED | st.text(max_size=20), max_size=6))

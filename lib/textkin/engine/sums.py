@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, TypeVar
-from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 
-from textkin.arrays import Ints
+from textkin.arrays import Ints, string_bytes, sum_rows
 from textkin.engine.protocol import Dataset
 
 Summable = TypeVar("Summable", bound=Any)
@@ -43,5 +42,5 @@ def _scatter(keys: pa.Array) -> Ints:
     if pa.types.is_integer(keys.type):
         numbers = keys.to_numpy().astype(np.uint64)
     else:
-        numbers = np.array([crc32(key) for key in keys.cast(pa.binary()).to_pylist()], np.uint64)
+        numbers = sum_rows(*string_bytes(keys)).astype(np.uint64)
     return (numbers * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)

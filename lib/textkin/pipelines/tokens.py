@@ -84,7 +84,7 @@ def _reuse_or_tokenize(
 
     if not previous:
         job.counts["tokenized"] += len(corpus)
-        return corpus.batches.map(tokenize_batch, holds_gil=True)
+        return corpus.batches.map(tokenize_batch, tokenizer.segmenter != "builtin")
 
     old_hashes = previous.table(f"{prefix}documents")["hash"]
     found = pc.index_in(corpus.hashes.view(np.int64), old_hashes).fill_null(-1).to_numpy()
@@ -117,7 +117,9 @@ def _reuse_or_tokenize(
             yield TextBatch(ordinals, pa.concat_arrays([part.texts for part in bundle]), None)
 
     reused = job.read_parts(previous.folder, f"{prefix}tokens.parquet").flat_map(renumber)
-    return reused.union(corpus.batches.map_partitions(new_texts).map(tokenize_batch, holds_gil=True))
+    return reused.union(
+        corpus.batches.map_partitions(new_texts).map(tokenize_batch, tokenizer.segmenter != "builtin")
+    )
 
 
 def choose_analyzer(job: Job[Any], tokenized: TokenizedCorpus) -> Analyzer:

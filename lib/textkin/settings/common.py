@@ -50,7 +50,10 @@ class TextOptions(TypedDict, total=False):
     language: Annotated[
         Literal["auto", "zh", "fr", "en"], Option("the language; auto finds each document's own", "auto")
     ]
-    segmenter: Annotated[Literal["rjieba", "jieba"], Option("what splits Chinese into words", "rjieba")]
+    segmenter: Annotated[
+        Literal["builtin", "rjieba", "jieba"],
+        Option("what splits Chinese into words; builtin is jieba, compiled", "builtin"),
+    ]
     user_dict: Annotated[
         Location | Sequence[Location], Option("words and phrases to keep whole, one a line", (), "FILE")
     ]
@@ -134,6 +137,7 @@ class PredictOptions(CorpusOptions, total=False):
     min_score: Annotated[
         float, Option("leave a document unlabelled below this score", 0.0, "SCORE", 0, 1, main=True)
     ]
+    show_neighbors: Annotated[bool, Option("with a knn model, also write the neighbours that voted", False)]
     only_unlabelled: Annotated[bool, Option("keep the labels that the input has", False, main=True)]
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Ints
+from textkin.arrays import Ints, string_bytes
 from textkin.errors import InputError
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_finite, to_vectors
@@ -19,10 +19,11 @@ from textkin.storage.formats.records import Records
 
 Item = TypeVar("Item")
 
-BATCH_BYTES = 4 * 2**20
-BATCH_ROWS = 50_000
+# Work on distinct words is repeated in each batch, so batches are large.
+BATCH_BYTES = 10 * 2**20
+BATCH_ROWS = 100_000
 LARGEST_DOCUMENT = 32 * 2**20
-_BYTES_PER_ROW = BATCH_BYTES // BATCH_ROWS
+_BYTES_PER_ROW = 100
 _SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#DIV/0!"]
 
 
@@ -110,10 +111,10 @@ def _with_measures(facts: pa.Table, texts: pa.Array, vectors: pa.Array | None) -
 def _hashes(cells: pa.Array) -> Ints:
     """Of each string or list, straight from its bytes."""
     if cells.type == pa.string():
-        offsets, data = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1), cells.buffers()[2]
+        data, offsets = string_bytes(cells)
     else:
-        offsets, data = cells.offsets.to_numpy() * 4, cells.values.buffers()[1]
-    view = memoryview(data or b"")
+        data, offsets = cells.values.to_numpy(zero_copy_only=False), cells.offsets.to_numpy()
+    view = data.data
     return np.array(
         [xxh3_64_intdigest(view[start:end]) for start, end in pairwise(offsets.tolist())], np.uint64
     )

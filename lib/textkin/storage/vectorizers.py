@@ -25,13 +25,13 @@ def write_vectorizer(vectorizer: Vectorizer, write: Callable[[str, Any], None]) 
 
 
 def read_vectorizer(folder: Folder) -> Vectorizer:
-    stored = _frozen(folder.json("vectorizer.json"))
+    stored = frozen(folder.json("vectorizer.json"))
     vocabulary = Vocabulary(folder.table("vocabulary.parquet"), **stored["vocabulary"])
     return Vectorizer(Tokenizer(**stored["tokenizer"]), Analyzer(**stored["analyzer"]), vocabulary)
 
 
-def _frozen(value: Any) -> Any:
+def frozen(value: Any) -> Any:
     """JSON has only lists, where these classes hold tuples."""
     if isinstance(value, dict):
-        return {name: _frozen(member) for name, member in value.items()}
+        return {name: frozen(member) for name, member in value.items()}
     return tuple(value) if isinstance(value, list) else value

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import Stemmer
 
 from textkin.arrays import Bools, Ints
-from textkin.text.characters import is_han
+from textkin.text.characters import HAN_RANGES
 from textkin.text.languages import LATIN_LANGUAGES, LatinLanguage, built_in_stop_words, french_lead
 from textkin.text.latin import strip_accents
 from textkin.text.tokens import Tokens
@@ -24,16 +26,21 @@ class Terms:
     A word's term depends on its document's language, so a token is a *reading*: a word in a language.
     """
 
-    terms: list[str]
+    names: pa.StringArray
     term_of_reading: Ints  # NO_TERM for stop words and marks
-    word_of_reading: list[str]
+    word_of_reading: pa.StringArray
     readings: Ints
     offsets: Ints
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """`names` as Python strings."""
+        return self.names.to_pylist()
 
     @property
     def codes(self) -> Ints:
         """For each token, in step with `Tokens.codes`, its place in `terms` or NO_TERM."""
-        return self.term_of_reading[self.readings]
+        return self.term_of_reading.take(self.readings)
 
 
 @dataclass(frozen=True)
@@ -48,39 +55,38 @@ class Analyzer:
     pretokenized: bool = False
 
     def __call__(self, tokens: Tokens) -> Terms:
-        is_french = np.repeat(self._is_french(tokens), np.diff(tokens.offsets))
-        word_count = len(tokens.words)
-        readings = tokens.codes + is_french * np.int32(word_count)
-        used = np.zeros((len(LATIN_LANGUAGES), word_count), bool)
-        used.ravel()[readings] = True
+        is_french, words = self._is_french(tokens), tokens.spellings
+        if is_french.all() or not is_french.any():
+            readings, word_of_reading = tokens.codes, words
+            terms = self._terms_of(words, "fr" if is_french.any() else "en")
+        else:
+            # The French readings follow the English ones. Those that no token has must give no term.
+            readings = tokens.codes + np.repeat(is_french * np.int32(len(words)), np.diff(tokens.offsets))
+            word_of_reading = pa.concat_arrays([words, words])
+            used = np.zeros((len(LATIN_LANGUAGES), len(words)), bool)
+            used.ravel()[readings] = True
+            found = [
+                self._terms_of(words.filter(mask), language)
+                for mask, language in zip(used, LATIN_LANGUAGES, strict=True)
+            ]
+            terms = pc.replace_with_mask(
+                pa.nulls(used.size, pa.string()), used.ravel(), pa.concat_arrays(found)
+            )
+        encoded = terms.dictionary_encode()
+        term_of_reading = encoded.indices.fill_null(NO_TERM).to_numpy()
+        return Terms(encoded.dictionary, term_of_reading, word_of_reading, readings, tokens.offsets)
 
-        numbers: dict[str, int] = {"": NO_TERM}
-        term_of_reading = np.full(used.shape, NO_TERM, np.int32)
-        for row, language in enumerate(LATIN_LANGUAGES):
-            codes = np.flatnonzero(used[row])
-            terms = self.terms_of([tokens.words[code] for code in codes.tolist()], language)
-            term_of_reading[row, codes] = [numbers.setdefault(term, len(numbers) - 1) for term in terms]
-        words = tokens.words * len(LATIN_LANGUAGES)
-        return Terms(list(numbers)[1:], term_of_reading.ravel(), words, readings, tokens.offsets)
-
-    def terms_of(self, words: list[str], language: LatinLanguage) -> list[str]:
-        """Each word's term, or "" where it has none."""
-        fixed, stopped_stems = self._exceptions[language]
+    def _terms_of(self, words: pa.Array, language: LatinLanguage) -> pa.Array:
+        """Each word's term, or null where it has none."""
+        fixed_words, fixed_terms, stopped_stems = self._exceptions[language]
+        places = pc.index_in(words, fixed_words)
+        terms = pc.if_else(places.is_valid(), fixed_terms.take(places), words)
         if self.pretokenized:
-            return [fixed.get(word, word) for word in words]
-        stem = Stemmer.Stemmer(language, 0).stemWord  # one for each call: stemmers are not thread-safe
-
-        def term_of(word: str) -> str:
-            if (term := fixed.get(word)) is not None:
-                return term
-            if is_han(word[0]):
-                return word
-            if not 1 < len(word) <= _LONGEST_WORD or word.isdigit():
-                return ""
-            term = strip_accents(stem(word))
-            return "" if term in stopped_stems else term
-
-        return [term_of(word) for word in words]
+            return terms
+        in_letters = pc.and_not(places.is_null(), pc.match_substring_regex(words, f"^[{HAN_RANGES}]"))
+        return pc.replace_with_mask(
+            terms, in_letters, _stems(words.filter(in_letters), language, stopped_stems)
+        )
 
     def _is_french(self, tokens: Tokens) -> Bools:
         if self.pretokenized or not self.detect_language:
@@ -89,14 +95,27 @@ class Analyzer:
         return np.where(lead == 0, self.language == "fr", lead > 0)
 
     @cached_property
-    def _exceptions(self) -> dict[LatinLanguage, tuple[dict[str, str], set[str]]]:
-        """For each language, the words whose term is fixed, and the stems that the user has stopped."""
-        return {
-            language: (
-                dict.fromkeys(self.stop_words.get(language, ()), "")
-                | {entry: entry for entry in self.dictionary}
-                | dict.fromkeys(self.user_stop_words, ""),
-                set(map(strip_accents, Stemmer.Stemmer(language).stemWords(self.user_stop_words))),
-            )
-            for language in LATIN_LANGUAGES
-        }
+    def _exceptions(self) -> dict[LatinLanguage, tuple[pa.Array, pa.Array, pa.Array]]:
+        """By language: the words whose term is fixed, those terms, and the stems that the user stopped."""
+
+        def of(language: LatinLanguage) -> tuple[pa.Array, pa.Array, pa.Array]:
+            fixed = dict.fromkeys(self.stop_words.get(language, ()))
+            fixed |= {entry: entry for entry in self.dictionary} | dict.fromkeys(self.user_stop_words)
+            stopped = _stem(pa.array(self.user_stop_words, pa.string()), language)
+            return pa.array(fixed, pa.string()), pa.array(fixed.values(), pa.string()), stopped
+
+        return {language: of(language) for language in LATIN_LANGUAGES}
+
+
+def _stems(words: pa.Array, language: LatinLanguage, stopped: pa.Array) -> pa.Array:
+    """Null for marks, single letters, numbers and the stems that are stopped."""
+    lengths = pc.utf8_length(words).to_numpy()
+    is_word = (lengths > 1) & (lengths <= _LONGEST_WORD) & ~np.asarray(pc.utf8_is_digit(words))
+    stems = _stem(pc.if_else(is_word, words, ""), language)
+    return pc.if_else(is_word & ~np.asarray(pc.is_in(stems, stopped)), stems, None)
+
+
+def _stem(words: pa.Array, language: LatinLanguage) -> pa.Array:
+    # A stemmer for each call, since they are not thread-safe.
+    stems = Stemmer.Stemmer(language, 0).stemWords(words.to_pylist())
+    return pa.array([stem if stem.isascii() else strip_accents(stem) for stem in stems], pa.string())

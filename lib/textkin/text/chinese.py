@@ -1,64 +1,108 @@
 """Simplifying and segmenting runs of Chinese characters."""
 
+import sys
+import threading
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Literal
 
-import opencc
+import numpy as np
 
-from textkin.text.characters import is_han
+from textkin.arrays import Bools, Ints, offsets_of
+from textkin.text.characters import is_han, to_points, to_text
+from textkin.text.lattice import Lattice
 
-Segmenter = Literal["rjieba", "jieba"]
+Segmenter = Literal["builtin", "rjieba", "jieba"]
+# Marks where words start inside the runs `points[start:end]`.
+Cutter = Callable[[Ints, Ints, Ints, Bools], None]
 
 _BETWEEN_RUNS = "|"
 # Enough to make a call's cost vanish, and few enough for its words to stay in the processor's cache.
 _RUNS_PER_CALL = 1000
+_loading = threading.Lock()
 
 
 @cache
 def _converter(conversion: str) -> Callable[[str], str]:
+    import opencc
+
     return opencc.OpenCC(conversion).convert
 
 
+@cache
+def _traditional_characters() -> Bools:
+    points = np.r_[0x3400:0xA000, 0x20000:0x323B0].astype(np.uint32)
+    is_traditional = np.zeros(sys.maxunicode + 1, bool)
+    converted = to_points(_converter("t2s")(_BETWEEN_RUNS.join(to_text(points))))
+    is_traditional[points] = converted[::2] != points
+    return is_traditional
+
+
+def _simplified(traditional: str) -> str:
+    # Taiwan's variants are undone too (看著 for 看着). That would spoil a simplified 么 among them.
+    return _converter("tw2s")(traditional.replace("么", "麼"))
+
+
 def simplify(runs: list[str]) -> list[str]:
-    """Each run in simplified characters."""
-    converted = _converter("t2s")(_BETWEEN_RUNS.join(runs)).split(_BETWEEN_RUNS) if runs else []
-    # Taiwan's variants (看著 for 看着) are undone only in runs that are traditional: that would spoil 显著.
-    return [run if run == new else _converter("tw2s")(run) for run, new in zip(runs, converted, strict=True)]
+    """Each run in simplified characters. One with no traditional character is left alone, as 显著 must be."""
+    return [_simplified(run) if _traditional_characters()[to_points(run)].any() else run for run in runs]
+
+
+def simplify_in_place(points: Ints, starts: Ints, ends: Ints) -> None:
+    """What `simplify` does, to the runs `points[start:end]`. OpenCC keeps their lengths."""
+    found = np.flatnonzero(_traditional_characters().take(points))
+    runs = np.searchsorted(starts, found, "right") - 1
+    runs = np.unique(runs[(runs >= 0) & (found < ends[runs])])
+    if len(runs):
+        text, positions, inside = _joined(points, starts[runs], ends[runs])
+        points[positions[inside]] = to_points(_simplified(text))[inside]
 
 
 def traditional_forms(simplified: str) -> set[str]:
     return {_converter(conversion)(simplified) for conversion in ("s2t", "s2tw")}
 
 
+def _joined(points: Ints, starts: Ints, ends: Ints) -> tuple[str, Ints, Bools]:
+    """The runs as one text with bars between, where its characters are from, and which are not bars."""
+    offsets = offsets_of(ends - starts + 1)
+    positions = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], np.diff(offsets))
+    inside = np.ones(len(positions), bool)
+    inside[offsets[1:] - 1] = False
+    return to_text(np.where(inside, points[positions], np.uint32(ord(_BETWEEN_RUNS)))), positions, inside
+
+
+def cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
+    with _loading:  # or each thread would load its own
+        return _load_cutter(segmenter, dictionary)
+
+
 @lru_cache(maxsize=2)
-def _cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Callable[[str], Iterable[str]]:
+def _load_cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
     """Words go into a segmenter of their own: a shared one would keep them for the worker's next job."""
-    words = [entry for entry in dictionary if all(map(is_han, entry))]
+    # Shorter words first, so that a longer one is made frequent enough to beat the words inside it.
+    words = sorted((entry for entry in dictionary if all(map(is_han, entry))), key=len)
+    if segmenter == "builtin":
+        return Lattice(words).cut
     if segmenter == "rjieba":
         import rjieba
 
-        if not words:
-            return rjieba.cut
-        cutter = rjieba.Jieba()
+        library = rjieba.Jieba()
     else:
         import jieba
 
-        cutter = jieba.Tokenizer()
+        library = jieba.Tokenizer()
         # Left to itself, jieba trusts a cache file in the temp folder that anyone may have written.
-        cutter.FREQ, cutter.total = cutter.gen_pfdict(cutter.get_dict_file())
-        cutter.initialized = True
-    # Shorter words first, so that a longer one is made frequent enough to beat the words inside it.
-    for word in sorted(words, key=len):
-        cutter.add_word(word, None, None)
-    return cutter.cut
+        library.FREQ, library.total = library.gen_pfdict(library.get_dict_file())
+        library.initialized = True
+    for word in words:
+        library.add_word(word, None, None)
+    return partial(_cut_with, library.cut)
 
 
-def segment(runs: list[str], segmenter: Segmenter, dictionary: tuple[str, ...], separator: str) -> list[str]:
-    """Each run, simplified, with the separator between its words."""
-    segmented: list[str] = []
-    for start in range(0, len(runs), _RUNS_PER_CALL):
-        text = _BETWEEN_RUNS.join(simplify(runs[start : start + _RUNS_PER_CALL]))
-        words = _cutter(segmenter, dictionary)(text)
-        segmented += separator.join(words).split(separator + _BETWEEN_RUNS + separator)
-    return segmented
+def _cut_with(
+    cut: Callable[[str], Iterable[str]], points: Ints, starts: Ints, ends: Ints, starts_word: Bools
+) -> None:
+    for first in range(0, len(starts), _RUNS_PER_CALL):
+        runs = slice(first, first + _RUNS_PER_CALL)
+        text, positions, _ = _joined(points, starts[runs], ends[runs])
+        starts_word[positions[offsets_of(np.fromiter(map(len, cut(text)), np.int64))[:-1]]] = True

@@ -17,7 +17,7 @@ _AFTER_OTHER = re.compile(r" +\d+ +[a-z]{1,4}$")
 
 def normalize_entries(entries: Iterable[str]) -> tuple[str, ...]:
     """Distinct entries in order, spelled as the tokeniser spells words."""
-    folded = (" ".join(respell(fold(entry)).replace("|", " ").split()) for entry in entries)
+    folded = (" ".join(respell(fold(entry)).split()) for entry in entries)
     return tuple(sorted(set(simplify([entry for entry in folded if entry]))))
 
 

@@ -1,13 +1,14 @@
 """The built-in stop words, and telling French from English by them."""
 
-import re
 from functools import cache
 from importlib.resources import files
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from textkin.arrays import Ints, offsets_of
+from textkin.arrays import Ints, sum_rows
 from textkin.text.latin import ELISIONS
 from textkin.text.tokens import Tokens
 
@@ -16,7 +17,7 @@ LatinLanguage = Literal["en", "fr"]
 LATIN_LANGUAGES: tuple[LatinLanguage, ...] = ("en", "fr")
 
 _HALF, _FULL = 1, 2
-_FRENCH_LETTER = re.compile("[àâçèéêëîïôùû]")
+_FRENCH_LETTER = "[àâçèéêëîïôùû]"
 
 
 @cache
@@ -38,18 +39,18 @@ def built_in_stop_words() -> dict[LatinLanguage, tuple[str, ...]]:
 
 
 @cache
-def _leanings() -> dict[str, int]:
+def _leanings() -> tuple[pa.Array, Ints]:
     """How far each stop word points to French: in full, or by half if English has the same spelling."""
-    french, english = _word_list("fr"), _word_list("en")
-    return {
-        word: ((word in french) - (word in english)) * (_HALF if word in _word_list("homographs") else _FULL)
-        for word in french | english
-    }
+    french, english, homographs = _word_list("fr"), _word_list("en"), _word_list("homographs")
+    words = list(french ^ english)
+    leanings = [(1 if word in french else -1) * (_HALF if word in homographs else _FULL) for word in words]
+    return pa.array(words), np.array(leanings, np.int8)
 
 
 def french_lead(tokens: Tokens) -> Ints:
     """For each document, how many more of its words are French than English."""
-    leanings = _leanings()
-    votes = [leanings.get(word, _FULL if _FRENCH_LETTER.search(word) else 0) for word in tokens.words]
-    halves = np.diff(offsets_of(np.array(votes, np.int8)[tokens.codes])[tokens.offsets])
+    words, leanings = _leanings()
+    votes = np.asarray(pc.match_substring_regex(tokens.spellings, _FRENCH_LETTER)) * np.int8(_FULL)
+    places = pc.index_in(tokens.spellings, words).fill_null(-1).to_numpy()
+    halves = sum_rows(np.where(places < 0, votes, leanings[places]).take(tokens.codes), tokens.offsets)
     return np.sign(halves) * (abs(halves) // _FULL)

@@ -11,15 +11,20 @@ _MARKUP = "|".join(
         r"<(?:script|style)[^<>]*>[^<]*</(?:script|style)>",
         # Attributes must have values, so that "a<b and c>d" keeps its words.
         rf"(?:<|&lt;)/?[a-z][a-z0-9]*(?:{_ATTRIBUTE})*\s*/?(?:>|&gt;)",
+        r"&(?:amp;)?nbsp;?",  # by far the commonest entity, and quicker to remove than to decode
         r"(?:https?://|ftp://|www\.)[\w./?=&%#~:;+@-]*[\w/]",
         r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     ]
 )
 
 
-def strip_markup(texts: pa.StringArray) -> list[str]:
+def strip_markup(texts: pa.Array) -> pa.Array:
     """The texts without tags or addresses, and with their entities decoded."""
     # Arrow's regular expressions run in linear time, whatever the text.
-    stripped = pc.replace_substring_regex(texts, f"(?i){_MARKUP}", " ")
-    # Scraped pages are often escaped twice: "&amp;nbsp;".
-    return [html.unescape(text.replace("&amp;", "&")) for text in stripped.to_pylist()]
+    texts = pc.replace_substring_regex(texts, f"(?i){_MARKUP}", " ")
+    escaped = pc.match_substring_regex(texts, "&[#a-zA-Z]")
+    if not escaped.true_count:
+        return texts
+    # Scraped pages are often escaped twice: "&amp;eacute;".
+    decoded = [html.unescape(text.replace("&amp;", "&")) for text in texts.filter(escaped).to_pylist()]
+    return pc.replace_with_mask(texts, escaped, pa.array(decoded, texts.type))

@@ -1,6 +1,7 @@
 """The words of a batch of documents."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,12 +22,17 @@ class Tokens:
     on a word is done once however often it occurs.
     """
 
-    words: list[str]
+    spellings: pa.StringArray
     codes: Ints
     offsets: Ints
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @cached_property
+    def words(self) -> list[str]:
+        """`spellings` as Python strings."""
+        return self.spellings.to_pylist()
 
     def document(self, row: int) -> list[str]:
         return [self.words[code] for code in self.codes[self.offsets[row] : self.offsets[row + 1]]]
@@ -35,12 +41,11 @@ class Tokens:
         """These documents alone, with only the words that they use."""
         positions, offsets = take_rows(self.offsets, rows)
         codes = self.codes[positions]
-        used = np.bincount(codes, minlength=len(self.words)) > 0
-        words = [self.words[code] for code in np.flatnonzero(used).tolist()]
-        return Tokens(words, (np.cumsum(used, dtype=np.int32) - 1)[codes], offsets)
+        used = np.bincount(codes, minlength=len(self.spellings)) > 0
+        return Tokens(self.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes], offsets)
 
     def to_arrow(self) -> pa.ListArray:
-        words = pa.DictionaryArray.from_arrays(self.codes, pa.array(self.words, pa.string()), safe=False)
+        words = pa.DictionaryArray.from_arrays(self.codes, self.spellings, safe=False)
         return pa.ListArray.from_arrays(self.offsets.astype(np.int32), words)
 
     @classmethod
@@ -48,4 +53,4 @@ class Tokens:
         """From a list of strings for each document, dictionary-encoded or not."""
         words = documents.flatten().dictionary_encode()
         offsets = documents.offsets.to_numpy().astype(np.int64)
-        return cls(words.dictionary.to_pylist(), words.indices.to_numpy(), offsets - offsets[0])
+        return cls(words.dictionary.cast(pa.string()), words.indices.to_numpy(), offsets - offsets[0])

@@ -14,7 +14,7 @@ from textkin.text.analyzer import NO_TERM, Terms
 class TermCounts:
     """How often each document of a batch uses each of the batch's own terms."""
 
-    terms: list[str]
+    terms: pa.StringArray
     matrix: sparse.csc_array
 
 
@@ -29,7 +29,7 @@ def count_codes(codes: Ints, offsets: Ints, width: int) -> sparse.csc_array:
 
 
 def count_terms(terms: Terms) -> TermCounts:
-    return TermCounts(terms.terms, count_codes(terms.codes, terms.offsets, len(terms.terms)))
+    return TermCounts(terms.names, count_codes(terms.codes, terms.offsets, len(terms.names)))
 
 
 def tally_words(terms: Terms, counts: TermCounts) -> pa.Table:
@@ -37,14 +37,14 @@ def tally_words(terms: Terms, counts: TermCounts) -> pa.Table:
     readings = np.flatnonzero(terms.term_of_reading != NO_TERM)
     codes = terms.term_of_reading[readings]
     # A term's document frequency goes on one of its rows, so that summing counts it once.
-    row_of_term = np.empty(len(terms.terms), np.int64)
+    row_of_term = np.empty(len(terms.names), np.int64)
     row_of_term[codes] = np.arange(len(codes))
     df = np.zeros(len(codes), np.int64)
     df[row_of_term] = np.diff(counts.matrix.indptr)
     return pa.table(
         {
-            "term": pa.array(terms.terms, pa.string()).take(codes),
-            "word": pa.array(terms.word_of_reading, pa.string()).take(readings),
+            "term": terms.names.take(codes),
+            "word": terms.word_of_reading.take(readings),
             "uses": np.bincount(terms.readings, minlength=len(terms.term_of_reading))[readings],
             "df": df,
         }

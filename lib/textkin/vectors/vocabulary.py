@@ -87,10 +87,12 @@ class Vocabulary:
     def _index_of(self) -> dict[str, int]:
         return {term: index for index, term in enumerate(self.table["term"].to_pylist())}
 
-    def indices(self, terms: list[str]) -> Ints:
+    def indices(self, terms: pa.Array) -> Ints:
         """Each term's index, or NO_TERM where it is unknown."""
-        index_of = self._index_of.get
-        return np.array([index_of(term, NO_TERM) for term in terms], np.int32)
+        # Arrow hashes the whole vocabulary for each call, which pays for a batch and not for one document.
+        if len(terms) * 20 > len(self):
+            return pc.index_in(terms, self.table["term"]).fill_null(NO_TERM).to_numpy()
+        return np.array([self._index_of.get(term, NO_TERM) for term in terms.to_pylist()], np.int32)
 
     def align(self, counts: TermCounts) -> sparse.csr_array:
         """A batch's counts in the vocabulary's columns, each row in term order."""

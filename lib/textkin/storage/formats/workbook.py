@@ -18,9 +18,10 @@ def parse_workbook(address: Address, sheet: str | None, expected: Collection[str
     try:
         address.check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
         file.seek(0)
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(file)
         names = [name for name in workbook.sheet_names if not sheet or column_key(name) == column_key(sheet)]
-        sheets = [found for found in map(workbook.get_sheet_by_name, names) if found.height]
+        loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [found for found in loaded if found.height]
     except (zipfile.BadZipFile, CalamineError):
         raise InputError(f"{address} is damaged, locked or not a workbook; save it again as .xlsx.") from None
     if not names or len(sheets) > 1:

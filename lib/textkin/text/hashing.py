@@ -1,0 +1,24 @@
+"""64-bit hashes of words. Stored models hold them, so they must never change."""
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Ints, string_bytes
+from textkin.compiling import kernel
+
+
+def hash_words(words: pa.Array) -> Ints:
+    hashes = np.empty(len(words), np.uint64)
+    _hash(*string_bytes(words), hashes)
+    return hashes
+
+
+@kernel(_nrt=False)
+def _hash(data: Ints, offsets: Ints, hashes: Ints) -> None:
+    """FNV-1a, with its high bits then mixed into its weak low ones."""
+    for word in range(len(hashes)):
+        digest = np.uint64(0xCBF29CE484222325)
+        for at in range(offsets[word], offsets[word + 1]):
+            digest = (digest ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+        digest = (digest ^ digest >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes[word] = digest ^ digest >> np.uint64(32)
