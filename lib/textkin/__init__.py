@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from textkin.pipelines.explain import explain
     from textkin.pipelines.neighbors import neighbors
     from textkin.pipelines.predict import load, predict
+    from textkin.pipelines.report import report
     from textkin.pipelines.terms import terms
     from textkin.pipelines.train import train
     from textkin.pipelines.vectorize import vectorize
@@ -38,6 +39,7 @@ __all__ = [
     "load",
     "neighbors",
     "predict",
+    "report",
     "terms",
     "top_k",
     "train",

@@ -33,6 +33,7 @@ COMMANDS = {
         Command("train", "learn to label documents from labelled ones", "classifiers:TrainOptions"),
         Command("predict", "label or place new documents with a saved model", "common:PredictOptions"),
         Command("evaluate", "score a run against true labels", "common:EvaluateOptions", ("RUN",)),
+        Command("report", "show a run as one web page", "common:ReportOptions", ("RUN",)),
         Command("neighbors", "find each document's nearest documents", "similarity:NeighborsOptions"),
         Command(
             "explain",

@@ -77,10 +77,17 @@ def open_job(command: str, inputs: Sequence[Documents], options: Settings) -> It
             raise
         job.run = Run(output, presenter(job))
         export(job)
+        if settings["report"]:
+            page = COMMANDS["report"].function(
+                job.run, excerpts=settings["excerpts"], quiet=settings["quiet"]
+            )
+            job.run.notes.append(COMMANDS["report"].summarize(page))
 
 
 def _prepare(job: Job[Any], run_folder: RunFolder) -> None:
     """All that can fail before any work does."""
+    if job.settings["report"] and not job.settings["output"]:
+        raise InputError("--report writes report.html in the run's folder; add -o RUN.")
     check_export(job, repeated=bool(run_folder.finished))
     for name, parse in (("user_dict", parse_dictionary), ("stop_words", parse_stop_words)):
         files = [file for file in job.settings.get(name, ()) if file.lower() != "none"]

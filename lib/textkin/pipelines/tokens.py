@@ -19,18 +19,28 @@ from textkin.text.languages import LatinLanguage, built_in_stop_words, french_le
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
+EXCERPT_CHARACTERS = 240
+
 
 @dataclass(frozen=True)
 class TokenBatch:
     ordinals: Ints
     tokens: Tokens
+    excerpts: pa.StringArray  # how each text begins, for the report
 
     def to_table(self) -> pa.Table:
-        return pa.table({"ordinal": self.ordinals.astype(np.int32), "tokens": self.tokens.to_arrow()})
+        return pa.table(
+            {
+                "ordinal": self.ordinals.astype(np.int32),
+                "tokens": self.tokens.to_arrow(),
+                "excerpt": self.excerpts,
+            }
+        )
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "TokenBatch":
-        return cls(table["ordinal"].to_numpy(), Tokens.from_arrow(table["tokens"].combine_chunks()))
+        tokens, excerpts = (table[name].combine_chunks() for name in ("tokens", "excerpt"))
+        return cls(table["ordinal"].to_numpy(), Tokens.from_arrow(tokens), excerpts)
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,9 @@ def _reuse_or_tokenize(
     job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, previous: Run | None, prefix: str
 ) -> Dataset[TokenBatch]:
     def tokenize_batch(batch: TextBatch) -> TokenBatch:
-        return TokenBatch(batch.ordinals, tokenizer(batch.texts))
+        excerpts = pc.utf8_slice_codeunits(batch.texts, 0, EXCERPT_CHARACTERS)
+        # The copy lets go of the room that slicing sets aside for whole texts.
+        return TokenBatch(batch.ordinals, tokenizer(batch.texts), pa.concat_arrays([excerpts]))
 
     if not previous:
         job.counts["tokenized"] += len(corpus)
@@ -102,7 +114,8 @@ def _reuse_or_tokenize(
         old = TokenBatch.from_table(part)
         positions, offsets = take_rows(heir_offsets, old.ordinals)
         if len(positions):
-            yield TokenBatch(heirs[positions], old.tokens.take(row_numbers(offsets)))
+            rows = row_numbers(offsets)
+            yield TokenBatch(heirs[positions], old.tokens.take(rows), old.excerpts.take(rows))
 
     def new_texts(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
         wanted = ((batch, np.flatnonzero(shared.value[0][batch.ordinals])) for batch in batches)

@@ -81,7 +81,13 @@ class ConfigOptions(TypedDict, total=False):
     quiet: Annotated[bool, Option("show no progress", False, affects_result=False)]
 
 
-class RunOptions(ConfigOptions, total=False):
+class ReportOptions(ConfigOptions, total=False):
+    excerpts: Annotated[
+        bool, Option("leave excerpts of the texts out of the report", True, affects_result=False)
+    ]
+
+
+class RunOptions(ReportOptions, total=False):
     """For every command that writes a run."""
 
     output: Annotated[
@@ -106,6 +112,9 @@ class RunOptions(ConfigOptions, total=False):
             main=True,
             affects_result=False,
         ),
+    ]
+    report: Annotated[
+        bool, Option("also write report.html in the run", False, main=True, affects_result=False)
     ]
     seed: Annotated[int, Option("the seed of every random choice", 0, "N", 0, 2**32 - 1)]
     memory: Annotated[

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import PurePosixPath
+from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow as pa
@@ -89,6 +90,10 @@ class Run:
 
     def __fspath__(self) -> str:
         return os.fspath(self._origin)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows. By name, since reporting builds on storage."""
+        return resolve_name("textkin.reporting.notebook:run_as_html")(self)
 
     def __repr__(self) -> str:
         return f"<textkin.Run of {self.command} at {self.folder.address}: {', '.join(self.tables)}>"
