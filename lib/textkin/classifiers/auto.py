@@ -14,5 +14,5 @@ def learners(seed: int, threads: int, embeddings: bool = False) -> list[Learner]
     if embeddings:  # whatever counts words has no meaning for them
         return [LinearSvm(1, 0, seed, threads), LinearSvm(10, 0, seed, threads), Rocchio()]
     strengths = (1, 0), (1, 1), (3, 2)
-    svms = [LinearSvm(cost, emphasis, seed, threads, tolerance=0.2) for cost, emphasis in strengths]
+    svms = [LinearSvm(cost, emphasis, seed, threads) for cost, emphasis in strengths]
     return [*svms, Bayes(0.01), Bayes(0.1, complement=True)]

@@ -3,7 +3,6 @@
 It has the linear SVM's loss. All classes share one float32 matrix of kernel values, which limits its size.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,6 +13,7 @@ from scipy import sparse
 from textkin.arrays import Floats, Ints
 from textkin.classifiers.examples import Arrays, Examples
 from textkin.compiling import kernel
+from textkin.similarity.threads import in_threads
 
 MOST_DOCUMENTS = 20_000  # 1.6 GB of kernel values
 
@@ -95,9 +95,8 @@ class RbfSvm:
                     break
             return weights
 
-        with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(fill, range(0, count, _BLOCK)))
-            weights = np.stack(list(pool.map(separate, range(examples.classes))), axis=1)
+        in_threads(fill, range(0, count, _BLOCK), self.threads)
+        weights = np.stack(in_threads(separate, range(examples.classes), self.threads), axis=1)
         supports = np.flatnonzero(weights.any(axis=1))
         return SupportVectors(vectors[supports].T.tocsr(), weights[supports].astype(np.float32), gamma)
 

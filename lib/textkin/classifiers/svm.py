@@ -5,7 +5,6 @@ others, 2008). liblinear does the same on a float64 copy of the vectors, one cla
 shares the float32 vectors between threads, and lets each class scale the features in its own way.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +15,7 @@ from textkin.classifiers.bayes import log_likelihoods
 from textkin.classifiers.examples import Examples
 from textkin.classifiers.linear import Linear
 from textkin.compiling import kernel
+from textkin.similarity.threads import in_threads
 
 # The square of the constant feature whose weight is the bias. A larger one slows the descent.
 _BIAS_SQUARE = 0.1
@@ -31,7 +31,7 @@ class LinearSvm:
     emphasis: float = 1.0
     seed: int = 0
     threads: int = 1
-    tolerance: float = 0.1
+    tolerance: float = 0.4  # of the slopes; a finer one takes longer and labels no better
 
     def __str__(self) -> str:
         return f"svm (cost {self.cost:g}, emphasis {self.emphasis:g})"
@@ -55,12 +55,13 @@ class LinearSvm:
             separate(1)
             weights[0], bias[0] = -weights[1], -bias[1]
         else:
-            with ThreadPoolExecutor(self.threads) as pool:
-                list(pool.map(separate, range(examples.classes)))
+            in_threads(separate, range(examples.classes), self.threads)
         return Linear.of_classes(weights, bias)
 
     def _scales(self, inside: Floats, outside: Floats, squares: Floats) -> Floats:
         """Each feature's scale, such that the vectors keep their mean square length."""
+        if not self.emphasis:
+            return np.ones_like(inside)
         ratios = log_likelihoods(inside, _EMPHASIS_ALPHA) - log_likelihoods(outside, _EMPHASIS_ALPHA)
         scales = np.abs(ratios) ** np.float32(self.emphasis)
         scaled = (scales * squares).sum()

@@ -13,13 +13,16 @@ from xxhash import xxh3_64
 from textkin.arrays import Bools, Floats, Ints
 from textkin.classifiers.calibration import Calibration
 from textkin.classifiers.examples import Arrays, Scorer
+from textkin.classifiers.linear import Linear
+from textkin.classifiers.network import Layers
+from textkin.classifiers.rbf import SupportVectors
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import Job
 from textkin.pipelines.models import Predictor
 from textkin.pipelines.tokens import TokenizedCorpus
 from textkin.storage.run import Run
-from textkin.storage.vectorizers import _frozen
+from textkin.storage.vectorizers import frozen
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
@@ -28,12 +31,7 @@ from textkin.vectors.grams import embeddings_as_counts
 from textkin.vectors.word_graphs import WordGraphs
 
 _DESCRIPTION = "model/classifier.json"
-# By their FORM, which a stored model names.
-_SCORERS = {
-    "linear": "textkin.classifiers.linear:Linear",
-    "layers": "textkin.classifiers.network:Layers",
-    "support vectors": "textkin.classifiers.rbf:SupportVectors",
-}
+_SCORERS: dict[str, Any] = {kind.FORM: kind for kind in (Linear, Layers, SupportVectors)}
 
 
 @dataclass(frozen=True)
@@ -119,12 +117,12 @@ def write_model(job: Job[Any], encoder: Encoder, judge: Judge, form: dict[str, A
 
 
 def load_predictor(run: Run) -> Predictor:
-    description = dict(run.folder.json(_DESCRIPTION))
+    description = run.folder.json(_DESCRIPTION)
     arrays = {name: run.folder.array(f"model/{name}.npy") for name in description["arrays"]}
     if description.pop("checksum") != _checksum(description, arrays):
         raise InputError(f"The model in {run.folder.address} is damaged; restore it, or make the run again.")
 
-    stored = _frozen(description)
+    stored = frozen(description)
     graphs = stored["recipe"]["graphs"]
     recipe = Recipe(**stored["recipe"] | {"graphs": graphs and WordGraphs(**graphs)})
     encoder = Encoder(
@@ -134,7 +132,7 @@ def load_predictor(run: Run) -> Predictor:
     )
     judge, form = Judge(description["labels"], Calibration(**description["calibration"])), stored["form"]
     if form["name"] in _SCORERS:
-        return ClassifierModel(encoder, resolve_name(_SCORERS[form["name"]]).from_arrays(arrays), judge)
+        return ClassifierModel(encoder, _SCORERS[form["name"]].from_arrays(arrays), judge)
     return resolve_name("textkin.pipelines.knn_model:KnnModel")(run, encoder, judge, form, arrays)
 
 

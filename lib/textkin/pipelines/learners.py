@@ -1,15 +1,22 @@
-"""From the options of `train` to the classifiers and features that it tries.
-
-Classifiers are imported as they are asked for, since those with compiled loops take a while to load.
-"""
+"""From the options of `train` to the classifiers and features that it tries."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from textkin.classifiers import auto
+from textkin.classifiers.bayes import Bayes
 from textkin.classifiers.examples import Learner
+from textkin.classifiers.knn import Knn, default_k
+from textkin.classifiers.network import Network
+from textkin.classifiers.rbf import MOST_DOCUMENTS, RbfSvm
+from textkin.classifiers.rocchio import Rocchio
+from textkin.classifiers.svm import LinearSvm
 from textkin.errors import InputError
 from textkin.settings.classifiers import TrainOptions
 from textkin.settings.option import fields_of
+from textkin.similarity.measures import named_measure
 from textkin.vectors.features import KINDS, FeatureSet, Recipe
 from textkin.vectors.word_graphs import WordGraphs
 
@@ -31,7 +38,7 @@ def check_options(settings: Mapping[str, Any]) -> None:
     for owner, names in _OWN_OPTIONS.items():
         for field in (fields[name] for name in names if name not in _OWN_OPTIONS.get(classifier, ())):
             if settings[field.name] not in (field.option.default, field.check(field.option.default)):
-                raise InputError(f"{field.flag} is for --classifier {owner}, not {classifier}; drop it.")
+                raise InputError(f"{field.flag} needs --classifier {owner}; choose that, or drop it.")
     if classifier == "rocchio" and similarity not in ("cosine", "euclidean"):
         raise InputError(f"Rocchio compares by cosine or euclidean; for {similarity}, use --classifier knn.")
     if similarity == "mcs" and settings["features"] not in (None, "words"):
@@ -42,8 +49,8 @@ def check_options(settings: Mapping[str, Any]) -> None:
         classifier == "bayes" or similarity not in ("cosine", "euclidean") or settings["features"]
     ):
         raise InputError(
-            "Embeddings have no words to count; with --vector-column, leave out --features, --classifier bayes "
-            "and any --similarity but cosine and euclidean."
+            "Embeddings have no words to count; with --vector-column, leave out --features, "
+            "--classifier bayes and any --similarity but cosine and euclidean."
         )
 
 
@@ -51,38 +58,23 @@ def choose_learners(settings: Mapping[str, Any], documents: int, threads: int) -
     seed, embeddings = settings["seed"], bool(settings["vector_column"])
     match settings["classifier"], settings["kernel"]:
         case "bayes", _:
-            from textkin.classifiers.bayes import Bayes
-
             return [Bayes(settings["alpha"])]
         case "rocchio", _:
-            from textkin.classifiers.rocchio import Rocchio
-
             return [Rocchio(settings["rocchio_t"], settings["similarity"])]
         case "knn", _:
-            from textkin.classifiers.knn import Knn, default_k
-            from textkin.similarity.measures import named_measure
-
             measure = named_measure(settings["similarity"], settings["p"], settings["beta"])
             return [Knn(settings["k"] or default_k(documents), settings["vote"], measure, threads)]
         case "mlp", _:
-            from textkin.classifiers.network import Network
-
-            return [Network(tuple(settings["hidden"]), settings["epochs"], seed)]
+            return [Network(tuple(np.hstack(settings["hidden"]).tolist()), settings["epochs"], seed)]
         case "svm", "linear":
-            from textkin.classifiers.svm import LinearSvm
-
             return [LinearSvm(settings["cost"], 0 if embeddings else settings["emphasis"], seed, threads)]
         case "svm", "rbf":
-            from textkin.classifiers.rbf import MOST_DOCUMENTS, RbfSvm
-
             if min(documents, settings["fit_documents"]) > MOST_DOCUMENTS:
                 raise InputError(
                     f"The RBF kernel takes at most {MOST_DOCUMENTS:,} documents; "
                     f"add --fit-documents {MOST_DOCUMENTS} to fit on a sample, or use --kernel linear."
                 )
             return [RbfSvm(settings["cost"], settings["gamma"], seed, threads)]
-    from textkin.classifiers import auto
-
     return auto.learners(seed, threads, embeddings)
 
 

@@ -1,6 +1,5 @@
 """The `train` command."""
 
-import os
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -16,9 +15,11 @@ from textkin.classifiers.sample import Sample
 from textkin.classifiers.telling import telling_columns
 from textkin.classifiers.validation import Trial, choose, compare
 from textkin.errors import InputError
+from textkin.pipelines.blocks import driver_threads
 from textkin.pipelines.classifier_model import Encoder, Judge, write_model
 from textkin.pipelines.corpus import Corpus, read_corpus
 from textkin.pipelines.job import Job
+from textkin.pipelines.knn_model import write_knn
 from textkin.pipelines.labels import UNLABELLED, Labels, read_classes
 from textkin.pipelines.learners import FIT_ON_DRIVER, check_options, choose_learners, choose_recipes
 from textkin.pipelines.lifecycle import open_job
@@ -55,7 +56,7 @@ def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
 
 def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
     settings, engine = job.settings, job.engine
-    threads = min(engine.workers, os.cpu_count() or 1)
+    threads = driver_threads(engine)
     learners = choose_learners(settings, len(labels.labelled), threads)
     sampled = _choose_sample(job, labels)
     fitted = sampled if settings["classifier"] in FIT_ON_DRIVER else labels.labelled
@@ -67,7 +68,7 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
     else:
         tokenized = tokenize(job, corpus)
         tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
-        is_small = settings["classifier"] == "auto" and _holds_little_text(tokenized, labels)
+        is_small = _holds_little_text(tokenized, labels)
         recipes = choose_recipes(settings, is_small)
         batches = count_texts(engine, tokenized, analyzer, recipes[-1], fitted)
     with job.stage("features"):
@@ -75,7 +76,7 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
         sample = training.sample(sampled, threads)
 
     with job.stage("validate"):
-        asked = settings["folds"] or (FOLDS if is_small else None)
+        asked = settings["folds"] or (FOLDS if is_small and settings["classifier"] == "auto" else None)
         folds = held_out_rows(sample.labels, sample.fingerprints, asked, settings["seed"])
         trials = [compare(sample, folds, recipe, learners) for recipe in job.steps(recipes)]
         chosen = choose([of_recipe[-1] for of_recipe in trials])
@@ -119,8 +120,6 @@ def _fit(job: Job[Any], training: TrainingSet, sample: Sample, chosen: Trial, en
     # A blend has its shares in its weights; a classifier that was asked for by name is stored as it is.
     judge = Judge(names, replace(chosen.calibration, scale=1.0 if classifier == "auto" else shares[learner]))
     if classifier == "knn":
-        from textkin.pipelines.knn_model import write_knn
-
         write_knn(job, encoder, judge, learner, training.vectors(space), training.labels)
         return training.sums(space)
 

@@ -14,7 +14,7 @@ def summarize(run: Run) -> str:
 
 
 def _features(trial: dict[str, Any]) -> str:
-    return trial["features"] + (", min-df 1" if trial["min_df"] == 1 else "")
+    return trial["features"] + (f", df {trial['min_df']}+" if trial["min_df"] else "")
 
 
 def _comparison(run: Run) -> str:
@@ -24,10 +24,10 @@ def _comparison(run: Run) -> str:
     rows: dict[str, list[float]] = {}
     for trial in trials:
         rows.setdefault(trial["classifier"], []).append(trial["accuracy"])
-    blends = [trial for trial in trials if trial["classifier"] == trials[-1]["classifier"]]
-    rows["the blend's log loss"] = [trial["log_loss"] for trial in blends]
+    chosen_from = [trial for trial in trials if trial["classifier"] == trials[-1]["classifier"]]
+    rows["its log loss"] = [trial["log_loss"] for trial in chosen_from]
     return aligned(
-        ["held-out accuracy", *map(_features, blends)], [(name, *row) for name, row in rows.items()]
+        ["held-out accuracy", *map(_features, chosen_from)], [(name, *row) for name, row in rows.items()]
     )
 
 
@@ -35,7 +35,7 @@ def _model(run: Run) -> str:
     model, counts, metrics = run.metrics["model"], run.counts, run.metrics
     name = model["classifier"]
     if name == "blend":
-        name = f"a blend of {len(model['shares'])} of these" if "comparison" in metrics else "a blend"
+        name = f"a blend of {counted(len(model['shares']), 'linear classifier')}"
     lines = [
         f"Model: {name}.",
         f"It learnt {counts['classes']:,} classes from {counted(counts['fitted'], 'document')} "

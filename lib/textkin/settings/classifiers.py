@@ -34,7 +34,7 @@ class TrainOptions(SimilarityOptions, VectorizeOptions, total=False):
     ]
     min_df: Annotated[
         int,
-        Option("ignore features in fewer documents (default: 2, or auto's choice)", metavar="N", minimum=1),
+        Option("ignore features in fewer documents (default: 2, or 1 if better)", metavar="N", minimum=1),
     ]
     raw_counts: Annotated[bool, Option("learn from plain counts in place of TF-IDF", False)]
     fit_documents: Annotated[

@@ -117,6 +117,7 @@ class FeatureSpace:
             vectors = known.astype(np.float32)
         else:
             vectors = weigh(known, self.idf, recipe.weighting, normalize=False)
+            vectors.eliminate_zeros()  # classic weighting gives 0 to a term that every document has
         if recipe.normalize:
             parts = 2 * row_numbers(vectors.indptr) + (vectors.indices >= self.first_column(Kind.OPENING))
             squares = np.bincount(parts, np.square(vectors.data, dtype=np.float64), 2 * vectors.shape[0])

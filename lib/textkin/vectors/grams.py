@@ -4,18 +4,19 @@ A feature is a *key*: its kind, then a hash of its spelling. No string is made f
 the same in every batch. Saved models hold keys, so how they are made must never change.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
-from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Floats, Ints, keep_elements, offsets_of, row_numbers, take_rows
+from textkin.arrays import Bools, Floats, Ints, keep_elements, row_numbers, string_bytes, sum_rows, take_rows
 from textkin.text.analyzer import NO_TERM, Terms
-from textkin.text.characters import is_han
+from textkin.text.characters import HAN_RANGES
+from textkin.text.hashing import hash_words
 from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 
 # A kind, a hash and a row fill 64 bits, so that one sort counts a whole batch.
@@ -61,7 +62,7 @@ def first_key(kind: Kind) -> int:
 
 
 def term_keys(terms: Terms) -> Ints:
-    return _keys(Kind.TERM, _hashes(terms.terms))
+    return _keys(Kind.TERM, hash_words(terms.names))
 
 
 def embeddings_as_counts(embeddings: Floats) -> GramCounts:
@@ -72,7 +73,7 @@ def embeddings_as_counts(embeddings: Floats) -> GramCounts:
 def count_grams(tokens: Tokens, terms: Terms, kinds: Collection[Kind]) -> GramCounts:
     codes = terms.codes
     positions, offsets = keep_elements(terms.offsets, codes != NO_TERM)
-    hashes, rows = _hashes(terms.terms)[codes[positions]], row_numbers(offsets)
+    hashes, rows = hash_words(terms.names)[codes[positions]], row_numbers(offsets)
     found = [_pack(Kind.TERM, hashes, rows)]
     if Kind.PAIR in kinds:
         found.append(_pack(Kind.PAIR, *_pairs(hashes, rows)))
@@ -80,18 +81,16 @@ def count_grams(tokens: Tokens, terms: Terms, kinds: Collection[Kind]) -> GramCo
         early = np.arange(len(rows)) - offsets[rows] < _OPENING_TERMS
         found.append(_pack(Kind.OPENING, hashes[early], rows[early]))
     if Kind.GRAM in kinds:
-        hashes, rows = _units(tokens)
+        hashes, rows, is_mark = _units(tokens)
         # Punctuation tells something beside a word; alone, it would make any text look familiar.
-        is_word = (hashes != _MARKS[0]) & (hashes != _MARKS[1])
-        found += [_pack(Kind.GRAM, hashes[is_word], rows[is_word]), _pack(Kind.GRAM, *_pairs(hashes, rows))]
+        found += [_pack(Kind.GRAM, hashes[~is_mark], rows[~is_mark]), _pack(Kind.GRAM, *_pairs(hashes, rows))]
     return _count(np.concatenate(found), len(tokens))
 
 
 def fingerprints(tokens: Tokens) -> Ints:
     """A number for each document, shared by those with the same words, whatever their punctuation."""
-    hashes = _hashes(tokens.words)
-    hashes[np.isin(hashes, _MARKS)] = 0
-    return np.diff(offsets_of(hashes.view(np.int64)[tokens.codes])[tokens.offsets])
+    hashes = np.where(_is_mark(tokens.spellings), 0, hash_words(tokens.spellings).view(np.int64))
+    return sum_rows(hashes.take(tokens.codes), tokens.offsets)
 
 
 def spell_terms(terms: Terms) -> pa.Table:
@@ -100,26 +99,29 @@ def spell_terms(terms: Terms) -> pa.Table:
     return pa.table(
         {
             "key": term_keys(terms)[terms.term_of_reading[readings]],
-            "word": pa.array([terms.word_of_reading[reading] for reading in readings.tolist()], pa.string()),
+            "word": terms.word_of_reading.take(readings),
             "uses": np.bincount(terms.readings, minlength=len(terms.term_of_reading))[readings],
         }
     )
 
 
-def _hashes(spellings: Iterable[str]) -> Ints:
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, spellings)), np.uint64)
+def _units(tokens: Tokens) -> tuple[Ints, Ints, Bools]:
+    """The hash and the row of each unit, and whether it is a mark."""
+    data, word_offsets = string_bytes(tokens.spellings)
+    is_chinese = pc.match_substring_regex(tokens.spellings, f"^[{HAN_RANGES}]").to_numpy(zero_copy_only=False)
+    # In UTF-8, every byte starts a character except those of the form 10xxxxxx.
+    starts = np.append(np.repeat(is_chinese, np.diff(word_offsets)) & (data >> 6 != 0b10), True)
+    starts[word_offsets] = True
+    unit_offsets = np.flatnonzero(starts)
+    units = pa.StringArray.from_buffers(
+        len(unit_offsets) - 1, pa.py_buffer(unit_offsets.astype(np.int32)), pa.py_buffer(data)
+    )
+    positions, offsets = take_rows(np.searchsorted(unit_offsets, word_offsets), tokens.codes)
+    return hash_words(units)[positions], row_numbers(offsets[tokens.offsets]), _is_mark(units)[positions]
 
 
-_MARKS = _hashes([PAUSE, SENTENCE_END])
-
-
-def _units(tokens: Tokens) -> tuple[Ints, Ints]:
-    """The hash and the row of each unit."""
-    spelled = [word if is_han(word[0]) else (word,) for word in tokens.words]
-    starts = offsets_of(np.fromiter(map(len, spelled), np.int64, len(spelled)))
-    positions, offsets = take_rows(starts, tokens.codes)
-    hashes = _hashes(unit for word in spelled for unit in word)
-    return hashes[positions], row_numbers(offsets[tokens.offsets])
+def _is_mark(words: pa.StringArray) -> Bools:
+    return pc.is_in(words, pa.array([PAUSE, SENTENCE_END])).to_numpy(zero_copy_only=False)
 
 
 def _pairs(hashes: Ints, rows: Ints) -> tuple[Ints, Ints]:
