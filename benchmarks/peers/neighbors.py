@@ -1,4 +1,4 @@
-"""What people would write in place of `textkin neighbors`. Its arguments are a job, an input and an output."""
+"""What people would write in place of `textkin neighbors`. Arguments: JOB INPUT OUTPUT."""
 
 import sys
 

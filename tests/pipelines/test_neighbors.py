@@ -156,6 +156,12 @@ def test_bad_options_are_named(cli, sample, flags, message):
     assert message in errors
 
 
+def test_the_papers_form_of_spectral_clustering_finds_the_topics(sample, root):
+    run = textkin.cluster(sample, clusters=9, config=root / "conf" / "sc-mcs.toml")
+    assert (run.settings["similarity"], run.settings["affinity"]) == ("mcs", "full")
+    assert textkin.evaluate(run, truth=sample)["nmi"] > 0.8
+
+
 def test_an_option_of_another_measure_is_pointed_out(cli, sample):
     status, output, _ = cli("neighbors", sample, "--p", 3, "--k", 1)
     assert status == 0

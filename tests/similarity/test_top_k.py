@@ -133,6 +133,7 @@ def test_memory_grows_with_the_rows_and_not_their_square():
         (sparse.csr_array(([1.0], [7], [0, 1]), (1, 2)), {}, "malformed"),
         (sparse.eye_array(3), {"k": 0}, "k must be"),
         (sparse.eye_array(3), {"k": 2.5}, "k must be"),
+        (sparse.eye_array(100_000), {"k": 99_999}, "lower k to"),
         (sparse.eye_array(3), {"threads": -1}, "threads must be"),
     ],
 )

@@ -116,7 +116,7 @@ class BlockSearch:
                     self._corpus, _Round(block, members, self._k, later, floors, floors[members]), nearest
                 )
         nearest.copy_rows(*self._copies)
-        return nearest.finish(self._measure, self._count, self._limit)
+        return nearest.finish(self._measure, self._count, self._limit, self._threads)
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
@@ -125,7 +125,7 @@ class BlockSearch:
             self._ask(
                 queries, _Round(block, members, self._k, everyone, self._floors(nearest), None), nearest
             )
-        return nearest.finish(self._measure, self._count, self._limit)
+        return nearest.finish(self._measure, self._count, self._limit, self._threads)
 
     def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.

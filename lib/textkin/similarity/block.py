@@ -4,11 +4,13 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numba import uint64
 
 from textkin.arrays import Floats, Ints
+from textkin.compiling import kernel
 from textkin.similarity import kernels
 from textkin.similarity.instructions import LANES
-from textkin.similarity.kernels import Arithmetic, Tile, Weights
+from textkin.similarity.layout import Arithmetic, Tile, Weights
 from textkin.similarity.measures import Features, Measure, Rows
 from textkin.similarity.threads import in_threads
 from textkin.vectors.word_graphs import FIRST_EDGE
@@ -23,6 +25,8 @@ _MOST_COMMON_TERMS = 1024
 
 
 class Block:
+    """Sparse rows are cut into tiles and indexed by term. Embeddings are only cut: BLAS multiplies them."""
+
     def __init__(self, features: Features, measure: Measure, threads: int = 1) -> None:
         self.measure, self.rows = measure, measure.prepare(features)
         rows = self.rows
@@ -74,7 +78,7 @@ class Block:
     def _tile(self, first: int, last: int) -> Tile:
         offsets = self.weights.offsets
         counts = np.zeros(self._width + 1, np.uint32)
-        kernels.count_columns(self.weights.columns[offsets[first] : offsets[last]], counts)
+        _count_columns(self.weights.columns[offsets[first] : offsets[last]], counts)
         common = np.flatnonzero(counts[: self.arithmetic.first_edge] > _COMMON_SHARE * (last - first))
         most = 0 if self.arithmetic.operation == kernels.POWER else _MOST_COMMON_TERMS
         common = common[np.argsort(counts[common])[::-1][:most]]
@@ -90,8 +94,30 @@ class Block:
             slot_count=len(common),
             edge_worth=self.weights.edge_worth[first:last],
         )
-        kernels.fill_tile(self.weights, first, last, tile)
+        _fill_tile(self.weights, first, last, tile)
         return tile
+
+
+@kernel()
+def _count_columns(columns: Ints, counts: Ints) -> None:
+    for entry in range(len(columns)):
+        counts[columns[entry]] += 1
+
+
+@kernel()
+def _fill_tile(rows: Weights, first: int, last: int, tile: Tile) -> None:
+    """`tile.starts` comes in as the lists' ends, and is counted down."""
+    for row in range(last - 1, first - 1, -1):
+        member = row - first
+        in_panel = member // LANES * tile.slot_count * LANES + member % LANES
+        for entry in range(uint64(rows.offsets[row]), uint64(rows.offsets[row + 1])):
+            column = rows.columns[entry]
+            if tile.slots[column] >= 0:
+                tile.panel[in_panel + tile.slots[column] * LANES] = rows.weights[entry]
+            else:
+                tile.starts[column] -= 1
+                tile.members[tile.starts[column]] = member
+                tile.weights[tile.starts[column]] = rows.weights[entry]
 
 
 def whole_strips(rows: int) -> int:

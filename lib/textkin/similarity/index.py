@@ -29,7 +29,7 @@ class Index:
 
     def neighbors(self, threads: int = 1) -> sparse.csr_array:
         """Each row's k nearest other rows."""
-        graph = self._finish(search_within(self._block, self._k, threads=threads))
+        graph = self._finish(search_within(self._block, self._k, threads=threads), threads)
         if not len(self._surplus):
             return graph
         stand_ins = np.arange(self._count)
@@ -39,10 +39,10 @@ class Index:
     def query(self, features: Features, threads: int = 1) -> sparse.csr_array:
         """The k nearest rows to each of these."""
         queries = self._block.measure.prepare(features)
-        return self._finish(search_across(self._block, queries, self._k, threads=threads)[0])
+        return self._finish(search_across(self._block, queries, self._k, threads=threads)[0], threads)
 
-    def _finish(self, nearest: Nearest) -> sparse.csr_array:
-        graph = nearest.finish(self._block.measure, self._count)
+    def _finish(self, nearest: Nearest, threads: int) -> sparse.csr_array:
+        graph = nearest.finish(self._block.measure, self._count, threads=threads)
         if len(self._surplus):
             graph.indices[:] = self._kept[graph.indices]
         return graph

@@ -7,7 +7,7 @@ the floor but which has no place in the heap is a near tie, and is set aside for
 Comparisons are written so that a NaN, from an overflow, also ends up there.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import int64, uint64
@@ -29,6 +29,7 @@ from textkin.similarity.instructions import (
     spread,
     store,
 )
+from textkin.similarity.layout import Arithmetic, Scratch, Side, Terms, Tile, Weights
 
 # What a shared term adds: a * b, min(a, b), or a^p + b^p - |a - b|^p.
 PRODUCT, MINIMUM, POWER = range(3)
@@ -42,89 +43,6 @@ _REVISIT_COST = 24
 # These loops allocate nothing, so they can do without numba's reference counts, which threads contend for.
 _loop = kernel(_nrt=False)
 _step = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-class Arithmetic(NamedTuple):
-    operation: int
-    p: float
-    first_edge: int  # columns from here on are the edges of word graphs
-    least: float  # a smaller sum over shared terms does not make a neighbour
-
-
-class Weights(NamedTuple):
-    """Sparse rows, as the selection reads them."""
-
-    offsets: Ints
-    columns: Ints
-    weights: Floats
-    edge_worth: Floats  # for each row, the most that one of its edges can add
-
-
-class Tile(NamedTuple):
-    """Consecutive rows of a block, by term: common terms in a dense panel, and the rest in posting lists."""
-
-    starts: Ints  # of each term's posting list
-    members: Ints  # 16-bit row numbers within the tile
-    weights: Floats
-    slots: Ints  # each term's place in the panel, or -1
-    panel: Floats  # flat, in the order (strip of LANES rows, slot, row within the strip)
-    slot_count: int
-    edge_worth: Floats
-
-
-class Side(NamedTuple):
-    """The rows on one side of a search. `bias` and `floors` are padded by LANES."""
-
-    bias: Floats  # it includes the error, so that sums give upper ends
-    error: Floats
-    floors: Floats
-    lower_ends: Floats
-    candidates: Ints
-    locks: Ints
-
-
-class Terms(NamedTuple):
-    """The terms of a group of queries, as places in a tile's panel or posting lists."""
-
-    offsets: Ints
-    starts: Ints
-    stops: Ints
-    weights: Floats  # negative for an edge
-
-
-class Scratch(NamedTuple):
-    """One thread's working memory."""
-
-    sums: Floats  # a row for each query of a group, and a last one that is kept at zero
-    common: Terms
-    rare: Terms
-    hits: Ints
-    hit_sums: Floats
-    ties: Ints  # (side, row, candidate)
-    tie_ends: Floats
-    tie_count: Ints
-
-
-@_loop
-def count_columns(columns: Ints, counts: Ints) -> None:
-    for entry in range(len(columns)):
-        counts[columns[entry]] += 1
-
-
-@_loop
-def fill_tile(rows: Weights, first: int, last: int, tile: Tile) -> None:
-    """`tile.starts` comes in as the lists' ends, and is counted down."""
-    for row in range(last - 1, first - 1, -1):
-        member = row - first
-        in_panel = member // LANES * tile.slot_count * LANES + member % LANES
-        for entry in range(uint64(rows.offsets[row]), uint64(rows.offsets[row + 1])):
-            column = rows.columns[entry]
-            if tile.slots[column] >= 0:
-                tile.panel[in_panel + tile.slots[column] * LANES] = rows.weights[entry]
-            else:
-                tile.starts[column] -= 1
-                tile.members[tile.starts[column]] = member
-                tile.weights[tile.starts[column]] = rows.weights[entry]
 
 
 @_step

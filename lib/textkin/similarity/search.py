@@ -9,7 +9,8 @@ from textkin.errors import InputError
 from textkin.similarity import kernels
 from textkin.similarity.block import Block, aligned_zeros, whole_strips
 from textkin.similarity.instructions import LANES
-from textkin.similarity.kernels import GROUP, LOOK_AHEAD, Scratch, Side, Terms
+from textkin.similarity.kernels import GROUP, LOOK_AHEAD
+from textkin.similarity.layout import Scratch, Side, Terms
 from textkin.similarity.measures import Rows
 from textkin.similarity.nearest import Nearest, Pairs
 from textkin.similarity.strangers import near_strangers
@@ -122,7 +123,8 @@ class _Search:
     def _settle_heaps(self, flag: int, start: int) -> None:
         candidates = self._parties[flag].side.candidates[start : start + _ROWS_PER_RESCORING]
         found = candidates >= 0
-        self._settle(flag, (np.nonzero(found)[0] + start).astype(np.int32), candidates[found])
+        rows = (np.nonzero(found)[0] + start).astype(np.int32)
+        self._parties[flag].nearest.add(self._score(flag, rows, candidates[found]))
 
     def _settle_ties(self, scratch: Scratch) -> None:
         count, scratch.tie_count[0] = scratch.tie_count[0], 0
@@ -131,14 +133,14 @@ class _Search:
             # Most were ties only with a floor that has risen since.
             chosen = chosen[~(scratch.tie_ends[chosen] < party.side.floors[scratch.ties[chosen, 1]])]
             chosen = chosen[np.argsort(scratch.ties[chosen, 1])]
-            self._settle(flag, scratch.ties[chosen, 1], scratch.ties[chosen, 2])
+            if len(chosen):
+                pairs = self._score(flag, scratch.ties[chosen, 1], scratch.ties[chosen, 2])
+                with self._adding:
+                    party.nearest.add(pairs)
 
-    def _settle(self, flag: int, rows: Ints, others: Ints) -> None:
-        if len(rows):
-            party, facing = self._parties[flag], self._parties[1 - flag]
-            closeness = self._block.measure.closeness(party.rows, rows, facing.rows, others)
-            with self._adding:
-                party.nearest.add(Pairs(rows, others, closeness))
+    def _score(self, flag: int, rows: Ints, others: Ints) -> Pairs:
+        party, facing = self._parties[flag], self._parties[1 - flag]
+        return Pairs(rows, others, self._block.measure.closeness(party.rows, rows, facing.rows, others))
 
 
 def _terms(count: int) -> Terms:

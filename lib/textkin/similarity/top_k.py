@@ -1,5 +1,6 @@
 """Each row's largest dot products with the other rows of a sparse matrix."""
 
+import os
 from numbers import Integral
 from typing import Any
 
@@ -33,11 +34,12 @@ def top_k(matrix: Any, k: int = 20, threads: int = 1) -> Any:
     for name, value in (("k", k), ("threads", threads)):
         if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    k, threads = int(k), min(int(threads), os.cpu_count() or 1)
     rows = _canonical(matrix)
     lowest = _check_values(rows)
-    graph = Index(rows, Dot(), int(k), int(threads)).neighbors(int(threads))
+    graph = Index(rows, Dot(), k, threads).neighbors(threads)
     if lowest < _SMALLEST_SAFE:
-        graph = _complete(graph, rows, min(int(k), rows.shape[0]))
+        graph = _complete(graph, rows, min(k, rows.shape[0]))
     return sparse.csr_matrix(graph) if sparse.isspmatrix(matrix) else graph
 
 
@@ -93,9 +95,8 @@ def _complete(graph: sparse.csr_array, rows: sparse.csr_array, k: int) -> sparse
 
     columns = rows.astype(np.float64).T.tocsr()
     doubtful = np.flatnonzero(clear < k)
-    step = max(1, _PRODUCTS_AT_ONCE // count)
-    for start in range(0, len(doubtful), step):
-        chosen = doubtful[start : start + step]
+    products = np.cumsum(rows[doubtful].astype(bool) @ np.diff(columns.indptr).astype(np.int64))
+    for chosen in np.split(doubtful, np.flatnonzero(np.diff(products // _PRODUCTS_AT_ONCE)) + 1):
         nearest.add(_ranked_pairs(rows[chosen].astype(np.float64) @ columns, chosen, k))
     return nearest.finish(Dot(), count)
 

@@ -1,0 +1,66 @@
+"""The arrays that the kernels read and write."""
+
+from typing import NamedTuple
+
+from textkin.arrays import Floats, Ints
+
+
+class Arithmetic(NamedTuple):
+    operation: int
+    p: float
+    first_edge: int  # columns from here on are the edges of word graphs
+    least: float  # a smaller sum over shared terms does not make a neighbour
+
+
+class Weights(NamedTuple):
+    """Sparse rows, as the selection reads them."""
+
+    offsets: Ints
+    columns: Ints
+    weights: Floats
+    edge_worth: Floats  # for each row, the most that one of its edges can add
+
+
+class Tile(NamedTuple):
+    """Consecutive rows of a block, by term: common terms in a dense panel, and the rest in posting lists."""
+
+    starts: Ints  # of each term's posting list
+    members: Ints  # 16-bit row numbers within the tile
+    weights: Floats
+    slots: Ints  # each term's place in the panel, or -1
+    panel: Floats  # flat, in the order (strip of LANES rows, slot, row within the strip)
+    slot_count: int
+    edge_worth: Floats
+
+
+class Side(NamedTuple):
+    """The rows on one side of a search. `bias` and `floors` are padded by LANES."""
+
+    bias: Floats  # it includes the error, so that sums give upper ends
+    error: Floats
+    floors: Floats
+    lower_ends: Floats
+    candidates: Ints
+    locks: Ints
+
+
+class Terms(NamedTuple):
+    """The terms of a group of queries, as places in a tile's panel or posting lists."""
+
+    offsets: Ints
+    starts: Ints
+    stops: Ints
+    weights: Floats  # negative for an edge
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    sums: Floats  # a row for each query of a group, and a last one that is kept at zero
+    common: Terms
+    rare: Terms
+    hits: Ints
+    hit_sums: Floats
+    ties: Ints  # (side, row, candidate)
+    tie_ends: Floats
+    tie_count: Ints
