@@ -15,17 +15,21 @@ import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Floats, Ints, row_numbers
+from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
 from textkin.text.characters import is_han
-from textkin.text.tokens import Tokens
+from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 
 _KEYWORDS = 10
 _NAME_WORDS = 3
 _CANDIDATES = 40
 _WITNESSES = 150
-_CONTEXT_WORDS = 3
+_PHRASE_WORDS = 4
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_GREATEST_LIFT = 30
+# What a use counts for when it is no part of a clause, as in a link or a tag.
+_WORTH_ALONE = 0.2
 _FIXED_POINT = 2**16
 # The trade's own words, which are in bylines and headers of every wording.
 _BYLINE_WORDS = re.compile(
@@ -42,12 +46,13 @@ def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> spa
 
 
 class Uses(NamedTuple):
-    """Occurrences of candidates, with hashes of the words before and after each."""
+    """Occurrences of candidates, with hashes of the phrases that each ends and begins."""
 
     documents: Ints
     terms: Ints
     before: Ints
     after: Ints
+    is_alone: Bools
 
 
 @dataclass(frozen=True)
@@ -60,18 +65,8 @@ class Shortlist:
     def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, words: Sequence[str]) -> Self:
         """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
         sizes = np.diff(members.indptr)
-        everyone, sums = sums[[-1]], sums[:-1].sorted_indices()
-        rows, totals = row_numbers(sums.indptr), sums.sum(axis=1)
-        inside = sums.data / totals[rows]
-        rest = everyone.toarray()[0][sums.indices] - sums.data
-        # As if one more document elsewhere had the term, so that a rarity is not infinitely distinctive.
-        outside = (rest + everyone.data.min(initial=_FIXED_POINT) + 0.1 * _FIXED_POINT) / (
-            everyone.sum() - totals[rows] + everyone.sum() / max(sizes.sum(), 1)
-        )
-        scores = inside * np.log1p(inside / outside) * inside / (inside + outside)
-        shortlist = _best_first(
-            sparse.csr_array((scores, sums.indices, sums.indptr), sums.shape), 2 * _CANDIDATES
-        )
+        scores = _distinctiveness(sums[:-1].sorted_indices(), sums[[-1]].toarray()[0])
+        shortlist = _best_first(scores, 2 * _CANDIDATES)
         spelled = {term: words[term] for term in np.unique(shortlist.indices).tolist()}
         appeal = np.zeros(len(words))
         appeal[list(spelled)] = [_appeal(word) for word in spelled.values()]
@@ -100,20 +95,32 @@ class Shortlist:
         hashes = np.array([xxh3_64_intdigest(word.encode()) for word in tokens.words], np.uint64)
         starts, ends = tokens.offsets[owners], tokens.offsets[owners + 1]
 
-        def context(direction: int) -> Ints:
-            total = np.zeros(len(places), np.uint64)
-            for step in range(_CONTEXT_WORDS + 1):
-                at = (places + direction * step).clip(starts, ends - 1)
-                total = total * np.uint64(0x9E3779B97F4A7C15) + hashes[tokens.codes[at]]
+        def phrase_from(firsts: Ints) -> Ints:
+            """At either end of a document the phrase slides inward, so that it is always as long."""
+            firsts = np.maximum(np.minimum(firsts, ends - _PHRASE_WORDS), starts)
+            total = terms[places].astype(np.uint64)
+            for step in range(_PHRASE_WORDS):
+                total = total * _MIXER + hashes[tokens.codes[np.minimum(firsts + step, ends - 1)]]
             return total
 
-        return Uses(documents[owners], terms[places], context(-1), context(1))
+        is_mark = np.append(
+            np.array([word in (PAUSE, SENTENCE_END) for word in tokens.words], bool)[tokens.codes], True
+        )
+        is_alone = (is_mark[places - 1] | (places == starts)) & (is_mark[places + 1] | (places + 1 == ends))
+        return Uses(
+            documents[owners],
+            terms[places],
+            phrase_from(places + 1 - _PHRASE_WORDS),
+            phrase_from(places),
+            is_alone,
+        )
 
     def keywords(self, batches: Sequence[Uses]) -> list[list[str]]:
         """Each cluster's keywords, best first."""
-        documents, terms, before, after = map(np.concatenate, zip(*batches, strict=True))
+        documents, terms, before, after, is_alone = map(np.concatenate, zip(*batches, strict=True))
         # A use counts for 1/n where n documents have it in the very same words.
         worth = 1 / np.maximum(_documents_with(before, documents), _documents_with(after, documents))
+        worth[is_alone] *= _WORTH_ALONE
         pairs, pair_of = np.unique(
             documents.astype(np.int64) * self.scores.shape[1] + terms, return_inverse=True
         )
@@ -146,6 +153,17 @@ def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:
         last_resort = f"{options[0]} ({number})" if words else f"cluster {number}"
         names[next((name for name in options if name not in names), last_resort)] = None
     return list(names)
+
+
+def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
+    """A term's share of its cluster, times a measure of how much larger that is than its share elsewhere."""
+    totals = sums.sum(axis=1)[row_numbers(sums.indptr)]
+    inside = sums.data / totals
+    outside = (overall[sums.indices] - sums.data) / (overall.sum() - totals + 1)
+    # Past a point, being yet more exclusive only favours the rare: a model number over "computer".
+    lift = inside / (outside + inside / _GREATEST_LIFT)
+    scores = inside * np.log(lift.clip(1.01)) * lift / (1 + lift)
+    return sparse.csr_array((scores, sums.indices, sums.indptr), sums.shape)
 
 
 def _appeal(word: str) -> float:

@@ -6,6 +6,7 @@ to add centres where the fit is poor and merge the pairs that are missed least.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -18,13 +19,15 @@ _GROUPS_FOR_EACH = 4
 _GROUPING_ROUNDS = 5
 _MOST_ROUNDS = 30
 _TRIES = 40
+_MOST_MERGES = 400
 _BLOCK = 2_048
 
 
 def kmeans(points: Floats, count: int, seed: int = 0, weights: Floats | None = None) -> Ints:
     """Each point's cluster. None of the `count` clusters is empty, given that many points."""
     random = np.random.default_rng(seed)
-    cloud = Cloud.of(points, weights)
+    # Far from the origin, float32 would lose the differences between points.
+    cloud = Cloud.of(points - points.mean(axis=0), weights)
     with repeatable():
         groups = cloud.summarize(count, random)
         return cloud.settle(Cloud(groups.centres, groups.masses).search(count, random).centres).labels
@@ -37,9 +40,9 @@ class Partition:
     masses: Floats
 
     @property
-    def explained(self) -> float:
-        """The sum of squares that the centres account for, which k-means maximises."""
-        return float(self.masses @ squared_lengths(self.centres))
+    def tightness(self) -> float:
+        """The mean square that the centres account for, which k-means maximises."""
+        return float(self.masses @ squared_lengths(self.centres) / self.masses.sum())
 
     def merged(self, count: int) -> Floats:
         """The centres left by merging the cheapest pair (Ward's rule) until there are `count`."""
@@ -65,10 +68,7 @@ class Partition:
 
 
 Merit = Callable[[Partition], float]
-
-
-def _explained(partition: Partition) -> float:
-    return partition.explained
+_TIGHTNESS: Merit = attrgetter("tightness")
 
 
 @dataclass(frozen=True)
@@ -88,23 +88,18 @@ class Cloud:
         groups = max(_FEWEST_GROUPS, _GROUPS_FOR_EACH * count)
         if len(self.points) <= 2 * groups:
             return Partition(np.arange(len(self.points)), self.points, self.weights)
-        # Half of the seeds go where the others leave gaps, so that no small, distinct group is swallowed.
-        centres = self.points[random.choice(len(self.points), groups // 2, replace=False)]
-        for share in (4, 8, 8):
-            centres = self._with_more(centres, groups // share, random)
-        return self.settle(centres, _GROUPING_ROUNDS)
+        return self._scatter(groups, random)
 
     def search(
-        self, count: int, random: np.random.Generator, merit: Merit = _explained, tries: int = _TRIES
+        self, count: int, random: np.random.Generator, merit: Merit = _TIGHTNESS, tries: int = _TRIES
     ) -> Partition:
         """The best partition found by growing and shrinking the set of centres."""
-        size = len(self.points)
-        plenty = self.points[np.sort(random.choice(size, min(size, _GROUPS_FOR_EACH * count + 50), False))]
-        return self.improve(self.settle(plenty, _GROUPING_ROUNDS).merged(count), random, merit, tries)
+        plenty = min(len(self.points), count + min(3 * count + 50, _MOST_MERGES))
+        return self.improve(self._scatter(plenty, random).merged(count), random, merit, tries)
 
     def improve(self, centres: Floats, random: np.random.Generator, merit: Merit, tries: int) -> Partition:
         best, count = self.settle(centres), len(centres)
-        room = min(len(self.points) - count, max(3, count // 2))
+        room = min(len(self.points) - count, max(3, count // 2), _MOST_MERGES // 4)
         # Many centres make each try dearer, and any one of them matter less.
         for _ in range(min(tries, 2 + 2_000 // count) if room else 0):
             grown = self.settle(self._with_more(best.centres, int(random.integers(room)) + 1, random), 3)
@@ -132,6 +127,13 @@ class Cloud:
         else:
             sums = multiply(membership(labels, count, self.weights), self.points)
         return Partition(labels, sums / masses[:, None], masses)
+
+    def _scatter(self, count: int, random: np.random.Generator) -> Partition:
+        """Half of the seeds go where the others leave gaps, so that no small, distinct group is swallowed."""
+        centres = self.points[random.choice(len(self.points), -(-count // 2), replace=False)]
+        for eighths in (6, 7, 8):
+            centres = self._with_more(centres, max(count * eighths // 8 - len(centres), 0), random)
+        return self.settle(centres, _GROUPING_ROUNDS)
 
     def _nearest(self, centres: Floats) -> Ints:
         halves = squared_lengths(centres) / 2

@@ -10,19 +10,24 @@ from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import membership, reciprocal, squared_lengths, sum_by
 from textkin.clustering.kmeans import Cloud, Partition
 
-_MODULARITY_SHARE = 0.5
-_SILHOUETTE_SHARE = 0.35
-_COST_OF_DOUBLING = 0.01
+# A count's score. The weights were chosen on labelled corpora, leaving one out at a time.
+_SILHOUETTE_SHARE = 0.7
+_COST_OF_DOUBLING = 0.02
+# Smoothing makes clumps of a few neighbours, whose silhouettes flatter counts that are high for the corpus.
+_COST_OF_CROWDING = 0.1
+_INCUMBENT_MARGIN = 0.01
+
 _SILHOUETTE_SAMPLE = 4_000
 _TRIES_FOR_EACH_COUNT = 4
 # The first range that an open-ended choice looks in. It is doubled while the best count is near its end.
 _FIRST_LIMIT = 60
 _MOST_AUTOMATIC = 240
 _SMALLEST_MEAN_SIZE = 4
-_INCUMBENT_MARGIN = 0.01
+
+# A cut between languages loses under this share of the flow that the best cut loses, and leaves loose parts.
+_LANGUAGE_LEAK = 0.03
+_LANGUAGE_TIGHTNESS = 0.8
 _LANGUAGES = 3
-_LANGUAGE_LEAK = 0.02
-_LANGUAGE_MARGIN = 0.05
 
 
 class Counts(NamedTuple):
@@ -51,8 +56,8 @@ class Landscape:
 
     documents: Cloud
     groups: Cloud
-    group_of: Ints
     flow: sparse.coo_array
+    volumes: Floats
 
     @classmethod
     def survey(
@@ -62,20 +67,22 @@ class Landscape:
         members = membership(groups.labels, len(groups.masses))
         flow = (members @ walk @ members.T).tocoo()
         flow.data = flow.data / (flow.data.sum(dtype=np.float64) or 1)
-        return cls(documents, Cloud(groups.centres, groups.masses), groups.labels, flow)
+        return cls(documents, Cloud(groups.centres, groups.masses), flow, flow.sum(axis=1))
 
     def merit(self, partition: Partition) -> float:
         """k-means often finds very different partitions equally good. The graph then decides."""
-        tightness = partition.explained / float(partition.masses.sum())
-        return tightness + _MODULARITY_SHARE * self.modularity(partition.labels)
+        return partition.tightness + self.modularity(partition.labels)
+
+    def leak(self, labels: Ints) -> float:
+        """The share of the flow that leaves its cluster."""
+        sources, targets = self.flow.coords
+        return float(self.flow.data @ (labels[sources] != labels[targets]))
 
     def modularity(self, labels: Ints, islands: Ints | None = None) -> float:
         """The flow that stays in its cluster, less what would if it went anywhere on its island."""
-        count = labels.max() + 1
-        sources, targets = self.flow.coords
-        volumes = sum_by(labels[sources], self.flow.data, count)
-        reach = np.ones(count) if islands is None else sum_by(islands, volumes)[islands]
-        return float(self.flow.data @ (labels[sources] == labels[targets]) - volumes**2 @ reciprocal(reach))
+        volumes = sum_by(labels, self.volumes)
+        reach = np.ones(len(volumes)) if islands is None else sum_by(islands, volumes)[islands]
+        return 1 - self.leak(labels) - float(volumes**2 @ reciprocal(reach))
 
     def silhouette(self, centres: Floats, islands: Ints) -> float:
         """How much nearer documents are to their own cluster than to the next on its island."""
@@ -96,18 +103,15 @@ class Landscape:
     def languages(self, partitions: list[Partition]) -> Ints:
         """Each group's language, if the graph falls into two or three parts that each hold several topics.
 
-        Nothing is as clean as a cut between languages, but it says nothing of topics.
+        Nothing is as clean as a cut between languages, but it says nothing of topics. The finest of
+        `partitions` comes first.
         """
-        best = max(self.modularity(partition.labels) for partition in partitions)
-        for partition in partitions:
-            count, labels = len(partition.masses), partition.labels
-            leak = self.flow.data @ (labels[self.flow.coords[0]] != labels[self.flow.coords[1]])
-            if (
-                count <= _LANGUAGES
-                and leak < _LANGUAGE_LEAK
-                and self.modularity(labels) < best - _LANGUAGE_MARGIN
-            ):
-                return labels
+        best_leak = self.leak(max((partition.labels for partition in partitions), key=self.modularity))
+        # Where even the best cut is clean, the clean parts are the topics.
+        bar = _LANGUAGE_LEAK * best_leak if best_leak > _LANGUAGE_LEAK else 0
+        finest = next((partition for partition in partitions if self.leak(partition.labels) < bar), None)
+        if finest and len(finest.masses) <= _LANGUAGES and finest.tightness < _LANGUAGE_TIGHTNESS:
+            return finest.labels
         return np.zeros(len(self.groups.points), np.int64)
 
 
@@ -151,6 +155,7 @@ def _rank(documents: Cloud, walk: sparse.csr_array, counts: range, seed: int) ->
         islands[partition.labels] = languages
         score = (1 - _SILHOUETTE_SHARE) * landscape.modularity(partition.labels, islands)
         score += _SILHOUETTE_SHARE * landscape.silhouette(partition.centres, islands)
-        return Candidate(count, score - _COST_OF_DOUBLING * float(np.log2(count)))
+        cost = _COST_OF_DOUBLING * np.log2(count) + _COST_OF_CROWDING * count / np.sqrt(len(documents.points))
+        return Candidate(count, float(score - cost))
 
     return sorted(map(judge, partitions), key=lambda candidate: (-candidate.score, candidate.clusters))

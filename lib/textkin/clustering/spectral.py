@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import reciprocal, repeatable, scaled, sum_by, unit_rows, unit_sparse_rows
 from textkin.clustering.eigenvectors import leading_eigenvectors
-from textkin.clustering.graphs import UNPLACED, links, random_walk, squared
+from textkin.clustering.graphs import UNPLACED, random_walk, squared
 from textkin.clustering.kmeans import Cloud, kmeans
 from textkin.clustering.partitioning import Candidate, Counts, rank_counts
 
@@ -95,7 +95,7 @@ def rank_spectral_counts(
     axes = min(graph.shape[0], max(_DIFFUSION_AXES, wanted.fewest))
     with repeatable():
         values, vectors = spectral_embedding(
-            links(graph), axes, "sym", np.random.default_rng(seed), REGULARIZATION, threads
+            graph + graph.T.tocsr(), axes, "sym", np.random.default_rng(seed), REGULARIZATION, threads
         )
         points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
         return rank_counts(

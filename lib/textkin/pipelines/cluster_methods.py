@@ -20,8 +20,9 @@ from textkin.settings.clustering import ClusterOptions
 _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
 # Time and memory grow with the square of the count.
-_MOST_CLUSTERS = 2_000
+_MOST_CLUSTERS = 1_000
 _RUNNERS_UP = 5
+_SMALLEST_STORY = 3
 
 
 def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
@@ -119,7 +120,7 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     return Found(
         members,
         neighborhood,
-        Ballot(members, min(neighborhood.k, np.diff(graph.indptr).max() + 1), neighborhood.reach),
+        Ballot(members, neighborhood.k, neighborhood.reach),
     )
 
 
@@ -142,9 +143,11 @@ def _entropy(job: Job[ClusterOptions], subjects: Subjects) -> Found:
         scores = np.zeros(neighbors.shape)
         neighbors[cells], scores[cells] = graph.indices, graph.data
         close = story_graph(neighbors, scores)
-        # A text and its copies are a story even without other neighbours, so sizes are counted with copies.
-        stories = entropy_clusters(close, min_size=1, seed=job.settings["seed"])
-        stories = stories[stories.sign() @ subjects.copies(subjects.ordinals) >= 3]
+        stories = entropy_clusters(close, min_size=2, seed=job.settings["seed"])
+        # Copies count towards a story's size, so a much-copied text is one even without neighbours.
+        loners = sparse.eye_array(graph.shape[0], format="csr")[stories.sum(axis=0) == 0]
+        stories = sparse.vstack([stories, loners], "csr")
+        stories = stories[stories.sign() @ subjects.copies(subjects.ordinals) >= _SMALLEST_STORY]
         members = neighborhood.by_ordinal(stories, len(subjects))
     return Found(
         members,
