@@ -80,7 +80,7 @@ def test_every_command_has_help_a_function_and_a_job(name, root, cli, capsys):
         cli(name, "--help")
     assert capsys.readouterr().out.startswith(f"usage: textkin {name}")
     assert getattr(textkin, name).__name__ == name
-    assert f'main(["{name}"' in (root / "jobs" / f"{name}.py").read_text()
+    assert f'run("{name}")' in (root / "jobs" / f"{name}.py").read_text()
 
 
 def test_help_imports_nothing_heavy():

@@ -1,3 +1,3 @@
-from textkin.cli import main
+from textkin.cli import run
 
-raise SystemExit(main())
+run()

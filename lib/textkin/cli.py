@@ -1,6 +1,7 @@
 """The command line, for `textkin` and for the jobs that spark-submit runs."""
 
 import argparse
+import gc
 import logging
 import signal
 import sys
@@ -18,10 +19,19 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+def run(*arguments: str) -> NoReturn:
+    """Runs a command as a whole process, which may take liberties that a library may not."""
+    # A job makes few cycles, and each search for them walks all the libraries' objects.
+    gc.set_threshold(200_000)
     # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main([*arguments, *sys.argv[1:]])
+    gc.freeze()
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str]) -> int:
+    name, *rest = arguments or ["--help"]
     try:
         print(_answer(name, rest), flush=True)
     except BrokenPipeError:  # as after `| head`
@@ -49,7 +59,22 @@ def _answer(name: str, arguments: list[str]) -> str:
     logger = logging.getLogger("textkin")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
+    _spare_arrow_pandas()
     return command.summarize(command.function(*positional, **options))
+
+
+def _spare_arrow_pandas() -> None:
+    """Arrow imports pandas, if it can, just to see whether a list is a Series. It tries only once."""
+    import pyarrow
+
+    class HidePandas:
+        def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, HidePandas())
+    pyarrow.array([""])
+    del sys.meta_path[0]
 
 
 def _overview() -> str:

@@ -1,7 +1,7 @@
 """The one way that textkin compiles a function."""
 
+import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,10 +13,20 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """numba's `njit`, without the GIL, and cached on disk wherever something is writable."""
 
     def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        # numba raises when it finds no folder to write in; each process then compiles for itself.
-        with suppress(RuntimeError):
+        jit = numba.njit(nogil=True, error_model="numpy", **options)
+        compiled = jit(function)
+        try:
             compiled.enable_caching()
+            # For a module in a zip file, numba picks a folder without trying it.
+            os.makedirs(compiled.stats.cache_path, exist_ok=True)
+        except (RuntimeError, OSError):  # each process then compiles for itself
+            compiled = jit(function)
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+# For code that allocates nothing. Without reference counts it compiles sooner and runs faster.
+loop = kernel(_nrt=False)
+# For a part of such a loop, which only compiled code calls.
+step = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)

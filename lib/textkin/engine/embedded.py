@@ -108,6 +108,9 @@ class EmbeddedEngine:
     def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
         return _Batches(self, lambda: batches)
 
+    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+        return self.distribute(list(batches))
+
     def share(self, value: Result) -> _Value[Result]:
         return _Value(value)
 

@@ -8,6 +8,8 @@ import pyarrow as pa
 Batch = TypeVar("Batch", covariant=True)
 Result = TypeVar("Result")
 
+NO_SPARK_CONNECT = "Spark Connect has no broadcast variables; run textkin with spark-submit or --master."
+
 # Told how many of the running step's tasks are done, and how many there are.
 Listener = Callable[[int, int], None]
 
@@ -66,7 +68,11 @@ class Engine(Protocol):
     def workers(self) -> int:
         """How many tasks run at once."""
 
-    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]: ...
+    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+        """For small things, such as the names of files for tasks to read."""
+
+    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+        """For data that only the driver can read, of any size."""
 
     def share(self, value: Result) -> Shared[Result]: ...
 

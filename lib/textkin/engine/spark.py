@@ -1,11 +1,13 @@
 """The Spark engine. A dataset is an RDD of whole batches, so the JVM moves bytes and never parses a row."""
 
+import pickle
 import re
 import threading
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any, Generic
 
@@ -17,10 +19,11 @@ from pyspark.sql import SparkSession
 
 from textkin.engine.protocol import Batch, Dataset, Listener, Result
 from textkin.engine.spark_session import check_executors, open_context, task_memory
-from textkin.errors import InputError
+from textkin.errors import InputError, TextkinError
 
 # Each task has a fixed cost, so small jobs get one partition for each worker, and large ones more.
 _BATCHES_PER_PARTITION = 12
+_LARGEST_PARALLELIZED = 2**20
 _TOLERATED_IMBALANCE = 1.3
 
 
@@ -96,12 +99,22 @@ class _Partitions(Dataset[Batch]):
             return self._rdd.collect()
 
     def stream(self) -> Iterator[Batch]:
-        with self._engine.action():
-            yield from self._rdd.toLocalIterator(prefetchPartitions=True)
+        # Fetching runs one partition at a time, so first all are computed side by side.
+        computed = self._rdd.map(lambda batch: batch).persist(StorageLevel.DISK_ONLY)
+        try:
+            with self._engine.action():
+                computed.count()
+                yield from computed.toLocalIterator(prefetchPartitions=True)
+        finally:
+            computed.unpersist()
 
 
 def _number(partition: int, batches: Iterable[Result]) -> Iterator[tuple[tuple[int, int], Result]]:
     return (((partition, number), batch) for number, batch in enumerate(batches))
+
+
+def _value_of(shared: _Broadcast[Result], _: object) -> Result:
+    return shared.value
 
 
 def _pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -146,6 +159,21 @@ class SparkEngine:
         lists = [batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count)]
         return _Partitions(self, self._context.parallelize(lists, count).flatMap(list))
 
+    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+        """By broadcasts, which wait on disk. Parallelized data would travel again with every later task."""
+        rest, held, size = iter(batches), [], 0
+        for batch in rest:
+            held.append(batch)
+            if (size := size + len(pickle.dumps(batch))) > _LARGEST_PARALLELIZED:
+                break
+        else:
+            return self.distribute(held)
+        parts = [
+            self._context.parallelize([0], 1).map(partial(_value_of, self.share(batch)))
+            for batch in chain(held, rest)
+        ]
+        return _Partitions(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
+
     def share(self, value: Result) -> _Broadcast[Result]:
         shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
         self.held.append(shared)
@@ -187,15 +215,15 @@ class SparkEngine:
 
     @contextmanager
     def action(self) -> Iterator[None]:
-        """Reports an action's progress, and raises an InputError from a task as itself."""
+        """Reports an action's progress, and raises textkin's errors from a task as themselves."""
         finished = threading.Event()
         if self._listener:
             threading.Thread(target=self._watch, args=(self._listener, finished), daemon=True).start()
         try:
             yield
         except (Py4JJavaError, PySparkException) as error:
-            if found := re.search(r"textkin\.errors\.InputError: (.*)", str(error)):
-                raise InputError(found[1]) from None
+            if found := re.search(r"textkin\.errors\.(\w+): (.*)", str(error)):
+                raise (InputError if found[1] == "InputError" else TextkinError)(found[2]) from None
             raise
         finally:
             finished.set()

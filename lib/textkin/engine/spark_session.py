@@ -8,11 +8,12 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 
+from textkin.engine.protocol import NO_SPARK_CONNECT
 from textkin.errors import InputError
 from textkin.settings.option import parse_size
 
 # What a task imports. Each must be the driver's version, or results could depend on where a task ran.
-_TASK_PACKAGES = ("textkin", "numpy", "scipy", "pyarrow", "numba", "rjieba", "opencc", "pystemmer", "xxhash")
+_TASK_PACKAGES = ("textkin", "numpy", "scipy", "pyarrow", "numba", "jieba", "opencc", "pystemmer", "xxhash")
 
 
 def find_java() -> str | None:
@@ -24,7 +25,7 @@ def find_java() -> str | None:
 def open_context(master: str | None, name: str, memory: int | None) -> tuple[SparkContext, bool]:
     """The Spark context, and whether it was started here."""
     if (master or "").startswith("sc://") or "SPARK_REMOTE" in os.environ:
-        refuse_spark_connect()
+        raise InputError(NO_SPARK_CONNECT)
     if running := SparkContext._active_spark_context:
         return running, False
     if not find_java():
@@ -47,6 +48,7 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
     if (conf.get("spark.master") or "").startswith("local"):
         conf.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.ui.enabled", "false")
     conf.setIfMissing("spark.log.level", "WARN")
+    conf.setIfMissing("spark.sql.catalogImplementation", "hive")  # started only if a table is named
     conf.set("spark.ui.showConsoleProgress", "false")
     try:
         return SparkContext(conf=conf), True
@@ -54,10 +56,6 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
         if "Could not parse Master URL" in str(error):
             raise InputError(f"--master {master} is not a Spark address; try 'local[*]'.") from None
         raise
-
-
-def refuse_spark_connect() -> None:
-    raise InputError("Spark Connect has no broadcast variables; run textkin with spark-submit or --master.")
 
 
 def task_memory(context: SparkContext, local: bool) -> int:

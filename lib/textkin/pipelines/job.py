@@ -15,7 +15,7 @@ from textkin.errors import InputError
 from textkin.pipelines.work import Settings, Work
 from textkin.settings.option import fields_of
 from textkin.storage.address import without_secrets
-from textkin.storage.folder import Folder, part_name
+from textkin.storage.folder import Folder, part_name, to_parquet
 from textkin.storage.inputs import Documents
 from textkin.storage.run import FORMAT_VERSION, Run
 from textkin.storage.run_folder import RunFolder
@@ -64,7 +64,7 @@ class Job(Work[Settings]):
         return self._run_folder.folder
 
     def is_new(self, *inputs: Any) -> bool:
-        """False if the output already holds this very run. `inputs` identify all that the job has read."""
+        """False if the output or `--previous` holds this very run. `inputs` identify all that was read."""
         fields = fields_of(COMMANDS[self.command].options)
         settings = {
             name: value for name, value in self.settings.items() if fields[name].option.affects_result
@@ -76,7 +76,19 @@ class Job(Work[Settings]):
                 f"{self.folder.address} holds a run of other input or settings; "
                 "choose a new folder, or add --overwrite."
             )
+        if not finished and self.previous and self.previous.manifest["fingerprint"] == self.fingerprint:
+            self._copy_previous(self.previous)
+            return False
         return not finished
+
+    def _copy_previous(self, previous: Run) -> None:
+        """Nothing has changed, so the previous results are these. What is said of that run itself is not."""
+        with self.stage("copy"):
+            self._run_folder.copy_run(previous, leave=("changes.parquet", "rejects.parquet", "report.html"))
+        tokens = previous.counts["tokenized"] + previous.counts["reused"]
+        self.counts = previous.counts | {"tokenized": 0, "reused": tokens}
+        self.metrics = previous.metrics
+        self.notes.append("The input and settings are those of the previous run, so its results were copied.")
 
     def cached(
         self, stage: str, key: str, compute: Callable[[], Result], load: Callable[[], Result]
@@ -103,14 +115,12 @@ class Job(Work[Settings]):
         self._run_folder.claim(name)
         folder = self.folder
 
-        def write(part: tuple[tuple[int, int], pa.Table]) -> None:
-            folder.write(part_name(name, part[0]), part[1])
-
+        parts = tables.numbered().map(lambda part: (part_name(name, part[0]), to_parquet(part[1])))
         if self.tasks_reach(folder.address):
-            tables.numbered().map(write).collect()
+            parts.map(lambda part: folder.write_bytes(*part)).collect()
         else:
-            for part in tables.numbered().stream():
-                write(part)
+            for part in parts.stream():
+                folder.write_bytes(*part)
 
 
 def storable(value: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from textkin.commands import COMMANDS
 from textkin.errors import InputError
+from textkin.pipelines.changes import write_changes
 from textkin.pipelines.export import check_export, export, presenter
 from textkin.pipelines.job import Job, storable
 from textkin.pipelines.work import Settings
@@ -71,6 +72,7 @@ def open_job(command: str, inputs: Sequence[Documents], options: Settings) -> It
             if not run_folder.finished:
                 if job.rejects is not None:
                     job.write("rejects.parquet", job.rejects)
+                write_changes(job)
                 run_folder.finish(_manifest(job))
         except BaseException as error:
             run_folder.fail(_failure(command, error), isinstance(error, InputError))

@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
-from textkin.engine.protocol import Dataset, Engine, Listener, Result
+from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener, Result
+from textkin.errors import InputError
 from textkin.reporting.progress import show_progress
 from textkin.storage.address import Address
 from textkin.storage.folder import Folder
@@ -30,6 +31,8 @@ class Work(Generic[Settings]):
         """Started on first use, so that a mistake is reported without waiting for Spark."""
         master, memory = self.settings["master"], self.settings.get("memory")
         submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+        if any(".connect." in type(item).__module__ for item in self.inputs):
+            raise InputError(NO_SPARK_CONNECT)
         engine: Engine
         if master or submitted or any(kind_of(item) == "spark" for item in self.inputs):
             from textkin.engine.spark import SparkEngine
@@ -74,7 +77,7 @@ class Work(Generic[Settings]):
     ) -> Dataset[Result]:
         if in_tasks:
             return self.engine.distribute(items).flat_map(read)
-        return self.engine.distribute([batch for item in items for batch in read(item)])
+        return self.engine.upload(batch for item in items for batch in read(item))
 
     def tasks_reach(self, address: Address) -> bool:
         return self.engine.shares_disk or not address.is_local

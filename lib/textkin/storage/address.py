@@ -13,7 +13,7 @@ from typing import Self
 import pyarrow as pa
 from pyarrow import fs
 
-from textkin.errors import InputError
+from textkin.errors import InputError, TextkinError
 from textkin.settings.option import Location
 
 # Every format but Parquet is parsed whole.
@@ -112,14 +112,21 @@ class Address:
     @contextmanager
     def writing(self) -> Iterator[pa.NativeFile]:
         """A stream whose content takes this name only once it is complete."""
-        self.make_parent()
-        partial = PurePosixPath(self.path).with_name(f".{self.name}.partial") if self.is_local else self.path
+        partial = (
+            str(PurePosixPath(self.path).with_name(f".{self.name}.partial")) if self.is_local else self.path
+        )
         try:
-            with self.filesystem.open_output_stream(str(partial), compression=None) as stream:
+            self.make_parent()
+            with self.filesystem.open_output_stream(partial, compression=None) as stream:
                 yield stream
-        except BaseException:
+            if self.is_local:
+                os.replace(partial, self.path)
+        except BaseException as error:
             with suppress(OSError):
-                self.filesystem.delete_file(str(partial))
+                self.filesystem.delete_file(partial)
+            if isinstance(error, OSError):
+                reason = os.strerror(error.errno) if error.errno else error
+                raise TextkinError(
+                    f"Cannot write {self} ({reason}); put that right, and run again."
+                ) from error
             raise
-        if self.is_local:
-            os.replace(partial, self.path)

@@ -44,11 +44,7 @@ class Folder:
     def write(self, name: str, value: Any) -> None:
         with (self.address / name).writing() as stream:
             if name.endswith(".parquet"):
-                # Only strings repeat enough for a dictionary, and nothing filters a run by statistics.
-                strings = [path for field in value.schema for path in _string_paths(field.name, field.type)]
-                pq.write_table(
-                    value, stream, use_dictionary=strings, write_statistics=False, write_page_checksum=True
-                )
+                _write_parquet(value, stream)
             elif name.endswith(".npy"):
                 np.lib.format.write_array(stream, np.asarray(value), allow_pickle=False)
             else:
@@ -56,23 +52,25 @@ class Folder:
                     json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "replace") + b"\n"
                 )
 
+    def write_bytes(self, name: str, content: bytes | pa.Buffer) -> None:
+        with (self.address / name).writing() as stream:
+            stream.write(content)
+
+    def read_bytes(self, name: str) -> bytes:
+        with self._reading(name), self.address.filesystem.open_input_file((self.address / name).path) as file:
+            return file.read()
+
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         with self._reading(name):
             return pa.concat_tables(self._part(file, columns) for file in self.files(name))
 
     def array(self, name: str) -> NDArray[Any]:
         with self._reading(name):
-            return np.load(io.BytesIO(self._bytes(name)), allow_pickle=False)
+            return np.load(io.BytesIO(self.read_bytes(name)), allow_pickle=False)
 
     def json(self, name: str) -> Any:
         with self._reading(name):
-            return json.loads(self._bytes(name))
-
-    def copy_from(self, other: "Folder", name: str) -> None:
-        with other._reading(name):
-            content = other._bytes(name)
-        with (self.address / name).writing() as stream:
-            stream.write(content)
+            return json.loads(self.read_bytes(name))
 
     def delete(self, name: str) -> None:
         """Deletes a file or a table's parts, and then the folders that this leaves empty."""
@@ -89,10 +87,6 @@ class Folder:
         with pq.ParquetFile(path, filesystem=filesystem, page_checksum_verification=True) as file:
             return file.read(columns)
 
-    def _bytes(self, name: str) -> bytes:
-        with self.address.filesystem.open_input_file((self.address / name).path) as file:
-            return file.read()
-
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:
         try:
@@ -101,6 +95,17 @@ class Folder:
             raise InputError(
                 f"{self.address / name} is missing or damaged; restore it, or make the run again."
             ) from error
+
+
+def to_parquet(table: pa.Table) -> pa.Buffer:
+    _write_parquet(table, stream := pa.BufferOutputStream())
+    return stream.getvalue()
+
+
+def _write_parquet(table: pa.Table, stream: pa.NativeFile) -> None:
+    # Only strings repeat enough for a dictionary, and nothing filters a run by statistics.
+    strings = [path for field in table.schema for path in _string_paths(field.name, field.type)]
+    pq.write_table(table, stream, use_dictionary=strings, write_statistics=False, write_page_checksum=True)
 
 
 def _string_paths(name: str, kind: pa.DataType) -> list[str]:

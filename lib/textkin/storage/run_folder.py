@@ -5,11 +5,11 @@ its place at the end. A replacement is built in `.replacement` and moved up once
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
-from textkin.errors import InputError
+from textkin.errors import InputError, TextkinError
 from textkin.storage.address import Address
 from textkin.storage.folder import Folder
 from textkin.storage.run import FAILURE, FINISHED, FORMAT_VERSION, UNFINISHED, Run, read_manifest
@@ -73,15 +73,24 @@ class RunFolder:
         if (done := self._resumable.get(stage)) and done["key"] == key:
             self._written += done["names"]
         elif previous and (done := previous.manifest["stages"].get(stage)) and done["key"] == key:
-            for name in done["names"]:
-                self.claim(name)
-                for file in previous.manifest["files"]:
-                    if file == name or file.startswith(f"{name}/"):
-                        self.folder.copy_from(previous.folder, file)
+            self._copy(previous, done["names"])
         else:
             return False
         self.complete(stage, key, done["names"])
         return True
+
+    def copy_run(self, previous: Run, leave: Collection[str]) -> None:
+        files = previous.manifest["files"]
+        names = dict.fromkeys(file.partition("/part-")[0] for file in files)
+        self._copy(previous, [name for name in names if name not in leave])
+        self.stages = previous.manifest["stages"]
+
+    def _copy(self, previous: Run, names: Iterable[str]) -> None:
+        for name in names:
+            self.claim(name)
+            for file in previous.manifest["files"]:
+                if file == name or file.startswith(f"{name}/"):
+                    self.folder.write_bytes(file, previous.folder.read_bytes(file))
 
     def finish(self, manifest: dict[str, Any]) -> None:
         self._delete([*set(self._owned) - set(self._written), FAILURE])
@@ -99,7 +108,7 @@ class RunFolder:
     def fail(self, report: dict[str, Any], users_mistake: bool) -> None:
         if self.finished:
             return
-        with suppress(OSError):  # a full disk must not hide the error that it caused
+        with suppress(OSError, TextkinError):  # a full disk must not hide the error that it caused
             if users_mistake and self.folder is self._staging:
                 self._delete([*self._owned, UNFINISHED, FAILURE])
                 self.home.delete(_REPLACEMENT)

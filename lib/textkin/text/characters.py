@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Ints, offsets_of, string_bytes
-from textkin.compiling import kernel
+from textkin.compiling import loop
 
 GAP, LETTER, HAN = 1, 2, 3
 HAN_RANGES = "\u3400-\u9fff\U00020000-\U000323af"  # for regular expressions
@@ -86,7 +86,7 @@ def _describe(character: str) -> int:
     return (HAN if is_han(folded) else kind) << _KIND_SHIFT | ord(folded)
 
 
-@kernel(_nrt=False)
+@loop
 def _decode(data: Ints, byte_offsets: Ints, table: Ints, points: Ints, kinds: Ints, offsets: Ints) -> None:
     """Decodes UTF-8 through the table. A character that it lacks stays itself, of kind 0."""
     count, one = np.uint64(0), np.uint64(1)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Ints, string_bytes
-from textkin.compiling import kernel
+from textkin.compiling import loop
 
 
 def hash_words(words: pa.Array) -> Ints:
@@ -13,7 +13,7 @@ def hash_words(words: pa.Array) -> Ints:
     return hashes
 
 
-@kernel(_nrt=False)
+@loop
 def _hash(data: Ints, offsets: Ints, hashes: Ints) -> None:
     """FNV-1a, with its high bits then mixed into its weak low ones."""
     for word in range(len(hashes)):

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow.csv
 
 from textkin.arrays import Bools, Floats, Ints
-from textkin.compiling import kernel
+from textkin.compiling import loop, step
 from textkin.text.characters import fold_texts, to_points
 
 # The dictionary is a trie in a hash table. A key holds the parent's slot and the node's character, and in its
@@ -82,7 +82,7 @@ def _read_markov_model(folder: Path) -> tuple[Floats, Floats, Floats]:
     return np.array([first[state] for state in _STATES]), np.array(transitions), emissions
 
 
-@kernel(_nrt=False, forceinline=True)
+@step
 def _slot(nodes: Any, parent: int, point: int) -> tuple[int, int]:
     """The slot of a node, or the empty one where it would go; and its key."""
     key = (parent + 1) << _CHARACTER_BITS | point
@@ -93,12 +93,12 @@ def _slot(nodes: Any, parent: int, point: int) -> tuple[int, int]:
     return slot, key
 
 
-@kernel(_nrt=False, forceinline=True)
+@step
 def _sieve_bit(point: int) -> int:
     return 1 << _SIEVE_SHIFT + point % _SIEVE_BITS
 
 
-@kernel(_nrt=False)
+@loop
 def _insert(nodes: Any, points: Ints, offsets: Ints, log_probabilities: Floats) -> None:
     """Each word is followed by a NUL."""
     for word in range(len(log_probabilities)):
@@ -111,7 +111,7 @@ def _insert(nodes: Any, points: Ints, offsets: Ints, log_probabilities: Floats) 
         nodes[node].log_probability = log_probabilities[word]
 
 
-@kernel(_nrt=False)
+@loop
 def _best_path(
     nodes: Any, unknown: float, points: Ints, start: int, end: int, scores: Floats, lengths: Ints
 ) -> None:
@@ -131,7 +131,7 @@ def _best_path(
         lengths[first - start] = length
 
 
-@kernel(_nrt=False)
+@loop
 def _cut(
     nodes: Any,
     unknown: float,
@@ -163,7 +163,7 @@ def _cut(
                 at += lengths[at - start]
 
 
-@kernel(_nrt=False, forceinline=True)
+@step
 def _is_word(nodes: Any, points: Ints, start: int, end: int) -> bool:
     node = _ROOT
     for at in range(start, end):
@@ -173,7 +173,7 @@ def _is_word(nodes: Any, points: Ints, start: int, end: int) -> bool:
     return nodes[node].log_probability != _NOT_A_WORD
 
 
-@kernel(_nrt=False, forceinline=True)
+@step
 def _viterbi(
     first: Floats,
     transitions: Floats,

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Bools, Ints, take_rows
-from textkin.compiling import kernel
+from textkin.compiling import loop, step
 from textkin.text.characters import Characters, to_strings
 
 _FILLED = 1 << 31
@@ -47,7 +47,7 @@ def number_pieces(characters: Characters, starts_piece: Bools) -> Pieces:
     return Pieces(texts, characters.kinds[bounds[firsts[:distinct]]], codes[: offsets[-1]], offsets)
 
 
-@kernel(_nrt=False)
+@loop
 def _number(
     points: Ints, bounds: Ints, text_offsets: Ints, table: Ints, codes: Ints, offsets: Ints, firsts: Ints
 ) -> int:
@@ -81,7 +81,7 @@ def _number(
     return distinct
 
 
-@kernel(_nrt=False, forceinline=True)
+@step
 def _equal(points: Ints, bounds: Ints, piece: int, start: int, length: int) -> bool:
     other = bounds[piece]
     if bounds[piece + 1] - other != length:
@@ -92,7 +92,7 @@ def _equal(points: Ints, bounds: Ints, piece: int, start: int, length: int) -> b
     return same
 
 
-@kernel(_nrt=False)
+@loop
 def _expand(
     codes: Ints, offsets: Ints, word_codes: Ints, word_offsets: Ints, expanded: Ints, expanded_offsets: Ints
 ) -> None:

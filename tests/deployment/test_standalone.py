@@ -1,0 +1,112 @@
+"""A packed environment on a real master with two workers."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import textkin
+
+PROGRAMS = Path(sys.executable).parent
+# Each process has its own working folder, so executors find nothing at the driver's paths.
+DRIVERS_DISK = "/proc/self/cwd"
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="hides the driver's disk by way of /proc")
+
+
+@pytest.fixture(scope="module")
+def archive(root, tmp_path_factory):
+    """Packed from a copy of the source that is then deleted."""
+    folder = tmp_path_factory.mktemp("packed")
+    shutil.copytree(root / "lib", folder / "original")
+    command = [sys.executable, root / "scripts/pack.py", folder / "environment.tar.gz"]
+    subprocess.run(command, env={**os.environ, "PYTHONPATH": str(folder / "original")}, check=True)
+    shutil.rmtree(folder / "original")
+    yield folder / "environment.tar.gz"
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def cluster(java, root, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = {**os.environ, "CLUSTER_DIR": str(folder), "CLUSTER_PORT": str(port)}
+    script = root / "scripts/cluster"
+    address = subprocess.check_output([script, "start"], env=environment, text=True).strip()
+    processes = {file.stem: psutil.Process(int(file.read_text())) for file in folder.glob("*.pid")}
+    yield address, processes
+    subprocess.run([script, "stop"], env=environment, check=True)
+    assert not [p for p in processes.values() if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def submit(cluster, root, tmp_path):
+    def start(*arguments):
+        command = [PROGRAMS / "spark-submit", "--properties-file", root / "conf/standalone.properties"]
+        environment = {**os.environ, "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.Popen(
+            [*command, "--master", cluster[0], *arguments],
+            cwd=tmp_path,
+            env=environment,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    return start
+
+
+def test_the_archive_points_nowhere_else(archive):
+    with tarfile.open(archive) as packed:
+        members = packed.getmembers()
+    assert all(member.isfile() for member in members)
+    assert "packages/textkin/text/stop_words/zh.txt" in {member.name for member in members}
+
+
+def test_what_executors_lack_is_named_before_any_work(submit, root, sample, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    bare = f"spark.pyspark.python={tmp_path}/bare/bin/python"
+    job = submit("--conf", bare, root / "jobs/vectorize.py", sample, "-o", "run")
+    job.communicate()
+    assert job.returncode == 2
+    assert "numba" in json.loads((tmp_path / "run/error.json").read_text())["message"]
+    assert os.listdir(tmp_path / "run") == ["error.json"]
+
+
+def test_a_packed_job_that_loses_a_worker_gives_the_in_process_result(
+    submit, cluster, archive, root, sample_rows, tmp_path
+):
+    # Several megabytes, so that the driver has to upload them.
+    rows = [{**row, "text": row["text"] + " " * 100_000} for row in sample_rows]
+    (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "words.txt").write_text("central bank\n高铁线路\n", "utf-8")
+    job = submit(
+        *("--archives", f"{archive}#environment", root / "jobs/cluster.py", f"{DRIVERS_DISK}/news.jsonl"),
+        *("--user-dict", "words.txt", "--clusters", "9", "--block-size", "60", "-o", f"{DRIVERS_DISK}/run"),
+    )
+    while job.poll() is None and not (tmp_path / "run/documents.parquet").exists():
+        time.sleep(0.05)
+    worker = cluster[1]["worker-1"]
+    for process in [worker, *worker.children(recursive=True)]:
+        process.kill()
+    assert job.poll() is None
+    output, _ = job.communicate()
+    assert job.returncode == 0, output
+
+    run = textkin.Run(tmp_path / "run")
+    expected = textkin.cluster(tmp_path / "news.jsonl", user_dict=tmp_path / "words.txt", clusters=9)
+    assert "central bank" in run.vocabulary["term"].to_pylist()
+    assert (run.vocabulary, run.assignments, run.clusters) == (
+        expected.vocabulary,
+        expected.assignments,
+        expected.clusters,
+    )
