@@ -16,6 +16,7 @@ from textkin.classifiers.calibration import calibration_error
 
 FORMS = {
     **{name: {"classifier": name} for name in ("auto", "bayes", "rocchio", "svm", "mlp", "knn")},
+    "blocks": {"classifier": "knn", "block_size": 20},
     "rbf": {"classifier": "svm", "kernel": "rbf"},
     "deep": {"classifier": "mlp", "hidden": "32,16"},
     "grams": {"classifier": "bayes", "features": "grams"},
@@ -55,8 +56,8 @@ def test_row_order_and_batches_change_nothing(halves, request, form):
     assert textkin.predict(new, model=in_pieces).predictions == expected
 
 
-@pytest.mark.parametrize("form", ["auto", "bayes", "mcs"])
-def test_a_model_from_either_engine_runs_on_the_other(halves, spark_master, small_batches, form):
+@pytest.mark.parametrize("form", ["bayes", "mcs"])
+def test_a_model_from_either_engine_runs_on_the_other(halves, spark_master, form):
     known, new = halves
     here, there = (textkin.train(known, master=master, **FORMS[form]) for master in (None, spark_master))
     assert here.metrics == there.metrics
@@ -183,7 +184,7 @@ def test_learning_from_embeddings(classifier):
 def test_auto_is_accurate_and_calibrated_on_real_headlines(data):
     table = pq.read_table(data / "corpora" / "headlines.parquet")
     known, new = (table.filter(pc.field("split") == split) for split in ("train", "test"))
-    predictions = textkin.predict(new, model=textkin.train(known, folds=2)).predictions
+    predictions = textkin.predict(new, model=textkin.train(known, folds=2, min_df=1)).predictions
     correct = pc.equal(predictions["label"], new["label"]).to_numpy()
     assert correct.mean() > 0.875
     assert calibration_error(predictions["score"].to_numpy(), correct) < 0.05

@@ -101,7 +101,9 @@ def _regress(evidence: Floats, labels: Ints, start: Floats, prices: Floats, floo
     wanted = np.einsum("dc,dcv->v", targets, evidence)
 
     def loss(weights: Floats) -> float:
-        normalizers = np.logaddexp.reduce(np.einsum("dcv,v->dc", evidence, weights), axis=1)
+        scores = np.einsum("dcv,v->dc", evidence, weights)
+        top = scores.max(axis=1)
+        normalizers = top + np.log(np.exp(scores - top[:, None]).sum(axis=1))
         return normalizers.sum() - wanted @ weights + (weights - start) @ prices @ (weights - start) / 2
 
     weights, least = start, loss(start)
@@ -113,9 +115,11 @@ def _regress(evidence: Floats, labels: Ints, start: Floats, prices: Floats, floo
         free = (weights > floors) | (slope < 0)
         step = np.zeros(len(weights))
         step[free] = np.linalg.solve((curvature + prices)[np.ix_(free, free)], -slope[free])
-        if -slope @ step < 1e-6:
+        if -slope @ step < 1e-4:
             break
         trials = (np.maximum(weights + step / 2**halvings, floors) for halvings in range(30))
-        weights = next((trial for trial in trials if loss(trial) < least), weights)
-        least = loss(weights)
+        better = next(((trial, found) for trial in trials if (found := loss(trial)) < least), None)
+        if better is None:
+            break
+        weights, least = better
     return weights

@@ -71,3 +71,8 @@ class Examples:
         members = sparse.csr_array((np.ones(len(self), np.int64), cells), shape=(self.classes, len(self)))
         summed = members @ sparse.csr_array((units, vectors.indices, vectors.indptr), shape=vectors.shape)
         return ClassSums(summed, np.bincount(self.labels, minlength=self.classes))
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The sum of each feature's squares."""
+        return self.vectors.power(2).sum(axis=0).astype(np.float64)

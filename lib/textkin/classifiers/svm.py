@@ -6,7 +6,6 @@ shares the float32 vectors between threads, and lets each class scale the featur
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -38,10 +37,9 @@ class LinearSvm:
 
     def fit(self, examples: Examples) -> Linear:
         vectors, sums = examples.vectors, examples.sums
-        inside, total = sums.inside, sums.total
+        inside, total, squares = sums.inside, sums.total, examples.squares
         # Unsigned indices spare numba a check for negative ones in the innermost loops.
         rows = vectors.indptr.astype(np.uint64), vectors.indices.astype(np.int32, copy=False).view(np.uint32)
-        squares: Any = np.bincount(vectors.indices, vectors.data**2, vectors.shape[1])
         order = np.random.default_rng(self.seed).permutation(len(examples))
         weights, bias = np.zeros_like(inside), np.zeros(examples.classes)
 

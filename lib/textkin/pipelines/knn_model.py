@@ -67,6 +67,7 @@ class KnnModel(Predictor):
     ) -> None:
         self.tokenizer, self._encoder, self._judge = encoder.tokenizer, encoder, judge
         self._folder, self._labels = run.folder, arrays["labels"]
+        self._block_size = run.settings.get("block_size")
         self._rule = Knn(form["k"], form["vote"], named_measure(**form["measure"]))
         self._width = WIDTH if encoder.space.recipe.graphs else len(encoder.space)
         if _VOTERS not in self._folder or len(self._folder.files(_VOTERS)) != form["parts"]:
@@ -84,7 +85,9 @@ class KnnModel(Predictor):
         vectors = self._encoder.of_corpus(job, tokenized)
         # A document with no known term has no neighbours, whatever the distances say.
         queries = vectors.map(lambda batch: FeatureBatch(*(part[able_to_vote(batch[1])] for part in batch)))
-        search = BlockSearch(job.engine, voters, len(self._labels), rule.measure, rule.k)
+        search = BlockSearch(
+            job.engine, voters, len(self._labels), rule.measure, rule.k, block_size=self._block_size
+        )
         neighbors = search.query(queries.persist(), len(ids))
         if job.settings.get("show_neighbors"):
             job.write("neighbors.parquet", self._describe(neighbors, ids))

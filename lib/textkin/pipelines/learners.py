@@ -23,6 +23,9 @@ from textkin.vectors.word_graphs import WordGraphs
 # The others learn from every labelled document, on the engine.
 FIT_ON_DRIVER = ("auto", "svm", "mlp")
 
+# With fewer in all, the features that only one document has may be much of what there is to learn.
+_FEW_TOKENS = 1_000_000
+
 _OWN_OPTIONS = {
     "knn": ("k", "vote", "similarity", "p", "beta", "window", "graph_terms", "edge_weight"),
     "bayes": ("alpha",),
@@ -65,7 +68,7 @@ def choose_learners(settings: Mapping[str, Any], documents: int, threads: int) -
             measure = named_measure(settings["similarity"], settings["p"], settings["beta"])
             return [Knn(settings["k"] or default_k(documents), settings["vote"], measure, threads)]
         case "mlp", _:
-            return [Network(tuple(np.hstack(settings["hidden"]).tolist()), settings["epochs"], seed)]
+            return [Network(tuple(np.ravel(settings["hidden"]).tolist()), settings["epochs"], seed)]
         case "svm", "linear":
             return [LinearSvm(settings["cost"], 0 if embeddings else settings["emphasis"], seed, threads)]
         case "svm", "rbf":
@@ -78,10 +81,12 @@ def choose_learners(settings: Mapping[str, Any], documents: int, threads: int) -
     return auto.learners(seed, threads, embeddings)
 
 
-def choose_recipes(settings: Mapping[str, Any], little_text: bool) -> list[Recipe]:
-    """The last has every kind of feature that any has."""
-    if settings["vector_column"]:
-        return [Recipe(min_df=0, normalize=settings["normalize"], raw_counts=True)]
+def embedding_recipe(settings: Mapping[str, Any]) -> Recipe:
+    return Recipe(min_df=0, normalize=settings["normalize"], raw_counts=True)
+
+
+def text_recipes(settings: Mapping[str, Any], tokens: int) -> list[Recipe]:
+    """Those worth trying on this much text. The last has every kind of feature that any has."""
     graphs = None
     if settings["similarity"] == "mcs":
         graphs = WordGraphs(settings["graph_terms"], settings["window"], settings["edge_weight"])
@@ -90,5 +95,7 @@ def choose_recipes(settings: Mapping[str, Any], little_text: bool) -> list[Recip
     return [
         Recipe(features, min_df, settings["weighting"], normalize, settings["raw_counts"], graphs)
         for features in ([settings["features"]] if settings["features"] else feature_sets)
-        for min_df in ([settings["min_df"]] if settings["min_df"] else [1, 2] if little_text else [2])
+        for min_df in (
+            [settings["min_df"]] if settings["min_df"] else [1, 2] if tokens < _FEW_TOKENS else [2]
+        )
     ]

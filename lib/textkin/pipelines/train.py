@@ -21,7 +21,13 @@ from textkin.pipelines.corpus import Corpus, read_corpus
 from textkin.pipelines.job import Job
 from textkin.pipelines.knn_model import write_knn
 from textkin.pipelines.labels import UNLABELLED, Labels, read_classes
-from textkin.pipelines.learners import FIT_ON_DRIVER, check_options, choose_learners, choose_recipes
+from textkin.pipelines.learners import (
+    FIT_ON_DRIVER,
+    check_options,
+    choose_learners,
+    embedding_recipe,
+    text_recipes,
+)
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.tokens import TokenizedCorpus, choose_analyzer, tokenize
 from textkin.pipelines.train_results import record_results
@@ -34,8 +40,8 @@ from textkin.vectors.features import FeatureSpace
 from textkin.vectors.grams import Kind
 
 _TELLING_TERMS = 20
-# With fewer in all, a feature seen once may be worth keeping, and validating on every fold is quick.
-_FEW_TOKENS = 1_000_000
+# With less work than this, in tokens times classes, `auto` can afford to compare on every fold.
+_LITTLE_WORK = 10_000_000
 
 
 def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
@@ -62,21 +68,21 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
     fitted = sampled if settings["classifier"] in FIT_ON_DRIVER else labels.labelled
 
     if settings["vector_column"]:
-        tokenizer, analyzer, is_small = Tokenizer(), None, False
-        recipes = choose_recipes(settings, is_small)
+        tokenizer, analyzer, is_quick = Tokenizer(), None, False
+        recipes = [embedding_recipe(settings)]
         batches = take_embeddings(engine, corpus, fitted)
     else:
         tokenized = tokenize(job, corpus)
         tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
-        is_small = _holds_little_text(tokenized, labels)
-        recipes = choose_recipes(settings, is_small)
+        tokens = _labelled_tokens(tokenized, labels)
+        recipes, is_quick = text_recipes(settings, tokens), tokens * len(labels.names) < _LITTLE_WORK
         batches = count_texts(engine, tokenized, analyzer, recipes[-1], fitted)
     with job.stage("features"):
         training = TrainingSet(engine, batches, fitted, labels, min(recipe.min_df for recipe in recipes))
         sample = training.sample(sampled, threads)
 
     with job.stage("validate"):
-        asked = settings["folds"] or (FOLDS if is_small and settings["classifier"] == "auto" else None)
+        asked = settings["folds"] or (FOLDS if is_quick and settings["classifier"] == "auto" else None)
         folds = held_out_rows(sample.labels, sample.fingerprints, asked, settings["seed"])
         trials = [compare(sample, folds, recipe, learners) for recipe in job.steps(recipes)]
         chosen = choose([of_recipe[-1] for of_recipe in trials])
@@ -107,9 +113,9 @@ def _choose_sample(job: Job[Any], labels: Labels) -> Ints:
     return ordinals[sample_rows(labels.codes[ordinals], lots, limit)]
 
 
-def _holds_little_text(tokenized: TokenizedCorpus, labels: Labels) -> bool:
+def _labelled_tokens(tokenized: TokenizedCorpus, labels: Labels) -> int:
     lengths = tokenized.batches.map(lambda batch: (batch.ordinals, np.diff(batch.tokens.offsets))).collect()
-    return sum(each[labels.codes[ordinals] != UNLABELLED].sum() for ordinals, each in lengths) < _FEW_TOKENS
+    return sum(int(each[labels.codes[ordinals] != UNLABELLED].sum()) for ordinals, each in lengths)
 
 
 def _fit(job: Job[Any], training: TrainingSet, sample: Sample, chosen: Trial, encoder: Encoder) -> ClassSums:

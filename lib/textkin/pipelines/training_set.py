@@ -101,7 +101,8 @@ class TrainingSet:
                 counts = batch.counts if len(rows) == len(batch.ordinals) else batch.counts.take(rows)
                 yield batch.ordinals[rows], only_keys(counts, keys.value), batch.fingerprints[rows]
 
-        found, batches, hashes = zip(*self._batches.flat_map(take).collect(), strict=True)
+        # Streamed, since all at once could pass Spark's limit on the size of a result.
+        found, batches, hashes = zip(*self._batches.flat_map(take).stream(), strict=True)
         places, labels = np.argsort(np.concatenate(found)), self.labels
         hashes_in_order = np.concatenate(hashes)[places]
         return Sample(

@@ -60,7 +60,7 @@ class TrainOptions(SimilarityOptions, VectorizeOptions, total=False):
         Option("rbf svm: the kernel's narrowness (default: from the data)", None, "G", 1e-9, 1e6),
     ]
     hidden: Annotated[
-        str | int | Sequence[int],
-        Option("mlp: the size of each hidden layer, such as 256,64", (100,), "SIZES", parse=_layer_sizes),
+        int | str | tuple[int, ...],
+        Option("mlp: the size of each hidden layer, such as 256,64", 100, "SIZES", parse=_layer_sizes),
     ]
     epochs: Annotated[int, Option("mlp: the fewest passes over the documents", 6, "N", 1, 10_000)]
