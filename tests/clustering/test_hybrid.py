@@ -42,9 +42,19 @@ def test_a_range_bounds_the_count_and_ranks_every_candidate():
 def test_the_incumbent_count_stays_only_while_it_is_nearly_as_good():
     corpus = prepare(planted_texts([20] * 40)[0])
     best, second = hybrid_clusters(*corpus).candidates[:2]
-    assert 0 < best.score - second.score < 0.01
+    assert 0 < best.score - second.score < 0.02
     assert hybrid_clusters(*corpus, Counts(incumbent=second.clusters)).candidates[:2] == [second, best]
     assert hybrid_clusters(*corpus, Counts(incumbent=10)).candidates[0] == best
+
+
+def test_poor_earlier_clusters_are_given_up():
+    texts, topics = planted_texts([60] * 4)
+    earlier = np.where(topics == 3, 2, topics)
+    earlier[np.flatnonzero(topics == 0)[::2]] = 3
+    assert (
+        adjusted_rand_score(topics, hybrid_clusters(*prepare(texts), Counts(4, 4), earlier=earlier).labels)
+        == 1
+    )
 
 
 def test_wrong_assignments_have_lower_scores():

@@ -230,10 +230,22 @@ def test_surviving_clusters_keep_their_ids_and_none_is_used_again():
     assert ids == {0: 0, 1: 1, 2: 2}
     second, ids = night([0, 1, 3], first)
     assert ids == {0: 0, 1: 1, 3: 3}
-    assert (second.metrics["new_clusters"], second.metrics["vanished_clusters"]) == ([3], [2])
+    assert [(row["cluster"], row["change"]) for row in second.changes.to_pylist()] == [
+        (2, "gone"),
+        (3, "new"),
+    ]
     third, ids = night([1, 3, 4], second)
     assert ids == {1: 1, 3: 3, 4: 4}
     assert textkin.load(third).predict([texts[list(topics).index(4)]])["cluster"].to_pylist() == [4]
+
+
+def test_five_percent_more_documents_leave_arbitrary_clusters_as_they_were():
+    """Twelve like topics make four clusters in many equally good ways."""
+    rows = [{"id": f"{number:03}", "text": text} for number, text in enumerate(planted_texts([50] * 12)[0])]
+    first = textkin.cluster(rows[:570], clusters=4)
+    fresh, continued = (textkin.cluster(rows, clusters=4, previous=previous) for previous in (None, first))
+    assert adjusted_rand_score(clusters_of(first), clusters_of(fresh)[:570]) < 0.9
+    assert np.mean(clusters_of(first) == clusters_of(continued)[:570]) > 0.99
 
 
 def test_the_summary_shows_keywords_and_runners_up(cli, sample):

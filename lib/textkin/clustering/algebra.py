@@ -40,7 +40,7 @@ def multiply(matrix: sparse.csr_array, dense: Floats, threads: int = 1) -> Float
     return product
 
 
-@kernel(fastmath={"contract"})
+@kernel(_nrt=False, fastmath={"contract"})
 def _add_product(offsets: Ints, columns: Ints, values: Floats, dense: Floats, product: Floats) -> None:
     width = dense.shape[1]
     for row in range(len(product)):

@@ -53,12 +53,14 @@ def hybrid_clusters(
     *,
     words: Sequence[str] = (),
     copies: Ints | None = None,
+    earlier: Ints | None = None,
     seed: int = 0,
     threads: int = 1,
 ) -> HybridFit:
     """Clusters distinct documents from their TF-IDF or embeddings, and their neighbours by any similarity.
 
-    `words` spells the TF-IDF's columns, and `copies` says how often each document occurs.
+    `words` spells the TF-IDF's columns, `copies` says how often each document occurs, and `earlier` which
+    cluster it had in a previous run.
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest))
@@ -67,25 +69,27 @@ def hybrid_clusters(
     weights = (1 + graph.sum(axis=1)) ** -_CROWDING * (1 if copies is None else np.sqrt(copies))
     dimensions = min(max(wanted.fewest, min(_DIMENSIONS, int(2.5 * np.sqrt(size)))), _MOST_DIMENSIONS)
 
-    def cut(evidence: sparse.csr_array | Floats) -> tuple[Ints, int, list[Candidate]]:
+    features = None
+    if isinstance(vectors, np.ndarray):
+        evidence = unit_rows(vectors)
+    else:
+        features = Features.read(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
+        evidence = features.common(_EMBEDDED_TERMS)
+
+    with repeatable():
         cloud = Cloud.of(
             embed(evidence, walk, weights, dimensions, np.random.default_rng(seed), threads), weights
         )
         candidates = [] if wanted.is_given else rank_counts(cloud, walk, wanted, seed)
         count = candidates[0].clusters if candidates else wanted.fewest
-        return divide(cloud, walk, count, seed), count, candidates
-
-    with repeatable():
-        if isinstance(vectors, np.ndarray):
-            labels, _, candidates = cut(unit_rows(vectors))
-            scores, model = agreement(walk, labels), None
-        else:
-            features = Features.read(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
-            labels, count, candidates = cut(features.common(_EMBEDDED_TERMS))
-            labels, scores = refine(features.rows, walk, labels, count, threads)
+        labels, homes = divide(cloud, walk, count, seed, earlier)
+        if features:
+            labels, scores = refine(features.rows, walk, labels, count, homes, threads)
             model = TermModel(
                 features.terms, features.fold(distil(features.rows, labels, scores, count, threads))
             )
+        else:
+            scores, model = agreement(walk, labels), None
 
     # A document that is like no other belongs to no cluster, unless it is all that holds one up.
     is_linked = np.diff(walk.indptr) > 0

@@ -7,19 +7,21 @@ common because one byline, signature or disclaimer is.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
-from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
+from textkin.text.analyzer import NO_TERM
 from textkin.text.characters import is_han
-from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
+from textkin.text.hashing import hash_words
+from textkin.text.tokens import Tokens
 
 _KEYWORDS = 10
 _NAME_WORDS = 3
@@ -59,41 +61,41 @@ class Uses(NamedTuple):
 class Shortlist:
     scores: sparse.csr_array  # clusters x terms, each row best first
     witnesses: sparse.csr_array  # documents x clusters: the members whose uses are looked at
-    words: dict[int, str]
+    terms: Ints  # all that are on the list
+    words: pa.Array  # beside them
 
     @classmethod
-    def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, words: Sequence[str]) -> Self:
+    def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, words: pa.Array) -> Self:
         """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
         sizes = np.diff(members.indptr)
         scores = _distinctiveness(sums[:-1].sorted_indices(), sums[[-1]].toarray()[0])
         shortlist = _best_first(scores, 2 * _CANDIDATES)
-        spelled = {term: words[term] for term in np.unique(shortlist.indices).tolist()}
-        appeal = np.zeros(len(words))
-        appeal[list(spelled)] = [_appeal(word) for word in spelled.values()]
-        shortlist.data = shortlist.data * appeal[shortlist.indices]
+        terms, places = np.unique(shortlist.indices, return_inverse=True)
+        words = words.take(terms)
+        shortlist.data = shortlist.data * np.array([_appeal(word) for word in words.to_pylist()])[places]
 
         witnesses = members.copy()
         ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
         witnesses.data = ranks % np.repeat(-(-sizes // _WITNESSES), sizes) == 0
         witnesses.eliminate_zeros()
-        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), spelled)
-
-    @cached_property
-    def _term_of(self) -> dict[str, int]:
-        return {word: term for term, word in self.words.items()}
+        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), terms, words)
 
     def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
         """In a batch whose rows are these documents."""
         rows = np.flatnonzero(np.diff(self.witnesses.indptr)[documents])
         documents, tokens = documents[rows], tokens.take(rows)
-        terms = np.array([self._term_of.get(word, -1) for word in tokens.words], np.int64)[tokens.codes]
-        places = np.flatnonzero(terms >= 0)
+        found = pc.index_in(tokens.spellings, self.words).fill_null(-1).to_numpy()
+        terms = np.append(self.terms, NO_TERM)[found][tokens.codes]
+        places = np.flatnonzero(terms != NO_TERM)
         owners = row_numbers(tokens.offsets)[places]
         if len(places):
             wanted = (self.witnesses[documents] @ self.scores).sorted_indices()[owners, terms[places]] > 0
             places, owners = places[wanted], owners[wanted]
-        hashes = np.array([xxh3_64_intdigest(word.encode()) for word in tokens.words], np.uint64)
-        starts, ends = tokens.offsets[owners], tokens.offsets[owners + 1]
+        hashes, starts, ends = (
+            hash_words(tokens.spellings),
+            tokens.offsets[owners],
+            tokens.offsets[owners + 1],
+        )
 
         def phrase_from(firsts: Ints) -> Ints:
             """At either end of a document the phrase slides inward, so that it is always as long."""
@@ -103,17 +105,10 @@ class Shortlist:
                 total = total * _MIXER + hashes[tokens.codes[np.minimum(firsts + step, ends - 1)]]
             return total
 
-        is_mark = np.append(
-            np.array([word in (PAUSE, SENTENCE_END) for word in tokens.words], bool)[tokens.codes], True
-        )
+        is_mark = np.append(np.asarray(pc.utf8_is_space(tokens.spellings))[tokens.codes], True)
         is_alone = (is_mark[places - 1] | (places == starts)) & (is_mark[places + 1] | (places + 1 == ends))
-        return Uses(
-            documents[owners],
-            terms[places],
-            phrase_from(places + 1 - _PHRASE_WORDS),
-            phrase_from(places),
-            is_alone,
-        )
+        before, after = phrase_from(places + 1 - _PHRASE_WORDS), phrase_from(places)
+        return Uses(documents[owners], terms[places], before, after, is_alone)
 
     def keywords(self, batches: Sequence[Uses]) -> list[list[str]]:
         """Each cluster's keywords, best first."""
@@ -139,10 +134,8 @@ class Shortlist:
             # The second factor marks down a word that only one or two members have.
             scores.data = scores.data * (0.01 + (heard * reciprocal(used)) ** 2) * (used + 0.01) / (used + 2)
         ranked = _best_first(scores, _CANDIDATES)
-        return [
-            _varied([self.words[term] for term in ranked.indices[start:end].tolist()])
-            for start, end in pairwise(ranked.indptr.tolist())
-        ]
+        words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
+        return [_varied(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
 
 
 def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:
@@ -175,6 +168,7 @@ def _appeal(word: str) -> float:
 
 
 def _best_first(scores: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Equal scores stay in term order."""
     scores.eliminate_zeros()
     scores.sort_indices()
     # Positive floats sort as their bits do.
@@ -193,18 +187,15 @@ def _documents_with(contexts: Ints, documents: Ints) -> Floats:
 
 
 def _varied(words: list[str]) -> list[str]:
-    """Without the likes of "israeli" after "israel", which stemming leaves apart."""
+    """The first few, without the likes of "israeli" after "israel", which stemming leaves apart."""
     chosen: list[str] = []
     for word in words:
-        pairs = (sorted((word, other), key=len) for other in chosen)
-        if not any(
-            len(short) >= 4
-            and long.startswith(short)
-            and long[len(short) :].isalpha()
-            and len(long) <= len(short) + 3
-            for short, long in pairs
+        if len(chosen) < _KEYWORDS and not any(
+            _extends(word, other) or _extends(other, word) for other in chosen
         ):
             chosen.append(word)
-        if len(chosen) == _KEYWORDS:
-            break
     return chosen
+
+
+def _extends(word: str, root: str) -> bool:
+    return word.startswith(root) and len(root) >= 5 and len(word) <= len(root) + 3 and word.isalpha()

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import membership, reciprocal, squared_lengths, sum_by
+from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.kmeans import Cloud, Partition
 
 # A count's score. The weights were chosen on labelled corpora, leaving one out at a time.
@@ -15,7 +16,10 @@ _SILHOUETTE_SHARE = 0.7
 _COST_OF_DOUBLING = 0.02
 # Smoothing makes clumps of a few neighbours, whose silhouettes flatter counts that are high for the corpus.
 _COST_OF_CROWDING = 0.1
-_INCUMBENT_MARGIN = 0.01
+
+# How much better another count's score, or other clusters' merit, must be to replace the previous run's.
+_INCUMBENT_MARGIN = 0.02
+_HABIT_MARGIN = 0.025
 
 _SILHOUETTE_SAMPLE = 4_000
 _TRIES_FOR_EACH_COUNT = 4
@@ -115,10 +119,28 @@ class Landscape:
         return np.zeros(len(self.groups.points), np.int64)
 
 
-def divide(documents: Cloud, walk: sparse.csr_array, count: int, seed: int) -> Ints:
+def divide(
+    documents: Cloud, walk: sparse.csr_array, count: int, seed: int, earlier: Ints | None = None
+) -> tuple[Ints, Ints]:
+    """Each document's cluster; and the one that it had, or UNPLACED, if the `earlier` clusters live on.
+
+    They do unless a fresh search finds clearly better ones, so neither luck nor habit decides.
+    """
     random = np.random.default_rng(seed)
     landscape = Landscape.survey(documents, walk, count, random)
-    return documents.settle(landscape.groups.search(count, random, landscape.merit).centres).labels
+    fresh = landscape.groups.search(count, random, landscape.merit)
+    homes = np.full(len(documents.points), UNPLACED)
+    if earlier is not None:
+        known = earlier != UNPLACED
+        ids, labels = np.unique(earlier[known], return_inverse=True)
+        if len(ids) == count:
+            centres = (
+                Cloud(documents.points[known], documents.weights[known]).partition(labels, count).centres
+            )
+            if landscape.merit(landscape.groups.settle(centres)) > landscape.merit(fresh) - _HABIT_MARGIN:
+                homes[known] = labels
+                return documents.settle(centres, rounds=1).labels, homes
+    return documents.settle(fresh.centres).labels, homes
 
 
 def rank_counts(documents: Cloud, walk: sparse.csr_array, wanted: Counts, seed: int) -> list[Candidate]:

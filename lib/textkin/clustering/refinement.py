@@ -12,19 +12,29 @@ _PRIOR = 2.0
 # The log odds that a typical document's terms give its best cluster over the next.
 _TYPICAL_ODDS = 3.0
 _NEIGHBOR_SHARE = 0.6
+_LOYALTY = 0.2
 _RIDGE = 3.0
 _RIDGE_ROUNDS = 5
 
 
 def refine(
-    features: sparse.csr_array, walk: sparse.csr_array, labels: Ints, count: int, threads: int = 1
+    features: sparse.csr_array,
+    walk: sparse.csr_array,
+    labels: Ints,
+    count: int,
+    homes: Ints,
+    threads: int = 1,
 ) -> tuple[Ints, Floats]:
-    """Rounds of naive Bayes, mixed with the neighbours' beliefs: the labels, and the belief in each."""
+    """Rounds of naive Bayes, mixed with the neighbours' beliefs: the labels, and the belief in each.
+
+    `homes` has each document's cluster in a previous run, which it leaves only for a clearly likelier one.
+    """
+    loyalty = (homes[:, None] == np.arange(count)) * np.float32(_LOYALTY)
     for _ in range(_ROUNDS):
         log_odds = _held_out_log_odds(features, labels, count, threads)
         beliefs = softmax(log_odds * _sharpness(log_odds))
         beliefs = (1 - _NEIGHBOR_SHARE) * beliefs + _NEIGHBOR_SHARE * multiply(walk, beliefs, threads)
-        moved = beliefs.argmax(axis=1)
+        moved = (beliefs + loyalty).argmax(axis=1)
         # A cluster that would be left empty keeps its members.
         while not (filled := np.bincount(moved, minlength=count) > 0).all():
             moved = np.where(filled[labels], moved, labels)

@@ -11,6 +11,7 @@ from textkin.clustering.hybrid import TermModel, hybrid_clusters
 from textkin.clustering.partitioning import Candidate
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
+from textkin.pipelines.cluster_history import earlier_labels
 from textkin.pipelines.cluster_model import Ballot, Found
 from textkin.pipelines.cluster_subjects import Neighborhood, Subjects
 from textkin.pipelines.graph import block_search, similarity_matrix
@@ -29,6 +30,7 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     _check_count(subjects)
     neighborhood = subjects.neighborhood(job, _sample(job, subjects), _NEIGHBORS)
     fitted, weighted = neighborhood.ordinals, subjects.weighted
+    earlier = earlier_labels(job, weighted.tokenized.corpus.ids)
     with job.stage("cluster"):
         vectors = weighted.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.vectors))
         batches = subjects.compared.batches if job.settings["vector_column"] else vectors
@@ -38,6 +40,7 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             subjects.wanted,
             words=weighted.vectorizer.vocabulary.words,
             copies=subjects.copies(fitted),
+            earlier=None if earlier is None else earlier[fitted],
             seed=job.settings["seed"],
             threads=driver_threads(job.engine),
         )

@@ -16,6 +16,7 @@ from textkin.clustering.partitioning import Counts
 from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch
+from textkin.pipelines.cluster_history import predecessor
 from textkin.pipelines.graph import ComparedCorpus, neighbor_graph
 from textkin.pipelines.job import Job
 from textkin.pipelines.vectorize import WeightedCorpus
@@ -99,7 +100,7 @@ def _wanted_counts(job: Job[ClusterOptions], distinct: int) -> Counts:
     fewest, most = count_bounds(job.settings["clusters"])
     if distinct < fewest:
         raise InputError(_too_few(job, distinct, fewest))
-    incumbent = job.previous.counts.get("clusters") if job.previous else None
+    incumbent = previous.counts["clusters"] if (previous := predecessor(job)) else None
     return Counts(fewest if most else min(2, distinct), most and min(most, distinct), incumbent)
 
 

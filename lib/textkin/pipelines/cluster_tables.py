@@ -2,15 +2,14 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Ints, row_numbers
 from textkin.clustering.algebra import membership
 from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.keywords import Shortlist, name_clusters
-from textkin.clustering.numbering import inherit_ids
 from textkin.clustering.profiles import cohesion, typical_documents
+from textkin.pipelines.cluster_history import number_clusters
 from textkin.pipelines.cluster_model import Found
 from textkin.pipelines.cluster_subjects import Subjects
 from textkin.pipelines.job import Job
@@ -25,7 +24,7 @@ def write_tables(job: Job[ClusterOptions], subjects: Subjects, found: Found) -> 
         sizes = np.diff(with_copies.indptr)
         order = np.lexsort((with_copies.indices[with_copies.indptr[:-1]], -sizes))
         cluster_ids = np.empty(len(order), np.int32)
-        cluster_ids[order] = _number(job, with_copies[order], ids)
+        cluster_ids[order] = number_clusters(job, with_copies[order], ids)
         job.write("assignments.parquet", assignments := _assignments(with_copies, cluster_ids, ids))
 
         members, neighborhood = found.members[order], found.neighborhood
@@ -64,29 +63,11 @@ def _assignments(members: sparse.csr_array, cluster_ids: Ints, ids: pa.Array) ->
 def _keywords(job: Job[ClusterOptions], subjects: Subjects, members: sparse.csr_array) -> list[list[str]]:
     everyone = sparse.csr_array(subjects.mask(subjects.ordinals)[None, :])
     sums = subjects.sum_vectors(job, sparse.vstack([members, everyone], "csr"))
-    shortlist = Shortlist.draw(members, sums, subjects.weighted.vectorizer.vocabulary.words)
+    shortlist = Shortlist.draw(
+        members, sums, subjects.weighted.vectorizer.vocabulary.table["word"].combine_chunks()
+    )
     shared = job.engine.share(shortlist)
     batches = subjects.weighted.tokenized.batches
     return shortlist.keywords(
         batches.map(lambda batch: shared.value.find_uses(batch.ordinals, batch.tokens)).collect()
     )
-
-
-def _number(job: Job[ClusterOptions], members: sparse.csr_array, ids: pa.Array) -> Ints:
-    """0, 1, 2 and so on; or after `--previous`, the ids of the clusters that these continue."""
-    previous = job.previous
-    if not previous or previous.command != "cluster" or previous.settings["method"] != job.settings["method"]:
-        job.metrics["next_cluster_id"] = members.shape[0]
-        return np.arange(members.shape[0])
-    old, next_id = previous.table("assignments"), previous.metrics["next_cluster_id"]
-    documents, clusters = pc.index_in(old["id"], ids).fill_null(-1).to_numpy(), old["cluster"].to_numpy()
-    kept = (documents >= 0) & (clusters != UNPLACED)
-    old_members = sparse.csr_array(
-        (np.ones(kept.sum()), (clusters[kept], documents[kept])), (next_id, len(ids))
-    )
-    in_both = np.unique(documents[documents >= 0])
-    cluster_ids = inherit_ids(members[:, in_both], old_members[:, in_both], next_id)
-    job.metrics["next_cluster_id"] = max(next_id, int(cluster_ids.max(initial=-1)) + 1)
-    job.metrics["new_clusters"] = cluster_ids[cluster_ids >= next_id].tolist()
-    job.metrics["vanished_clusters"] = np.setdiff1d(clusters[clusters != UNPLACED], cluster_ids).tolist()
-    return cluster_ids

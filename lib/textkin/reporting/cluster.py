@@ -6,7 +6,6 @@ from textkin.storage.run import Run
 _MOST_ROWS = 60
 _LARGEST_OF_MANY = 25
 _KEYWORDS = 8
-_MOST_IDS = 20
 
 
 def summarize(run: Run) -> str:
@@ -19,7 +18,7 @@ def summarize(run: Run) -> str:
     table = aligned(["cluster", "size", "cohesion", "keywords"], rows) if rows else ""
     if len(shown) < len(clusters):
         table += f"\nand {len(clusters) - len(shown):,} more, in clusters.parquet"
-    return framed(run, _headline(run), table, "\n".join(filter(None, [_choice(run), _changes(run)])))
+    return framed(run, _headline(run), table, _choice(run))
 
 
 def _headline(run: Run) -> str:
@@ -30,25 +29,16 @@ def _headline(run: Run) -> str:
         sentence += f", {counts['overlapping']:,} of them in more than one"
     if counts["unassigned"]:
         sentence += f"; {counts['unassigned']:,} in none (cluster -1)"
-        sentence += f", {empty:,} of them for having nothing to compare" if empty else ""
+        if empty:
+            sentence += f", {'all' if empty == counts['unassigned'] else f'{empty:,}'} for lack of terms"
     return sentence + "."
 
 
 def _choice(run: Run) -> str:
-    scored = [f"{row['clusters']} ({row['score']:.3f})" for row in run.metrics.get("candidates", ())]
-    if len(scored) < 2:
+    candidates = run.metrics.get("candidates", ())
+    if len(candidates) < 2:
         return ""
-    return (
-        f"Chosen count (score): {scored[0]}. Runners-up: {', '.join(scored[1:])}. Set one with --clusters N."
-    )
-
-
-def _changes(run: Run) -> str:
-    def listed(ids: list[int]) -> str:
-        more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
-        return ", ".join(map(str, ids[:_MOST_IDS])) + more or "none"
-
-    if "new_clusters" not in run.metrics:
-        return ""
-    new, vanished = listed(run.metrics["new_clusters"]), listed(run.metrics["vanished_clusters"])
-    return f"Clusters keep the previous run's ids. New: {new}. Vanished: {vanished}."
+    chosen, *others = (f"{row['clusters']} ({row['score']:.3f})" for row in candidates)
+    if candidates[0]["score"] < candidates[1]["score"]:
+        chosen += ", kept from the previous run"
+    return f"Chosen count (score): {chosen}. Runners-up: {', '.join(others)}.\nSet another with --clusters N."
