@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Bools, Floats, Ints, offsets_of, row_numbers
+from textkin.arrays import Bools, Floats, Ints, offsets_of
 from textkin.clustering.entropy_kernels import Graph, common_neighbors, lone_entropies, sweep
 
 SeedOrder = Literal["degree", "random"]
@@ -21,6 +21,9 @@ SeedOrder = Literal["degree", "random"]
 _HUB_RATIO = 4
 # A hub with this many times the median degree says nothing of any cluster, and costs the most time.
 _SET_ASIDE_RATIO = 50
+# An edge is faint if it has less than this share of the weight of the strongest at each of its ends.
+_FAINT = 0.25
+_SAME_NEIGHBORS = 0.9
 _MIN_SHARE = 0.4
 _MAX_COVERED = 0.2
 
@@ -71,21 +74,24 @@ def entropy_clusters(
         graph = _sharpen(_without_great_hubs(graph, is_hub))
     seeds = _seeds(graph, seed_order, seed)
     arrays, is_covered = kernel_graph(graph), np.zeros(graph.shape[0], bool)
+    # Clusters too small to report still cover their members, or those would seed a merger of them.
+    smallest = min(min_size, 3)
     if plain:
-        sweeps = [sweep(arrays, seeds, is_covered, min_size, 0.0, np.inf, 1.0)]
+        sweeps = [sweep(arrays, seeds, is_covered, smallest, 0.0, np.inf, 1.0)]
     else:
         # In a sparse or noisy group each removal invites the next, until nothing is left. What the first
         # sweep leaves gets a gentler one. Hubs wait for it too, or they would gather up whole clusters.
         sweeps = [
-            sweep(arrays, seeds[~is_hub[seeds]], is_covered, min_size, _MIN_SHARE, np.inf, 1.0),
-            sweep(arrays, seeds, is_covered, min_size, _MIN_SHARE, 0.5, _MAX_COVERED),
+            sweep(arrays, seeds[~is_hub[seeds]], is_covered, smallest, _MIN_SHARE, np.inf, 1.0),
+            sweep(arrays, seeds, is_covered, smallest, _MIN_SHARE, 0.5, _MAX_COVERED),
         ]
     sizes, members, scores = (list(chain(*parts)) for parts in zip(*sweeps, strict=True))
     clusters = sparse.csr_array(
         (np.clip(scores, 1e-9, 1), np.array(members, np.int32), offsets_of(np.array(sizes, np.int64))),
         shape=(len(sizes), graph.shape[0]),
     )
-    return clusters[np.argsort(-np.diff(clusters.indptr), kind="stable")].sorted_indices()
+    largest_first = np.argsort(-np.diff(clusters.indptr), kind="stable")
+    return clusters[largest_first[: sum(size >= min_size for size in sizes)]].sorted_indices()
 
 
 def kernel_graph(graph: sparse.csr_array) -> Graph:
@@ -124,12 +130,16 @@ def _without_great_hubs(graph: sparse.csr_array, is_hub: Bools) -> sparse.csr_ar
 
 
 def _sharpen(graph: sparse.csr_array) -> sparse.csr_array:
-    """Weights (w * s)^2, where s is the cosine between the two ends' neighbourhoods."""
+    """In place: weights (w * s)^2, where s is the cosine between the two ends' neighbourhoods."""
+    degrees = np.diff(graph.indptr)
     common = common_neighbors(*_unsigned(graph))
     mirrored = sparse.csr_array((common, graph.indices, graph.indptr), shape=graph.shape).tocsc().data
-    weights = (np.maximum(common, mirrored) + 2.0) * (graph.data / graph.data.max(initial=0))
-    weights *= weights
-    sizes = np.diff(graph.indptr) + 1.0
-    weights /= sizes[graph.indices]
-    weights /= sizes[row_numbers(graph.indptr)]
-    return sparse.csr_array((np.maximum(weights, 1e-300), graph.indices, graph.indptr), shape=graph.shape)
+    roots = np.sqrt(degrees + 1.0)
+    cosines = (np.maximum(common, mirrored) + 2) / (roots[graph.indices] * np.repeat(roots, degrees))
+    graph.data = (cosines * (graph.data / graph.data.max(initial=0))) ** 2
+    # Where all are linked, however faintly, a seed's neighbours are the whole graph, whose entropy is 0.
+    floors = _FAINT * graph.max(axis=1).toarray()
+    is_faint = (graph.data < floors[graph.indices]) & (graph.data < np.repeat(floors, degrees))
+    graph.data[is_faint & (cosines > _SAME_NEIGHBORS)] = 0
+    graph.eliminate_zeros()
+    return graph

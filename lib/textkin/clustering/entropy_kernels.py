@@ -14,6 +14,8 @@ Vertex = int | np.int64
 
 # Shares are added and taken away again, so what should be 0 or a tie is only nearly so.
 _ROUNDING = 1e-9
+# A vertex's shares of the members' weights, summed. For a member of a clique that is 1.
+_LEAST_PULL = 0.3
 
 
 @kernel()
@@ -123,6 +125,18 @@ def _grow(
 
 
 @kernel()
+def _completes(graph: Graph, is_member: Bools, size: int, v: Vertex) -> bool:
+    """Whether v has an edge to every other member, and matters to them, wherever else it belongs."""
+    offsets, neighbors, shares, _ = graph
+    links, pull = 0, 0.0
+    for edge in range(offsets[v], offsets[v + 1]):
+        if is_member[neighbors[edge]]:
+            links += 1
+            pull += shares[edge]
+    return links + is_member[v] == size and pull >= _LEAST_PULL
+
+
+@kernel()
 def sweep(
     graph: Graph,
     seeds: Ints,
@@ -134,8 +148,9 @@ def sweep(
 ) -> tuple[list[int], list[int], list[float]]:
     """Grow a cluster from each seed not yet covered. Gives their sizes, members and members' shares.
 
-    A member needs `min_share` of its weight inside, or an edge to every other member. One with more than
-    `spare_above` is never shed. A cluster with more than `max_covered` of its members covered is dropped.
+    With a `min_share`, members need that much of their weight inside, and a vertex that `_completes` the
+    cluster is always one. A vertex with more than `spare_above` inside is never shed.
+    A cluster with more than `max_covered` of its members covered is dropped.
     """
     offsets, neighbors, _, _ = graph
     count = len(is_covered)
@@ -152,13 +167,15 @@ def sweep(
 
         kept_size = covered = 0
         for v in members[:size]:
-            links = 0
-            for edge in range(offsets[v], offsets[v + 1]):
-                links += is_member[neighbors[edge]]
-            if inside[v] >= min_share - _ROUNDING or links == size - 1:
+            if inside[v] >= min_share - _ROUNDING or _completes(graph, is_member, size, v):
                 kept[kept_size] = v
                 kept_size += 1
                 covered += is_covered[v]
+        if min_share and size >= min_size:
+            for v in neighbors[offsets[seed] : offsets[seed + 1]]:
+                if not is_member[v] and _completes(graph, is_member, size, np.int64(v)):
+                    kept[kept_size] = v
+                    kept_size += 1
         if kept_size >= min_size and covered <= max_covered * kept_size:
             sizes.append(kept_size)
             for v in kept[:kept_size]:

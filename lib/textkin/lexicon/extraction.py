@@ -1,0 +1,109 @@
+"""Ranking each label's terms by domain relevance and domain consensus (Navigli and Velardi).
+
+Relevance is P(term | label) over its sum for all labels. Consensus is the entropy of the term's spread over
+the label's documents, as a share of the greatest possible. A term's score is their product.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Ints
+
+# Sums across machines must be integers, so uses * log2(uses) is counted in units of this size.
+_UNIT = 2.0**-24
+# A phrase with this share of its uses inside one longer phrase is only a piece of that.
+_NESTED = 0.7
+_FORMULAIC, _FEWEST_REPEATS = 0.5, 4
+# Pieces and formulas are dropped after ranking, so more terms are ranked than were asked for.
+SPARE = 4
+
+
+def boilerplate_floor(documents: int) -> int:
+    """A clause in this many documents was copied: a disclaimer, a byline or a signature."""
+    return 10 if documents >= 500 else 5
+
+
+def tally_candidates(candidates: pa.Table, labels: Ints) -> pa.Table:
+    """A batch's share of (key, label, uses, documents, lumpiness), to be summed by key and label."""
+    counted = candidates.group_by(["key", "document"], use_threads=False).aggregate([([], "count_all")])
+    uses = counted["count_all"].to_numpy()
+    table = pa.table(
+        {
+            "key": counted["key"],
+            "label": labels[counted["document"].to_numpy()],
+            "uses": uses,
+            "lumpiness": np.rint(uses * np.log2(uses) / _UNIT).astype(np.int64),
+        }
+    )
+    sums = table.group_by(["key", "label"], use_threads=False).aggregate(
+        [("uses", "sum"), ("lumpiness", "sum")]
+    )
+    return sums.rename_columns({"uses_sum": "uses", "lumpiness_sum": "lumpiness"})
+
+
+def score_candidates(tally: pa.Table, words: Ints, documents: Ints) -> pa.Table:
+    """(key, label, uses, relevance, consensus, score), given each label's count of words and of documents."""
+    tally = tally.sort_by("label")  # fixes the order of the sums
+    labels, uses = tally["label"].to_numpy(), tally["uses"].to_numpy()
+    keys = tally["key"].combine_chunks().dictionary_encode().indices.to_numpy()
+    rates = uses / words[labels]
+    relevance = rates / np.bincount(keys, rates)[keys]
+    entropy = np.log2(uses) - tally["lumpiness"].to_numpy() * _UNIT / uses
+    # A label's only document is all of its documents, and agrees with itself.
+    consensus = np.where(documents[labels] > 1, entropy / np.log2(documents.clip(2))[labels], 1).clip(max=1)
+    columns = {"relevance": relevance, "consensus": consensus, "score": relevance * consensus}
+    return pa.table({"key": tally["key"], "label": labels, "uses": uses, **columns}).filter(consensus > 1e-6)
+
+
+def best_of_each_label(scored: pa.Table, count: int, tie_breaker: str = "key") -> pa.Table:
+    order = [
+        ("label", "ascending"),
+        ("score", "descending"),
+        ("uses", "descending"),
+        (tie_breaker, "ascending"),
+    ]
+    ranked = scored.sort_by(order)
+    labels = ranked["label"].to_numpy()
+    return ranked.filter(np.arange(len(labels)) - np.searchsorted(labels, labels) < count)
+
+
+def commonest_contexts(contexts: pa.Table) -> pa.Table:
+    """(key, label, repeats), from summed contexts."""
+    greatest = contexts.group_by(["key", "label"], use_threads=False).aggregate([("uses", "max")])
+    return greatest.rename_columns({"uses_max": "repeats"})
+
+
+def free_terms(finalists: pa.Table, commonest: pa.Table) -> pa.Table:
+    """Without the terms that mostly stand beside the same words, as those of bylines and signatures do."""
+    joined = finalists.join(commonest, ["key", "label"])
+    labels, repeats = joined["label"].to_numpy(), joined["repeats"].fill_null(0).to_numpy()
+    is_free = (repeats < _FEWEST_REPEATS) | (repeats < _FORMULAIC * joined["uses"].to_numpy())
+    # Where a label's texts are all made from templates, the templates are all there is to describe.
+    return joined.filter(is_free | ~np.isin(labels, labels[is_free]))
+
+
+def whole_terms(finalists: pa.Table, spellings: pa.Table) -> pa.Table:
+    """The finalists, each in its commonest spelling, without those that are pieces of others."""
+    rarest_first = spellings.sort_by([("uses", "ascending"), ("term", "descending")]).to_pylist()
+    commonest = {row["key"]: row for row in rarest_first}
+    rows = [
+        row
+        | {"term": commonest[row["key"]]["term"], "parts": tuple(commonest[row["key"]]["parts"].split("\t"))}
+        for row in finalists.to_pylist()
+    ]
+    uses_inside: dict[Any, int] = {}
+    for row in rows:
+        for piece in _pieces(row["parts"]):
+            uses_inside[row["label"], piece] = max(row["uses"], uses_inside.get((row["label"], piece), 0))
+    is_whole = [uses_inside.get((row["label"], row["parts"]), 0) < _NESTED * row["uses"] for row in rows]
+    named = finalists.append_column("term", pa.array([row["term"] for row in rows], pa.string()))
+    return named.filter(pa.array(is_whole, pa.bool_()))
+
+
+def _pieces(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    for length in range(1, len(parts)):
+        for start in range(len(parts) - length + 1):
+            yield parts[start : start + length]

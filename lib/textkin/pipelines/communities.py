@@ -1,0 +1,53 @@
+"""The `communities` command."""
+
+from typing import Unpack
+
+import numpy as np
+
+from textkin.clustering.entropy import entropy_clusters, undirected_graph
+from textkin.pipelines.lifecycle import open_job
+from textkin.pipelines.memberships import write_clusters
+from textkin.pipelines.whole_inputs import read_edges
+from textkin.reporting.layout import counted
+from textkin.settings.lexicon import CommunitiesOptions
+from textkin.storage.inputs import Documents
+from textkin.storage.run import Run
+
+
+def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run:
+    """Finds overlapping groups in rows of (source, target[, weight]): `run.assignments`, `run.clusters`.
+
+    >>> from itertools import combinations
+    >>> run = communities([*combinations("abcde", 2), *combinations("efghi", 2)])
+    >>> [row["cluster"] for row in run.assignments.to_pylist() if row["id"] == "e"]
+    [0, 1]
+    """
+    with open_job("communities", edges, options) as job:
+        settings = job.settings
+        with job.stage("read"):
+            read = read_edges(job)
+            ids, job.rejects = read.ids, read.rejects
+            graph = undirected_graph(read.sources, read.targets, read.weights, len(ids))
+            rows, loops = len(read.sources), int(np.sum(read.sources == read.targets))
+            weightless = int(np.sum((read.weights == 0) & (read.sources != read.targets)))
+            del read
+        if job.is_new(ids, graph.indptr, graph.indices, graph.data, len(job.rejects)):
+            job.counts |= {"documents": len(ids), "edges": graph.nnz // 2, "rejected": len(job.rejects)}
+            asides = (
+                (len(job.rejects), "row", "Rejected {} without a source or a target."),
+                (loops, "self-loop", "Ignored {}."),
+                (weightless, "edge", "Ignored {} of weight 0."),
+                (
+                    rows - loops - weightless - graph.nnz // 2,
+                    "repeated edge",
+                    "Merged {}, keeping the greatest weight.",
+                ),
+            )
+            job.notes += [text.format(counted(count, noun)) for count, noun, text in asides if count]
+            with job.stage("entropy"):
+                found = entropy_clusters(
+                    graph, settings["min_size"], settings["seed_order"], settings["seed"]
+                )
+            typicality = found.data * np.diff(graph.indptr)[found.indices]
+            write_clusters(job, found, typicality, ids)
+    return job.run

@@ -1,0 +1,67 @@
+"""Inputs that the driver needs whole: edge lists and term lists."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from textkin.errors import InputError
+from textkin.pipelines.job import Job
+from textkin.storage.address import Address
+from textkin.storage.edge_lists import EdgeList, EdgeRows, edges_in_file, edges_in_table
+from textkin.storage.formats.records import Records, to_column
+from textkin.storage.inputs import Documents, in_memory, kind_of, pieces_of
+from textkin.storage.pieces import TableFile, TextFiles
+from textkin.storage.run import Run, is_run
+from textkin.storage.term_lists import TermList, terms_in_file, terms_in_table
+
+
+def read_edges(job: Job[Any]) -> EdgeList:
+    def parts(source: Documents) -> Iterator[EdgeRows]:
+        if isinstance(source, list | tuple) and source and isinstance(source[0], list | tuple):
+            if len(set(map(len, source))) > 1:
+                raise InputError(
+                    "The edges differ in length; give each a source, a target and perhaps a weight."
+                )
+            source = pa.table(
+                {str(place): to_column(cells) for place, cells in enumerate(zip(*source, strict=True))}
+            )
+        for part in _files_and_tables(job, source, "neighbors"):
+            if isinstance(part, Address):
+                yield from edges_in_file(part, job.settings["encoding"], job.settings["sheet"])
+            elif part:
+                yield edges_in_table(part, "The input")
+
+    return EdgeList.join(part for source in job.inputs for part in parts(source))
+
+
+def read_terms(job: Job[Any], column: str | None) -> TermList:
+    return TermList.join(
+        [
+            terms_in_file(part, column, job.settings["encoding"], job.settings["sheet"])
+            if isinstance(part, Address)
+            else terms_in_table(Records(part, ()), column, "The input")
+            for source in job.inputs
+            for part in _files_and_tables(job, source, "terms")
+        ]
+    )
+
+
+def _files_and_tables(job: Job[Any], source: Documents, table_of_run: str) -> list[Address | pa.Table]:
+    kind = kind_of(source)
+    if kind in ("spark", "catalogue"):
+        table = source.removeprefix("table:") if kind == "catalogue" else source
+        return job.engine.read_table(table, job.settings.get("where"), list).collect()
+    if kind != "location":
+        return [in_memory(source).table]
+    if is_run(Address.of(source)):
+        found = Run(source).table(table_of_run)
+        # Two labels may share a term, and that is no fault of the input's.
+        return [pa.table({"term": found["term"].unique()}) if table_of_run == "terms" else found]
+    files: dict[str, Address] = {}
+    for piece in pieces_of([source]):
+        if isinstance(piece, TableFile):
+            files[piece.address.path] = piece.address
+        elif isinstance(piece, TextFiles):
+            files |= {(piece.address / path).path: piece.address / path for path in piece.paths}
+    return list(files.values())

@@ -1,0 +1,84 @@
+"""Reading a list of terms: one a line, a table's column, or the result of `terms`."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.errors import InputError
+from textkin.storage.address import Address
+from textkin.storage.columns import Columns
+from textkin.storage.decoding import read_text
+from textkin.storage.formats.json_rows import parse_lines
+from textkin.storage.formats.records import Records, column_key, to_column
+from textkin.storage.pieces import numbered
+from textkin.storage.rows import to_rows
+from textkin.storage.tables import TABLE_FORMATS, read_records
+
+_USUAL_COLUMNS = ("term", "text", "terms", "word", "words", "terme", "termes", "mot", "术语", "词语", "词")
+LONGEST_TERM = 200
+MOST_TERMS = 300_000
+
+
+@dataclass(frozen=True)
+class TermList:
+    terms: list[str]  # distinct, in id order
+    rows: pa.Table  # id, source and reason for each row of the input
+
+    @classmethod
+    def join(cls, parts: list[pa.Table]) -> "TermList":
+        if sum(map(len, parts)) > MOST_TERMS:
+            raise InputError(
+                f"The input has more than {MOST_TERMS:,} terms; keep the best, or split it by field."
+            )
+        rows, seen = [row for part in parts for row in part.to_pylist()], set()
+        for row in rows:
+            if not row["reason"] and len(row["id"]) > LONGEST_TERM:
+                row["reason"] = f"it is longer than {LONGEST_TERM} characters"
+            elif not row["reason"] and row["id"] in seen:
+                row["reason"] = "it repeats another row's term"
+            elif not row["reason"]:
+                seen.add(row["id"])
+        if not seen:
+            raise InputError(
+                "The input has no terms; give one on each line, or the result of `textkin terms`."
+            )
+        return cls(sorted(seen), pa.Table.from_pylist(rows, parts[0].schema))
+
+
+def terms_in_file(address: Address, column: str | None, encoding: str | None, sheet: str | None) -> pa.Table:
+    if address.format not in TABLE_FORMATS:
+        lines = parse_lines(read_text(address, encoding))
+        # Word lists often follow each term with a tab and its frequency.
+        terms = pc.list_element(pc.split_pattern(pc.utf8_ltrim_whitespace(lines.table["text"]), "\t"), 0)
+        return terms_in_table(Records(pa.table({"term": terms}), lines.lines), None, str(address))
+    records = read_records(address, [column] if column else _USUAL_COLUMNS, encoding, sheet)
+    table = records.table
+    may_lack_header = address.format in (".csv", ".tsv", ".xlsx") and table.num_columns == 1
+    if may_lack_header and not (column or _usual_column(table)):
+        with_first = pa.table({"term": to_column([*table.column_names, *table[0].to_pylist()])})
+        problems = {row + 1: problem for row, problem in records.problems.items()}
+        records = Records(with_first, [min(records.lines, default=2) - 1, *records.lines], problems)
+    return terms_in_table(records, column, str(address))
+
+
+def terms_in_table(records: Records, column: str | None, name: str) -> pa.Table:
+    """(id, source, reason), where a term is its own id."""
+    table = records.table
+    if not table:
+        return pa.table(dict.fromkeys(("id", "source", "reason"), pa.array([], pa.string())))
+    column = column or _usual_column(table) or (table.column_names[0] if table.num_columns == 1 else None)
+    if not column:
+        raise InputError(
+            f"{name} has no column 'term' or 'text'; add a header row, or give --text-column one of: "
+            f"{', '.join(map(repr, table.column_names))}."
+        )
+    (column,) = Columns(text=(column,)).find_in(table, name).text
+    sources = numbered(f"{name}:", records.lines or range(1, len(table) + 1))
+    batches = to_rows(records, Columns(id=column, needs_text=False), sources, sources)
+    return pa.concat_tables(batch.facts.select(["id", "source", "reason"]) for batch in batches)
+
+
+def _usual_column(table: pa.Table) -> str | None:
+    names = {column_key(name): name for name in table.column_names}
+    return next((names[usual] for usual in _USUAL_COLUMNS if usual in names), None)

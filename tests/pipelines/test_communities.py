@@ -1,0 +1,136 @@
+import gzip
+from itertools import combinations
+
+import pandas as pd
+import pytest
+import xlsxwriter
+
+import textkin
+from textkin.errors import InputError
+
+EDGES = [*combinations("abcde", 2), *combinations("efghi", 2), ("x", "y")]
+GROUPS = {-1: set("xy"), 0: set("abcde"), 1: set("efghi")}
+
+
+def groups_of(run):
+    groups = {}
+    for row in run.table("assignments").to_pylist():
+        groups.setdefault(row["cluster"], set()).add(row["id"])
+    return groups
+
+
+def lines(pattern):
+    return "".join(pattern.format(*edge) for edge in EDGES)
+
+
+def run_on(tmp_path, text, name="graph.txt", encoding="utf-8"):
+    content = text.encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    return textkin.communities(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.edges", lines("{} {}\n")),
+        ("g.txt", "# Nodes: 11\n# FromNodeId\tToNodeId\n" + lines("  {}   {}  1e-3 \r\n\r\n")),
+        ("g.tsv.gz", lines("{}\t{}\t2\n")),
+        ("g.csv", "\ufeffSource,Target\n" + lines("{}, {}\n,\n")),
+        ("g.csv", "Links of May\n\nfrom;to;weight\n" + lines("{};{};0,5\n")),
+        ("g.csv", "Links of May,,\nleft,right,strength\n" + lines('"{}","{}",1\r')),
+        ("g.csv", "gene1,gene2\n" + lines("{},{}\n")),
+        ("g.csv", "Id,Weight,Target,Source,Type\n" + lines("7,1,{},{},Undirected\n")),
+        ("g.jsonl", lines('{{"source": "{}", "target": "{}"}}\n')),
+    ],
+    ids=range(9),
+)
+def test_edge_lists_as_people_save_them(tmp_path, name, text):
+    assert groups_of(run_on(tmp_path, text, name)) == GROUPS
+
+
+def test_tables_and_workbooks(tmp_path):
+    frame = pd.DataFrame(EDGES, columns=["u", "v"])
+    frame.to_parquet(tmp_path / "g.parquet")
+    with xlsxwriter.Workbook(tmp_path / "g.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for row, edge in enumerate(EDGES):
+            sheet.write_row(row, 0, [*edge, 1.5])
+    for source in (frame, EDGES[::-1], tmp_path / "g.parquet", tmp_path / "g.xlsx"):
+        run = textkin.communities(source)
+        assert (groups_of(run), run.counts["edges"]) == (GROUPS, len(EDGES))
+
+
+@pytest.mark.parametrize(
+    "names", [["New York", "Le Havre", "北京"], ["007", "1e5", "7"], ["#a", "#b", "%c"], ["n1", "n2", "n3"]]
+)
+def test_names_stay_as_typed(tmp_path, names):
+    text = "".join(f"{a}\t{b}\n" for a, b in combinations(names, 2))
+    run = run_on(tmp_path, text, encoding="utf-16")
+    assert (groups_of(run), run.counts["edges"]) == ({0: set(names)}, 3)
+
+
+def test_a_file_in_many_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr("textkin.storage.edge_cells._CHUNK_CHARACTERS", 20)
+    assert groups_of(run_on(tmp_path, lines("{},{},1\n"))) == GROUPS
+    with pytest.raises(InputError, match=":22 has the weight '-1'"):
+        run_on(tmp_path, lines("{},{},1\n") + "a,b,-1\n")
+
+
+def test_loops_repeats_zeros_and_half_rows_are_accounted_for(tmp_path):
+    run = run_on(tmp_path, lines("{},{},1\n") + "z,z,1\nb,a,1\na,x,0\nlonely\n")
+    assert groups_of(run) == GROUPS | {-1: set("xyz")}
+    assert run.rejects["source"].to_pylist() == [f"{tmp_path}/graph.txt:25"]
+    assert all(
+        words in " ".join(run.notes) for words in ("1 self-loop", "1 repeated edge", "1 edge of weight 0")
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a b 1\nb c -2\n", ":2 has the weight '-2'; drop or rescale negative"),
+        ("a b 1\nb c nan\n", ":2 has the weight 'nan'"),
+        ("a b 1\nb c 1e999\n", ":2 has the weight '1e999'"),
+        ("a b 1\nb c\n", ":2 has no weight"),
+        ("a\tb\t1,500\nb\tc\t2\n", "the weight '1,500'"),
+        ("a b 1 2\n", "2 or 3 columns, not 4"),
+        ("a\nb\n", "2 or 3 columns, not 1"),
+        ("source,target\n", "no edges"),
+        ("", "no edges"),
+    ],
+)
+def test_bad_edges_get_one_message(tmp_path, cli, text, message):
+    (tmp_path / "g.txt").write_text(text)
+    status, _, errors = cli("communities", tmp_path / "g.txt")
+    assert (status, errors.count("\n")) == (2, 1)
+    assert message in errors
+
+
+def test_the_command_line(tmp_path, cli):
+    (path := tmp_path / "g.txt").write_text(lines("{} {}\n"))
+    _, output, _ = cli("communities", path, "--min-size", 2, "--export", tmp_path / "g.csv")
+    assert "3 groups" in output
+    assert len(pd.read_csv(tmp_path / "g.csv")) == 12
+    assert "0 groups" in cli("communities", path, "--min-size", 9)[1]
+
+
+def test_groups_keep_their_ids_after_previous():
+    first = textkin.communities(EDGES)
+    run = textkin.communities([*EDGES[10:], *combinations("klmnopq", 2)], previous=first)
+    assert groups_of(run) == {-1: set("xy"), 1: set("efghi"), 2: set("klmnopq")}
+    assert (run.metrics["new_clusters"], run.metrics["vanished_clusters"]) == ([2], [0])
+
+
+def test_a_spark_dataframe(spark_master):
+    from pyspark.sql import SparkSession
+
+    frame = SparkSession.builder.getOrCreate().createDataFrame(pd.DataFrame(EDGES, columns=["src", "dst"]))
+    assert groups_of(textkin.communities(frame)) == GROUPS
+
+
+def test_yeast_complexes(data):
+    complexes = (data / "graphs/yeast.communities").read_text().splitlines()
+    truth = [{"id": name, "label": str(row)} for row, line in enumerate(complexes) for name in line.split()]
+    scores = textkin.evaluate(textkin.communities(data / "graphs/yeast.edges"), truth=truth)
+    assert scores["f"] >= 0.74
+    assert scores["reverse_f"] >= 0.62
