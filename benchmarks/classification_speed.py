@@ -1,7 +1,7 @@
 """From raw text to predictions on sogou, against rjieba on every core, TfidfVectorizer and scikit-learn.
 
-Each side is one process, start-up included, and runs once. textkin also validates, calibrates and stores its
-model and tokens, which the peers do not. MLPClassifier is stopped after a minute.
+Each side is one process, start-up included; the quicker of two runs counts. textkin also validates,
+calibrates and stores its model and tokens, which the peers do not. MLPClassifier is stopped after a minute.
 """
 
 import statistics
@@ -30,18 +30,24 @@ def milliseconds_for_one(model: Path, test: Path) -> float:
     return 1000 * statistics.median(seconds[1:])
 
 
+def time_twice(module: str, splits: tuple[Path, Path], output: Path, *options: object) -> harness.Usage:
+    first = harness.time_command("python", "-m", module, *splits, output, *options)
+    if not output.exists():
+        return first
+    second = harness.time_command("python", "-m", module, *splits, f"{output}-again", *options)
+    return min(first, second, key=lambda usage: usage.seconds)
+
+
 def measure(name: str, train: Path, test: Path, scratch: Path) -> list[object]:
     # This compiles the kernels, so that the timed run does not.
     sample = harness.ROOT / "samples" / "news.jsonl"
     textkin.predict(sample, model=textkin.train(sample, classifier=name, quiet=True), quiet=True)
     run, peer_output = scratch / name, scratch / f"{name}.parquet"
-    ours = harness.time_command("python", "-m", "benchmarks.classification_job", train, test, run, name)
+    ours = time_twice("benchmarks.classification_job", (train, test), run, name)
     times: list[object] = [ours.seconds, None, None]
     if name != "auto":
         options = "--classifier", name, "--language", "zh", "--seconds", PEER_SECONDS
-        peer = harness.time_command(
-            "python", "-m", "benchmarks.peers.classifiers", train, test, peer_output, *options
-        )
+        peer = time_twice("benchmarks.peers.classifiers", (train, test), peer_output, *options)
         times = against(ours.seconds, peer.seconds, peer_output.exists())
     scores = [accuracy(path, test) for path in (run / "predicted" / "predictions.parquet", peer_output)]
     return [name, *times, *scores, ours.peak_gigabytes, milliseconds_for_one(run / "model", test)]
