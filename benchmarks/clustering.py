@@ -92,44 +92,37 @@ def load(name: str) -> pa.Table:
     return table.append_column("language", pa.repeat(harness.LANGUAGES[name], len(table)))
 
 
-def measure(table: pa.Table) -> tuple[list[float], list[object], list[float]]:
-    """The corpus's row in the tables for a given count, for `auto` and for `predict`."""
+def measure(table: pa.Table) -> tuple[list, list, list, list]:
+    """The corpus's row in the tables for a given count, for `auto`, for `predict`, and for growth."""
     count = class_count(table)
-    first, _ = fit(table, clusters=count)
+    # A run of another method lends its tokens, vectors and graph, but neither its clusters nor their count.
+    lender, _ = fit(table, clusters=count, method="spectral")
 
-    def refit(**options: object) -> list[tuple[Run, float]]:
-        return [fit(table, seed=seed, previous=first, **options) for seed in SEEDS]
-
-    given = [nmi for _, nmi in refit(clusters=count)]
-    spectral = [nmi for _, nmi in refit(clusters=count, method="spectral")]
-    # Without `previous`, which would lean towards the count that it has.
-    automatic = [fit(table, seed=seed) for seed in SEEDS]
-    chosen = ", ".join(str(run.counts["clusters"]) for run, _ in automatic)
-
-    train, test = (table.filter(pc.field("split") == split) for split in ("train", "test"))
-    fits = [fit(train, clusters=count, seed=seed) for seed in SEEDS]
-    placed = [score(test, textkin.load(run).predict(test["text"].to_pylist())["cluster"]) for run, _ in fits]
-    return (
-        [np.mean(given), np.ptp(given), np.mean(spectral), *peer_scores(table, SEEDS)],
-        [np.mean([nmi for _, nmi in automatic]), count, chosen],
-        [np.mean([nmi for _, nmi in fits]), np.mean(placed)],
-    )
-
-
-def measure_growth(table: pa.Table) -> list[float]:
-    """The share of documents that keep their cluster id after 5% more come; and NMI when half are fitted."""
-    count, table = class_count(table), table.take(np.random.default_rng(0).permutation(len(table)))
-    old = table[: round(len(table) / 1.05)]
+    def fits(documents: pa.Table = table, **options: object) -> tuple[list[Run], list[float]]:
+        results = [fit(documents, seed=seed, previous=lender, **options) for seed in SEEDS]
+        return [run for run, _ in results], [nmi for _, nmi in results]
 
     def kept(clusters: object) -> float:
-        before, _ = fit(old, clusters=clusters)
+        """The share of documents that keep their cluster's id when 5% more come."""
+        is_old = np.random.default_rng(0).random(len(table)) < 1 / 1.05
+        before, _ = fit(table.filter(is_old), clusters=clusters, previous=lender)
         after, _ = fit(table, clusters=clusters, previous=before)
         return np.mean(
-            pc.equal(before.assignments["cluster"], after.assignments["cluster"][: len(old)]).to_numpy()
+            before.assignments["cluster"].to_numpy() == after.assignments["cluster"].to_numpy()[is_old]
         )
 
-    halved = [fit(table, clusters=count, fit_documents=len(table) // 2, seed=seed)[1] for seed in SEEDS]
-    return [kept(count), kept("auto"), np.mean(halved)]
+    given, spectral = (fits(clusters=count, method=method)[1] for method in ("hybrid", "spectral"))
+    automatic_runs, automatic = fits()
+    train, test = (table.filter(pc.field("split") == split) for split in ("train", "test"))
+    models, fitted = fits(train, clusters=count)
+    placed = [score(test, textkin.load(run).predict(test["text"].to_pylist())["cluster"]) for run in models]
+    sampled = fits(clusters=count, fit_documents=len(table) * 2 // 3)[1]
+    return (
+        [np.mean(given), np.ptp(given), np.mean(spectral), *peer_scores(table, SEEDS)],
+        [np.mean(automatic), count, ", ".join(str(run.counts["clusters"]) for run in automatic_runs)],
+        [np.mean(fitted), np.mean(placed), np.mean(sampled)],
+        [kept(count), kept("auto")],
+    )
 
 
 def draw(recipe: Recipe, corpora: dict[str, pa.Table], seed: int) -> pa.Table:
@@ -165,34 +158,19 @@ def with_mean(rows: tuple[list, ...], columns: int) -> list[list[object]]:
 
 def main() -> None:
     corpora = {name: load(name) for name in CORPORA}
-    given, automatic, placed = zip(*map(measure, corpora.values()), strict=True)
-    header = ["corpus", "textkin", "range over seeds", "textkin spectral", *PEERS]
-    harness.print_table("Class count given", header, with_mean(given, len(header) - 1))
-    harness.print_table(
-        "--clusters auto", ["corpus", "NMI", "classes", "counts chosen"], with_mean(automatic, 1)
-    )
-    harness.print_table(
-        "Fitted on the train split", ["corpus", "fit", "predict on test"], with_mean(placed, 2)
-    )
+    given, automatic, placed, kept = zip(*map(measure, corpora.values()), strict=True)
+    for title, rows, averaged, others in [
+        ("Class count given", given, ["textkin", "range over seeds", "textkin spectral", *PEERS], []),
+        ("--clusters auto", automatic, ["NMI"], ["classes", "counts chosen"]),
+        ("Fitted on a part", placed, ["fit on train", "predict on test", "--fit-documents two thirds"], []),
+        ("Ids kept after 5% more documents", kept, ["count given", "auto"], []),
+    ]:
+        harness.print_table(title, ["corpus", *averaged, *others], with_mean(rows, len(averaged)))
 
-    header = ["corpus", "ids kept after 5% more", "the same with auto", "NMI, --fit-documents half"]
-    harness.print_table(
-        "Growing and sampling", header, with_mean(tuple(map(measure_growth, corpora.values())), 3)
-    )
+    def count_found(sizes: list[int]) -> int:
+        return textkin.cluster(planted_texts(sizes)[0], quiet=True).counts["clusters"]
 
-    planted = [
-        [
-            topics,
-            *(
-                textkin.cluster(planted_texts([size] * topics)[0], quiet=True).counts["clusters"]
-                for size in (10, 200)
-            ),
-        ]
-        for topics in (2, 5, 40)
-    ]
+    planted = [[topics, count_found([10] * topics), count_found([200] * topics)] for topics in (2, 5, 40)]
     harness.print_table("Counts chosen", ["planted topics", "10 documents each", "200 each"], planted)
-    harness.print_table(
-        "Drawn from the corpora, three times each",
-        ["kind", "textkin", "textkin auto", *PEERS],
-        list(variations(corpora)),
-    )
+    header = ["kind", "textkin", "textkin auto", *PEERS]
+    harness.print_table("Drawn from the corpora, three times each", header, list(variations(corpora)))

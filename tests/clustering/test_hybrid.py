@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 from tests.clustering.planted import planted_texts
 from textkin.clustering import refinement
 from textkin.clustering.algebra import unit_rows
+from textkin.clustering.counting import Counts
 from textkin.clustering.features import Features
 from textkin.clustering.graphs import as_similarities
 from textkin.clustering.hybrid import hybrid_clusters
-from textkin.clustering.partitioning import Counts
 from textkin.similarity.top_k import top_k
 
 

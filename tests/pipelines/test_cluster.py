@@ -48,6 +48,23 @@ def test_finds_the_samples_nine_topics(sample_rows, options):
     assert adjusted_rand_score([row["label"] for row in sample_rows], clusters_of(run)) > 0.98
 
 
+@pytest.mark.parametrize(("name", "method"), [("topics", "hybrid"), ("stories", "entropy")])
+def test_the_job_files_work(root, sample, name, method):
+    run = textkin.cluster(sample, config=root / "conf" / f"cluster-{name}.toml")
+    assert (run.settings["method"], run.counts["clusters"]) == (method, 9)
+
+
+def test_a_document_on_two_stories_is_in_both():
+    texts, topics = planted_texts([6] * 4, topical=1)
+    first, second = (" ".join(np.array(texts)[topics == topic]) for topic in (0, 1))
+    run = textkin.cluster([*texts, f"{first} {second}"], method="entropy", k=12)
+    rows = run.assignments.to_pydict()
+    expected = {rows["cluster"][list(topics).index(topic)] for topic in (0, 1)}
+    assert rows["id"][-2:] == ["24", "24"]
+    assert set(rows["cluster"][-2:]) == expected
+    assert sum(run.clusters["size"].to_pylist()) == 26
+
+
 def test_the_tables_agree_with_each_other(sample_rows):
     run = textkin.cluster(sample_rows[:120], clusters=6)
     cluster_of = {row["id"]: row["cluster"] for row in run.assignments.to_pylist()}

@@ -8,11 +8,12 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import multiply, repeatable, unit_rows, unit_sparse_rows
+from textkin.clustering.counting import AUTOMATIC, Candidate, Counts, rank_counts
 from textkin.clustering.embedding import embed
 from textkin.clustering.features import Features
 from textkin.clustering.graphs import UNPLACED, agreement, close_neighbors, random_walk, squared
 from textkin.clustering.kmeans import Cloud
-from textkin.clustering.partitioning import AUTOMATIC, Candidate, Counts, divide, rank_counts
+from textkin.clustering.partitioning import divide
 from textkin.clustering.refinement import distil, refine, softmax
 
 _EMBEDDED_TERMS = 25_000

@@ -11,11 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints
+from textkin.arrays import Bools, Floats, Ints
 from textkin.clustering.algebra import membership, multiply, repeatable, squared_lengths
 
 _FEWEST_GROUPS = 400
 _GROUPS_FOR_EACH = 4
+# Finer groups make the result depend less on the seed, so few points get up to twice as many.
+_CHEAP_COMPARISONS = 6_000_000
 _GROUPING_ROUNDS = 5
 _MOST_ROUNDS = 30
 _TRIES = 40
@@ -83,9 +85,13 @@ class Cloud:
         weights = np.ones(len(points)) if weights is None else weights
         return cls(np.ascontiguousarray(points, np.float32), weights.astype(np.float32))
 
+    def take(self, rows: Ints | Bools) -> "Cloud":
+        return Cloud(self.points[rows], self.weights[rows])
+
     def summarize(self, count: int, random: np.random.Generator) -> Partition:
         """Small groups that can stand for their points in a search for up to `count` clusters."""
-        groups = max(_FEWEST_GROUPS, _GROUPS_FOR_EACH * count)
+        affordable = min(2 * _FEWEST_GROUPS, _CHEAP_COMPARISONS // len(self.points))
+        groups = max(_FEWEST_GROUPS, affordable, _GROUPS_FOR_EACH * count)
         if len(self.points) <= 2 * groups:
             return Partition(np.arange(len(self.points)), self.points, self.weights)
         return self._scatter(groups, random)

@@ -9,10 +9,10 @@ from scipy.sparse.csgraph import connected_components
 
 from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import reciprocal, repeatable, scaled, sum_by, unit_rows, unit_sparse_rows
+from textkin.clustering.counting import Candidate, Counts, rank_counts
 from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
 from textkin.clustering.kmeans import Cloud, kmeans
-from textkin.clustering.partitioning import Candidate, Counts, rank_counts
 
 Laplacian = Literal["sym", "rw", "unnormalized"]
 # From each document's group, the groups x terms matrix of their summed vectors.
@@ -52,9 +52,8 @@ def spectral_clusters(
         inside = np.flatnonzero(groups < main)
         graph = affinity if len(inside) == len(groups) else affinity[inside][:, inside]
         # Without a loop, a lone vertex would have no eigenvector of its own.
-        graph = graph + sparse.diags_array(
-            (np.diff(graph.indptr) == 0) * (graph.sum() + 1), format="csr"
-        ) / len(inside)
+        loops = (np.diff(graph.indptr) == 0) * (graph.sum() + 1) / len(inside)
+        graph = graph + sparse.diags_array(loops, format="csr")
         with repeatable():
             random = np.random.default_rng(seed)
             _, points = spectral_embedding(graph, count, laplacian, random, regularization, threads)
@@ -93,14 +92,12 @@ def rank_spectral_counts(
 ) -> list[Candidate]:
     """Counts for a neighbour graph, best first, judged where a random walk would take each document."""
     axes = min(graph.shape[0], max(_DIFFUSION_AXES, wanted.fewest))
+    affinity, random = graph + graph.T.tocsr(), np.random.default_rng(seed)
     with repeatable():
-        values, vectors = spectral_embedding(
-            graph + graph.T.tocsr(), axes, "sym", np.random.default_rng(seed), REGULARIZATION, threads
-        )
+        values, vectors = spectral_embedding(affinity, axes, "sym", random, REGULARIZATION, threads)
         points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
-        return rank_counts(
-            Cloud.of(unit_rows(points - points.mean(axis=0))), random_walk(squared(graph)), wanted, seed
-        )
+        cloud = Cloud.of(unit_rows(points - points.mean(axis=0)))
+        return rank_counts(cloud, random_walk(squared(graph)), wanted, seed)
 
 
 def spectral_embedding(

@@ -6,9 +6,9 @@ from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Floats, Ints, row_numbers
 from textkin.clustering.algebra import membership
+from textkin.clustering.counting import Candidate
 from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
 from textkin.clustering.hybrid import TermModel, hybrid_clusters
-from textkin.clustering.partitioning import Candidate
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
 from textkin.pipelines.cluster_history import earlier_labels

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Bools, Ints
+from textkin.clustering.counting import Counts
 from textkin.clustering.graphs import as_similarities
 from textkin.clustering.keywords import sum_vectors
-from textkin.clustering.partitioning import Counts
 from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch
