@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
 from textkin.vectors.features import FeatureSpace, Recipe, frequent_keys
-from textkin.vectors.grams import Kind, count_grams, fingerprints, first_key
+from textkin.vectors.grams import KEY_BITS, Kind, count_grams, fingerprints, first_key
+from textkin.vectors.key_index import KeyIndex
 
 WORDS = ["cat", "dog", "the", "中国", "国家", "中"]
 ANALYZER = Analyzer(stop_words={"en": ("the",)}, pretokenized=True)
@@ -52,6 +53,17 @@ def test_keys_never_change_since_saved_models_hold_them():
         14080374799802,
         17074785979251,
     ]
+
+
+KEYS = st.integers(0, 2**KEY_BITS - 1)
+
+
+@given(st.sets(KEYS), st.lists(KEYS))
+def test_the_index_finds_the_known_keys_and_no_others(known, others):
+    known = sorted(known)
+    keys = [*others, *known]
+    found = KeyIndex(np.array(known, np.int64)).places(np.array(keys, np.int64))
+    assert found.tolist() == [known.index(key) if key in known else -1 for key in keys]
 
 
 def test_fingerprints_ignore_case_and_punctuation_but_no_word():

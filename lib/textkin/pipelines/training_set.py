@@ -22,6 +22,7 @@ from textkin.reporting.layout import counted
 from textkin.text.analyzer import Analyzer
 from textkin.vectors.features import FeatureSpace, Recipe, frequent_keys, only_keys
 from textkin.vectors.grams import GramCounts, embeddings_as_counts, fingerprints, spell_terms
+from textkin.vectors.key_index import KeyIndex
 
 # How many features of a kind to keep. A model has a weight for each feature and class.
 _MOST_FEATURES, _FEWEST_FEATURES, _MOST_WEIGHTS = 300_000, 25_000, 10_000_000
@@ -94,7 +95,10 @@ class TrainingSet:
 
     def sample(self, ordinals: Ints, threads: int) -> Sample:
         """These documents, which are in order, on the driver."""
-        wanted, keys = _marked(self._engine, ordinals, len(self.labels.codes)), self._engine.share(self._keys)
+        wanted, keys = (
+            _marked(self._engine, ordinals, len(self.labels.codes)),
+            self._engine.share(KeyIndex(self._keys)),
+        )
 
         def take(batch: CountedBatch) -> Iterator[tuple[Ints, GramCounts, Ints]]:
             if len(rows := np.flatnonzero(wanted.value[batch.ordinals])):

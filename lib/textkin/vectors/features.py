@@ -1,6 +1,7 @@
 """The columns that a classifier sees, and their weighting."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from textkin.arrays import Floats, Ints, keep_elements, row_numbers
 from textkin.text.analyzer import NO_TERM, Terms
 from textkin.text.tokens import Tokens
 from textkin.vectors.grams import GramCounts, Kind, count_grams, first_key, kinds_of, term_keys
+from textkin.vectors.key_index import KeyIndex
 from textkin.vectors.vocabulary import Weighting, inverse_frequency, weigh
 from textkin.vectors.word_graphs import WordGraphs
 
@@ -59,15 +61,7 @@ def frequent_keys(tally: pa.Table, min_df: int, limit: int) -> pa.Table:
     return tally.take(np.concatenate(kept))
 
 
-def places_among(known: Ints, keys: Ints) -> Ints:
-    """Each key's place among the known ones, which are in order, or NO_TERM."""
-    places = np.searchsorted(known, keys).astype(np.int32)
-    found = places < len(known)
-    found[found] = known[places[found]] == keys[found]
-    return np.where(found, places, NO_TERM)
-
-
-def move_columns(matrix: sparse.csr_array, places: Ints, width: int) -> sparse.csr_array:
+def _move_columns(matrix: sparse.csr_array, places: Ints, width: int) -> sparse.csr_array:
     """The matrix with each column at its new place, or dropped for NO_TERM."""
     columns = places[matrix.indices]
     kept, offsets = keep_elements(matrix.indptr, columns != NO_TERM)
@@ -75,11 +69,11 @@ def move_columns(matrix: sparse.csr_array, places: Ints, width: int) -> sparse.c
     return sparse.csr_array(arrays, shape=(matrix.shape[0], width))
 
 
-def only_keys(counts: GramCounts, known: Ints) -> GramCounts:
-    kept = places_among(known, counts.keys) != NO_TERM
+def only_keys(counts: GramCounts, known: KeyIndex) -> GramCounts:
+    kept = known.places(counts.keys) != NO_TERM
     places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, NO_TERM)
     return replace(
-        counts, keys=counts.keys[kept], matrix=move_columns(counts.matrix, places, int(kept.sum()))
+        counts, keys=counts.keys[kept], matrix=_move_columns(counts.matrix, places, int(kept.sum()))
     )
 
 
@@ -107,12 +101,12 @@ class FeatureSpace:
         if not (self.recipe.graphs and counts.text):
             return vectors
         tokens, terms = counts.text
-        columns = np.append(places_among(self.keys, term_keys(terms)), NO_TERM)
+        columns = np.append(self._index.places(term_keys(terms)), NO_TERM)
         return self.recipe.graphs(vectors, tokens, columns[terms.codes])
 
     def weigh(self, counts: GramCounts) -> sparse.csr_array:
         recipe = self.recipe
-        known = move_columns(counts.matrix, places_among(self.keys, counts.keys), len(self))
+        known = _move_columns(counts.matrix, self._index.places(counts.keys), len(self))
         if recipe.raw_counts:
             vectors = known.astype(np.float32)
         else:
@@ -124,3 +118,7 @@ class FeatureSpace:
             wanted = _LENGTHS if Kind.OPENING in KINDS[recipe.features] else 1
             vectors.data /= (np.sqrt(squares).reshape(-1, 2) / wanted).astype(np.float32).ravel()[parts]
         return vectors
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)

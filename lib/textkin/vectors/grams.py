@@ -10,19 +10,19 @@ from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Bools, Floats, Ints, keep_elements, row_numbers, string_bytes, sum_rows, take_rows
 from textkin.text.analyzer import NO_TERM, Terms
-from textkin.text.characters import HAN_RANGES
 from textkin.text.hashing import hash_words
 from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 
 # A kind, a hash and a row fill 64 bits, so that one sort counts a whole batch.
 _HASH_BITS, _ROW_BITS = 42, 20
+KEY_BITS = 64 - _ROW_BITS
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _OPENING_TERMS = 12
+_FIRST_CHINESE_BYTE = 0xE3  # in UTF-8; kana and hangul come after it too, and are as well read one by one
 
 
 class Kind(IntEnum):
@@ -108,7 +108,7 @@ def spell_terms(terms: Terms) -> pa.Table:
 def _units(tokens: Tokens) -> tuple[Ints, Ints, Bools]:
     """The hash and the row of each unit, and whether it is a mark."""
     data, word_offsets = string_bytes(tokens.spellings)
-    is_chinese = pc.match_substring_regex(tokens.spellings, f"^[{HAN_RANGES}]").to_numpy(zero_copy_only=False)
+    is_chinese = data[word_offsets[:-1]] >= _FIRST_CHINESE_BYTE
     # In UTF-8, every byte starts a character except those of the form 10xxxxxx.
     starts = np.append(np.repeat(is_chinese, np.diff(word_offsets)) & (data >> 6 != 0b10), True)
     starts[word_offsets] = True
@@ -121,7 +121,9 @@ def _units(tokens: Tokens) -> tuple[Ints, Ints, Bools]:
 
 
 def _is_mark(words: pa.StringArray) -> Bools:
-    return pc.is_in(words, pa.array([PAUSE, SENTENCE_END])).to_numpy(zero_copy_only=False)
+    data, offsets = string_bytes(words)
+    firsts = data[offsets[:-1]]
+    return (firsts == ord(PAUSE)) | (firsts == ord(SENTENCE_END))
 
 
 def _pairs(hashes: Ints, rows: Ints) -> tuple[Ints, Ints]:
