@@ -46,7 +46,11 @@ def compare_measures(folder: Path) -> None:
         flags = ["--similarity", name, *extra]
         neighbors(harness.ROOT / "samples" / "news.jsonl", folder / f"warm-{name}", *flags)
         usages[name] = neighbors(sogou, folder / name, *flags, repeats=2 if name in ("cosine", "mcs") else 1)
-    usages["manhattan, scikit-learn"] = peer("manhattan", sogou, folder)
+    usage = peer("manhattan", sogou, folder)
+    done = (
+        len(pc.unique(pq.read_table(folder / "manhattan.parquet")["id"])) / pq.read_metadata(sogou).num_rows
+    )
+    usages[f"scikit-learn's manhattan, for {done:.0%} of the rows"] = usage
     rows = [
         [name, usage.seconds, usage.peak_gigabytes]
         + [harness.speedup(usage.seconds, usages[base].seconds) for base in ("cosine", "manhattan")]

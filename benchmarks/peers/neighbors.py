@@ -1,6 +1,7 @@
 """What people would write in place of `textkin neighbors`. Arguments: JOB INPUT OUTPUT."""
 
 import sys
+import time
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,8 @@ import pyarrow.parquet as pq
 from benchmarks.peers import tokenizing
 
 K = 20
+PATIENCE = 70
+QUERIES_AT_ONCE = 1024
 
 
 def embeddings(table: pa.Table) -> np.ndarray:
@@ -16,14 +19,19 @@ def embeddings(table: pa.Table) -> np.ndarray:
 
 
 def manhattan(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """It would take minutes, so after PATIENCE seconds it leaves the remaining rows unanswered."""
     from sklearn.neighbors import NearestNeighbors
 
     vectors = tokenizing.tfidf(table["text"].to_pylist(), "zh")
-    return (
-        NearestNeighbors(n_neighbors=K, algorithm="brute", metric="manhattan", n_jobs=-1)
-        .fit(vectors)
-        .kneighbors()
+    search = NearestNeighbors(n_neighbors=K + 1, algorithm="brute", metric="manhattan", n_jobs=-1).fit(
+        vectors
     )
+    deadline, found = time.monotonic() + PATIENCE, []
+    for start in range(0, len(table), QUERIES_AT_ONCE):
+        if time.monotonic() < deadline:
+            found.append(search.kneighbors(vectors[start : start + QUERIES_AT_ONCE]))
+    distances, neighbors = map(np.concatenate, zip(*found, strict=True))
+    return distances[:, 1:], neighbors[:, 1:]
 
 
 def scikit_learn(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +61,7 @@ if __name__ == "__main__":
     scores, neighbors = {"manhattan": manhattan, "scikit-learn": scikit_learn, "faiss": faiss_flat}[job](
         table
     )
-    ids = table["id"].take(np.repeat(np.arange(len(table)), K))
+    ids = table["id"].take(np.repeat(np.arange(len(scores)), K))
     pq.write_table(
         pa.table({"id": ids, "neighbor": table["id"].take(neighbors.ravel()), "score": scores.ravel()}),
         output,

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from textkin.arrays import Bools, Floats, Ints
 from textkin.engine.protocol import Dataset, Engine, Shared
 from textkin.similarity.block import Block
-from textkin.similarity.copies import fingerprints, surplus_copies
+from textkin.similarity.copies import closeness_to_copies, find_copies, fingerprints
 from textkin.similarity.index import score_matrix
 from textkin.similarity.measures import Features, Measure, Rows
 from textkin.similarity.nearest import Nearest, Pairs
@@ -83,21 +83,18 @@ class BlockSearch:
         block_size: int | None = None,
         steps: Steps = iter,
     ) -> None:
-        self._engine, self._corpus, self._count, self._measure = engine, corpus, count, measure
+        self._engine, self._corpus, self._measure = engine, corpus, measure
         self._limit, self._steps = limit, steps
         self._least = -np.inf if limit is None else measure.floor_for(limit)
         self._threads = driver_threads(engine)
 
         ordinals, lengths, hashes = map(np.concatenate, zip(*corpus.map(_describe).collect(), strict=True))
-        order = np.argsort(ordinals)
-        self._k = min(k, len(ordinals))
-        surplus, originals = (order[rows] for rows in surplus_copies(hashes[order], self._k))
-        self._copies = ordinals[surplus], ordinals[originals]
-        searched = np.sort(np.delete(ordinals, surplus))
+        self._k, self._copies = min(k, len(ordinals)), find_copies(ordinals, hashes, count)
+        searched = self._copies.firsts
         if block_size:
             self._blocks = -(-len(searched) // block_size)
         else:
-            entries = int(np.delete(lengths, surplus).sum()) + len(searched) * self._k
+            entries = int(lengths[np.isin(ordinals, searched)].sum()) + len(searched) * self._k
             self._blocks = min(len(searched), -(-entries // _entries_per_block(engine)))
         # Dealt out in turn, each block is a fair sample of the corpus, and takes alike from every partition.
         self._block_of = np.full(count, -1, np.int32)
@@ -105,27 +102,29 @@ class BlockSearch:
 
     def within(self) -> sparse.csr_array:
         """Each row's k nearest other rows."""
-        nearest = Nearest(self._count, self._k)
+        firsts, places, _ = self._copies
+        nearest, own = Nearest(len(firsts), self._k, self._threads), np.empty(len(firsts))
         for number, members, block in self._each_block():
-            floors = self._floors(nearest)[members]
+            own[places[members]] = closeness_to_copies(block, members, self._copies)
+            floors = self._floors(nearest)[places[members]]
             found = search_within(block, self._k, floors, self._threads, self._steps).pairs()
-            nearest.add(_renumber(found, members, members))
+            nearest.add(_renumber(found, places[members], places[members]))
             if (later := self._block_of > number).any():
-                floors = self._floors(nearest)
-                self._ask(
-                    self._corpus, _Round(block, members, self._k, later, floors, floors[members]), nearest
-                )
-        nearest.copy_rows(*self._copies)
-        return nearest.finish(self._measure, self._count, self._limit, self._threads)
+                floors = self._floors(nearest)[places]
+                news = _Round(block, members, self._k, later, floors, floors[members])
+                for pairs in self._ask(self._corpus, news):
+                    nearest.add(_renumber(pairs, places, places))
+        return nearest.finish(self._measure, self._copies, own, self._limit)
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
-        nearest, everyone = Nearest(count, self._k), np.ones(count, bool)
+        nearest, everyone = Nearest(count, self._k, self._threads), np.ones(count, bool)
         for _, members, block in self._each_block():
-            self._ask(
-                queries, _Round(block, members, self._k, everyone, self._floors(nearest), None), nearest
-            )
-        return nearest.finish(self._measure, self._count, self._limit, self._threads)
+            for pairs in self._ask(
+                queries, _Round(block, members, self._k, everyone, self._floors(nearest), None)
+            ):
+                nearest.add(pairs._replace(others=self._copies.sources[pairs.others]))
+        return nearest.finish(self._measure, self._copies, limit=self._limit)
 
     def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
@@ -137,12 +136,11 @@ class BlockSearch:
     def _floors(self, nearest: Nearest) -> Floats:
         return np.maximum(nearest.floors, self._least)
 
-    def _ask(self, askers: Dataset[FeatureBatch], news: _Round, nearest: Nearest) -> None:
+    def _ask(self, askers: Dataset[FeatureBatch], news: _Round) -> list[Pairs]:
         shared = self._engine.share(news)
         try:
             task = partial(_search_partition, shared, _entries_per_block(self._engine))
-            for pairs in askers.map_partitions(task).collect():
-                nearest.add(pairs)
+            return askers.map_partitions(task).collect()
         finally:
             shared.release()
 
@@ -175,7 +173,7 @@ def _describe(batch: FeatureBatch) -> tuple[Ints, Ints, Ints]:
 
 
 def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:
-    return Pairs(rows[pairs.rows].astype(np.int32), others[pairs.others].astype(np.int32), pairs.closeness)
+    return Pairs(rows[pairs.rows], others[pairs.others], pairs.closeness)
 
 
 def _search_partition(shared: Shared[_Round], most: int, batches: Iterator[FeatureBatch]) -> Iterator[Pairs]:

@@ -7,9 +7,9 @@ import numpy as np
 from numba import uint64
 
 from textkin.arrays import Floats, Ints
-from textkin.compiling import kernel
+from textkin.compiling import loop
 from textkin.similarity import kernels
-from textkin.similarity.instructions import LANES
+from textkin.similarity.instructions import CACHE_LINE, LANES
 from textkin.similarity.layout import Arithmetic, Tile, Weights
 from textkin.similarity.measures import Features, Measure, Rows
 from textkin.similarity.threads import in_threads
@@ -30,8 +30,12 @@ class Block:
     def __init__(self, features: Features, measure: Measure, threads: int = 1) -> None:
         self.measure, self.rows = measure, measure.prepare(features)
         rows = self.rows
-        longest = _SHORT_TILE_ROWS if len(rows.values) < _SHORT_ROW * rows.count else _TILE_ROWS
-        longest = _DENSE_TILE_ROWS if rows.is_dense else longest
+        is_short = len(rows.values) < _SHORT_ROW * rows.count
+        # Long rows go first: their tiles have more common terms, and as queries they then visit fewer tiles.
+        # Not for distances, where each later and shorter row would displace the ones before.
+        unsorted = is_short or measure.is_distance
+        self.order: Ints = np.arange(rows.count) if unsorted else np.argsort(-rows.lengths, kind="stable")
+        longest = _DENSE_TILE_ROWS if rows.is_dense else _SHORT_TILE_ROWS if is_short else _TILE_ROWS
         self.tile_rows = whole_strips(min(longest, rows.count))
         self.spans = list(pairwise([*range(0, rows.count, self.tile_rows), rows.count]))
         if rows.is_dense:
@@ -46,7 +50,7 @@ class Block:
         # A high power of a small weight vanishes in float32, so there every pair is looked at.
         least = -np.inf if measure.operation[0] == kernels.POWER else float(np.finfo(np.float32).tiny)
         self.arithmetic = Arithmetic(*measure.operation, first_edge, least)
-        self.weights = self._weights(rows, columns)
+        self.weights = self._weights(rows, columns, self.order)
         self.tiles = in_threads(lambda span: self._tile(*span), self.spans, threads)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -64,21 +68,21 @@ class Block:
     def weights_of(self, queries: Rows) -> Weights:
         """Other rows, in this block's columns."""
         if self._keys is None:
-            return self._weights(queries, queries.columns)
+            return self._weights(queries, queries.columns, slice(None))
         keys, inverse = np.unique(queries.columns, return_inverse=True)
         places = np.searchsorted(self._keys, keys)
         known = places < len(self._keys)
         known[known] = self._keys[places[known]] == keys[known]
-        return self._weights(queries, np.where(known, places, len(self._keys))[inverse])
+        return self._weights(queries, np.where(known, places, len(self._keys))[inverse], slice(None))
 
-    def _weights(self, rows: Rows, columns: Ints) -> Weights:
-        worth = self.measure.edge_worth(rows).astype(np.float32)
-        return Weights(rows.offsets, columns.astype(np.uint32, copy=False), rows.weights, worth)
+    def _weights(self, rows: Rows, columns: Ints, order: Ints | slice) -> Weights:
+        worth = self.measure.edge_worth(rows)[order].astype(np.float32)
+        starts, stops = rows.offsets[:-1][order], rows.offsets[1:][order]
+        return Weights(starts, stops, columns.astype(np.uint32, copy=False), rows.weights, worth)
 
     def _tile(self, first: int, last: int) -> Tile:
-        offsets = self.weights.offsets
         counts = np.zeros(self._width + 1, np.uint32)
-        _count_columns(self.weights.columns[offsets[first] : offsets[last]], counts)
+        _count_columns(self.weights, first, last, counts)
         common = np.flatnonzero(counts[: self.arithmetic.first_edge] > _COMMON_SHARE * (last - first))
         most = 0 if self.arithmetic.operation == kernels.POWER else _MOST_COMMON_TERMS
         common = common[np.argsort(counts[common])[::-1][:most]]
@@ -98,19 +102,20 @@ class Block:
         return tile
 
 
-@kernel()
-def _count_columns(columns: Ints, counts: Ints) -> None:
-    for entry in range(len(columns)):
-        counts[columns[entry]] += 1
+@loop
+def _count_columns(rows: Weights, first: int, last: int, counts: Ints) -> None:
+    for row in range(first, last):
+        for entry in range(uint64(rows.starts[row]), uint64(rows.stops[row])):
+            counts[rows.columns[entry]] += 1
 
 
-@kernel()
+@loop
 def _fill_tile(rows: Weights, first: int, last: int, tile: Tile) -> None:
     """`tile.starts` comes in as the lists' ends, and is counted down."""
     for row in range(last - 1, first - 1, -1):
         member = row - first
         in_panel = member // LANES * tile.slot_count * LANES + member % LANES
-        for entry in range(uint64(rows.offsets[row]), uint64(rows.offsets[row + 1])):
+        for entry in range(uint64(rows.starts[row]), uint64(rows.stops[row])):
             column = rows.columns[entry]
             if tile.slots[column] >= 0:
                 tile.panel[in_panel + tile.slots[column] * LANES] = rows.weights[entry]
@@ -126,5 +131,5 @@ def whole_strips(rows: int) -> int:
 
 def aligned_zeros(count: int) -> Floats:
     """float32 zeros that start on a cache line, so that no vector load straddles two."""
-    padded = np.zeros(count + 16, np.float32)
-    return padded[-padded.ctypes.data % 64 // 4 :][:count]
+    padded = np.zeros(count + CACHE_LINE, np.float32)
+    return padded[-padded.ctypes.data // 4 % CACHE_LINE :][:count]

@@ -1,9 +1,11 @@
-"""Identical rows, which would otherwise tie with each other by the million."""
+"""Identical rows. They are searched once, and would otherwise tie with each other by the million."""
 
 import numpy as np
 
-from textkin.arrays import Ints
+from textkin.arrays import Floats, Ints
 from textkin.similarity import exact
+from textkin.similarity.block import Block
+from textkin.similarity.layout import Copies
 from textkin.similarity.measures import Rows
 
 
@@ -14,14 +16,22 @@ def fingerprints(rows: Rows) -> Ints:
     return hashes
 
 
-def surplus_copies(hashes: Ints, k: int) -> tuple[Ints, Ints]:
-    """The rows that come after k + 1 identical ones, and the last of those for each.
+def find_copies(rows: Ints, hashes: Ints, count: int) -> Copies:
+    """Among these rows, whose numbers are below `count`."""
+    order = np.lexsort((rows, hashes))
+    rows, hashes = rows[order].astype(np.int32), hashes[order]
+    is_first = np.ones(len(rows), bool)
+    is_first[1:] = hashes[1:] != hashes[:-1]
+    copies = Copies(np.sort(rows[is_first]), np.full(count, -1, np.int32), np.full(count, -1, np.int32))
+    copies.sources[copies.firsts] = np.arange(len(copies.firsts))
+    copies.sources[rows] = copies.sources[rows[is_first]][np.cumsum(is_first) - 1]
+    copies.following[rows[:-1]] = np.where(is_first[1:], -1, rows[1:])
+    return copies
 
-    Ties go to the lower number, so such a row is nobody's neighbour, and has that copy's neighbours.
-    """
-    ordered = np.sort(hashes)
-    crowded = np.flatnonzero(np.isin(hashes, ordered[k + 1 :][ordered[k + 1 :] == ordered[: -k - 1]]))
-    crowded = crowded[np.argsort(hashes[crowded], kind="stable")]
-    last_needed = np.searchsorted(hashes[crowded], hashes[crowded]) + k
-    surplus = np.arange(len(crowded)) > last_needed
-    return crowded[surplus], crowded[last_needed[surplus]]
+
+def closeness_to_copies(block: Block, members: Ints, copies: Copies) -> Floats:
+    """For each row of a block that has copies, its closeness to them."""
+    closeness = np.zeros(len(members))
+    copied = np.flatnonzero(copies.following[members] >= 0).astype(np.int32)
+    closeness[copied] = block.measure.closeness(block.rows, copied, block.rows, copied)
+    return closeness

@@ -6,11 +6,11 @@ import numpy as np
 from numba import uint64
 
 from textkin.arrays import Floats, Ints
-from textkin.compiling import kernel
+from textkin.compiling import loop
+from textkin.similarity.instructions import CACHE_LINE, prefetch
 
-_loop = kernel(_nrt=False)
 _GOLDEN = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio: multiplying by it spreads numbers evenly
-_MARK_BITS = 13
+MARK_BITS = 13
 
 
 class Values(NamedTuple):
@@ -21,7 +21,7 @@ class Values(NamedTuple):
     values: Floats
 
 
-@_loop
+@loop
 def sum_squares(offsets: Ints, values: Floats, out: Floats) -> None:
     for row in range(len(out)):
         total = 0.0
@@ -30,7 +30,7 @@ def sum_squares(offsets: Ints, values: Floats, out: Floats) -> None:
         out[row] = total
 
 
-@_loop
+@loop
 def dot_products(left: Values, rows: Ints, right: Values, others: Ints, spread: Floats, out: Floats) -> None:
     """Quickest with equal `rows` together. `spread` is a zero for each column, and is left so."""
     for pair in range(len(rows)):
@@ -39,6 +39,13 @@ def dot_products(left: Values, rows: Ints, right: Values, others: Ints, spread: 
         if pair == 0 or row != rows[pair - 1]:
             for entry in entries:
                 spread[left.columns[entry]] = left.values[entry]
+        if pair + 2 < len(rows):
+            prefetch(right.offsets, others[pair + 2])
+            for ahead in range(
+                right.offsets[others[pair + 1]], right.offsets[others[pair + 1] + 1], CACHE_LINE
+            ):
+                prefetch(right.columns, ahead)
+                prefetch(right.values, ahead)
         total = 0.0
         for entry in range(uint64(right.offsets[other]), uint64(right.offsets[other + 1])):
             total += np.float64(spread[right.columns[entry]]) * np.float64(right.values[entry])
@@ -48,13 +55,20 @@ def dot_products(left: Values, rows: Ints, right: Values, others: Ints, spread: 
                 spread[left.columns[entry]] = 0
 
 
-@kernel()
+@loop
 def common_subgraphs(
-    left: Values, rows: Ints, right: Values, others: Ints, first_edge: int, nodes: Floats, edges: Floats
+    left: Values,
+    rows: Ints,
+    right: Values,
+    others: Ints,
+    first_edge: int,
+    marked_by: Ints,
+    nodes: Floats,
+    edges: Floats,
 ) -> None:
     """Adds each pair's shared nodes to `nodes`, and its shared edges' weight ratios to `edges`."""
-    # Graphs share little, so a table of hashes rules out most columns before any merging.
-    marked_by, shift = np.zeros(2**_MARK_BITS, np.int32), uint64(64 - _MARK_BITS)
+    # Graphs share little, so a table of 2^MARK_BITS hashes rules out most columns before any merging.
+    shift = uint64(64 - MARK_BITS)
     for pair in range(len(rows)):
         row, other = rows[pair], others[pair]
         a, a_stop = uint64(left.offsets[row]), uint64(left.offsets[row + 1])
@@ -75,7 +89,7 @@ def common_subgraphs(
                     edges[pair] += x / y if x < y else y / x
 
 
-@_loop
+@loop
 def powered_differences(left: Values, rows: Ints, right: Values, others: Ints, p: float, out: Floats) -> None:
     """The sum of |a - b|^p. Subtracting from the rows' own sums would lose small distances."""
     for pair in range(len(rows)):
@@ -98,7 +112,7 @@ def powered_differences(left: Values, rows: Ints, right: Values, others: Ints, p
         out[pair] = only_left + only_right + shared
 
 
-@_loop
+@loop
 def dense_sums(left: Floats, rows: Ints, right: Floats, others: Ints, differences: bool, out: Floats) -> None:
     """Dot products of embeddings, or the sums of their squared differences."""
     for pair in range(len(rows)):
@@ -109,7 +123,7 @@ def dense_sums(left: Floats, rows: Ints, right: Floats, others: Ints, difference
         out[pair] = total
 
 
-@_loop
+@loop
 def fingerprint(offsets: Ints, columns: Ints, bits: Ints, out: Ints) -> None:
     """A 64-bit hash of each row. `columns` and `bits` are read as unsigned."""
     for row in range(len(out)):

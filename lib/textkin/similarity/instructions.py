@@ -1,7 +1,7 @@
 """The few machine instructions that numba does not offer: wide vectors, and a lock.
 
 LLVM splits a vector of 64 floats into whatever registers the CPU has (4 with AVX-512, 8 with AVX2, 16 with
-NEON), so one source serves them all. numba's cache watches only kernels.py: touch it after editing this file.
+NEON), so one source serves them all. numba's cache does not watch this file: clear it after an edit.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64
+CACHE_LINE = 16  # floats
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 

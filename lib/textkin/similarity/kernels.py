@@ -13,8 +13,9 @@ import numpy as np
 from numba import int64, uint64
 
 from textkin.arrays import Floats, Ints
-from textkin.compiling import kernel
+from textkin.compiling import loop, step
 from textkin.similarity.instructions import (
+    CACHE_LINE,
     LANES,
     add,
     count_bits,
@@ -29,23 +30,19 @@ from textkin.similarity.instructions import (
     spread,
     store,
 )
-from textkin.similarity.layout import Arithmetic, Scratch, Side, Terms, Tile, Weights
+from textkin.similarity.layout import Arithmetic, Copies, Heaps, Scratch, Side, Terms, Tile, Weights
 
 # What a shared term adds: a * b, min(a, b), or a^p + b^p - |a - b|^p.
 PRODUCT, MINIMUM, POWER = range(3)
 # Queries that pass over a strip of the panel together, while it is in the cache.
-GROUP = 32
+GROUP = 64
 # How many posting lists are being fetched while one is read.
 LOOK_AHEAD = 6
 # Reading a score through a posting list costs about as much as reading this many in a row.
 _REVISIT_COST = 24
 
-# These loops allocate nothing, so they can do without numba's reference counts, which threads contend for.
-_loop = kernel(_nrt=False)
-_step = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-
-@_step
+@step
 def _replace_worst(scores: Floats, others: Ints, row: int, size: int, score: float, other: int) -> None:
     """Sifts down a heap whose root has the lowest score and, among equals, the highest number."""
     place, child = uint64(0), uint64(1)
@@ -61,25 +58,54 @@ def _replace_worst(scores: Floats, others: Ints, row: int, size: int, score: flo
     scores[row, place], others[row, place] = score, other
 
 
-@_loop
+@step
+def _admit(scores: Floats, others: Ints, row: int, score: float, other: Any) -> bool:
+    better = score > scores[row, 0] or (score == scores[row, 0] and other < others[row, 0])
+    if better:
+        _replace_worst(scores, others, row, scores.shape[1], score, other)
+    return better
+
+
+@loop
 def keep_best(scores: Floats, others: Ints, rows: Ints, new_others: Ints, new_scores: Floats) -> None:
     for pair in range(len(rows)):
-        row, other, score = rows[pair], new_others[pair], new_scores[pair]
-        if score > scores[row, 0] or (score == scores[row, 0] and other < others[row, 0]):
-            _replace_worst(scores, others, row, scores.shape[1], score, other)
+        _admit(scores, others, rows[pair], new_scores[pair], new_others[pair])
 
 
-@_loop
-def sort_heaps(scores: Floats, others: Ints) -> None:
-    """Puts each heap in order, best first."""
-    for row in range(len(scores)):
-        for last in range(scores.shape[1] - 1, 0, -1):
+@loop
+def rank(
+    found: Heaps, copies: Copies, own: Floats, sources: Ints, start: int, stop: int, ranked: Heaps
+) -> None:
+    """Each row takes its source's heap, lets in the copies that were left out of the search, and is sorted.
+
+    `own` is each source's closeness to itself, and is empty where the rows are queries.
+    """
+    scores, others = ranked
+    for row in range(start, stop):
+        source, size = sources[row], scores.shape[1]
+        if source < 0:
+            for place in range(size):
+                scores[row, place], others[row, place] = -np.inf, -1
+            continue
+        for place in range(size):
+            other = found.others[source, place]
+            scores[row, place] = found.closeness[source, place]
+            others[row, place] = copies.firsts[other] if other >= 0 else -1
+        for place in range(size):
+            other = found.others[source, place]
+            copy = copies.following[copies.firsts[other]] if other >= 0 else -1
+            while copy >= 0 and _admit(scores, others, row, found.closeness[source, place], np.int32(copy)):
+                copy = copies.following[copy]
+        copy = copies.firsts[source] if len(own) else -1
+        while copy >= 0 and (copy == row or _admit(scores, others, row, own[source], np.int32(copy))):
+            copy = copies.following[copy]
+        for last in range(size - 1, 0, -1):
             score, other = scores[row, last], others[row, last]
             scores[row, last], others[row, last] = scores[row, 0], others[row, 0]
             _replace_worst(scores, others, row, last, score, other)
 
 
-@_step
+@step
 def _offer(side: Side, facing: Side, flag: bool, row: int, other: Any, upper: Any, scratch: Scratch) -> None:
     lower = upper - np.float32(2) * (side.error[row] + facing.error[other])
     while exchange(side.locks, row, 1):
@@ -98,7 +124,7 @@ def _offer(side: Side, facing: Side, flag: bool, row: int, other: Any, upper: An
         scratch.tie_count[0] = tie + 1
 
 
-@_step
+@step
 def _offer_hits(queries: Side, query: int, block: Side, first: int, count: int, scratch: Scratch) -> None:
     for hit in range(count):
         row = uint64(first + scratch.hits[hit])
@@ -109,7 +135,13 @@ def _offer_hits(queries: Side, query: int, block: Side, first: int, count: int, 
             _offer(block, queries, True, row, np.int32(query), upper, scratch)
 
 
-@_step
+@step
+def _prefetch_lanes(array: Floats, position: int) -> None:
+    for line in range(0, LANES, CACHE_LINE):
+        prefetch(array, position + line)
+
+
+@step
 def _guess_floor(
     queries: Side, query: int, block: Side, first: int, size: int, at: int, scratch: Scratch
 ) -> None:
@@ -129,7 +161,7 @@ def _guess_floor(
             queries.floors[query] = scratch.hit_sums[lane] + own
 
 
-@_step
+@step
 def _sweep(
     queries: Side, query: int, block: Side, first: int, size: int, at: int, least: float, scratch: Scratch
 ) -> int:
@@ -148,10 +180,11 @@ def _sweep(
             count += uint64(member < size)
             bits &= bits - 1
         store(scratch.sums, at + strip, spread(0))
+        _prefetch_lanes(scratch.sums, at + len(scratch.sums) // (GROUP + 1) + strip)  # the next query's
     return int64(count)
 
 
-@_step
+@step
 def _revisit(
     queries: Side,
     query: int,
@@ -179,14 +212,14 @@ def _revisit(
     return count
 
 
-@_step
+@step
 def _look_up(
     rows: Weights, start: int, stop: int, tile: Tile, first_edge: int, common: Terms, rare: Terms
 ) -> None:
     """It has no branches, so that its many cache misses overlap."""
     commons, rares = uint64(0), uint64(0)
     for query in range(start, stop):
-        for entry in range(uint64(rows.offsets[query]), uint64(rows.offsets[query + 1])):
+        for entry in range(uint64(rows.starts[query]), uint64(rows.stops[query])):
             column, weight = uint64(rows.columns[entry]), rows.weights[entry]
             slot, begin, end = tile.slots[column], tile.starts[column], tile.starts[column + uint64(1)]
             common.starts[commons], common.weights[commons] = slot * LANES, weight
@@ -197,7 +230,7 @@ def _look_up(
         common.offsets[query - start + 1], rare.offsets[query - start + 1] = commons, rares
 
 
-@_step
+@step
 def _add_common_terms(
     common: Terms, queries: int, tile: Tile, size: int, operation: int, sums: Floats
 ) -> None:
@@ -205,6 +238,10 @@ def _add_common_terms(
     stride = len(sums) // (GROUP + 1)
     for strip in range(0, size if common.offsets[queries] else 0, LANES):
         for place in range(queries):
+            for slot in range(
+                place, tile.slot_count, GROUP
+            ):  # each query fetches its share of the next strip
+                _prefetch_lanes(tile.panel, (strip + LANES) * tile.slot_count + slot * LANES)
             begin, end = uint64(common.offsets[place]), uint64(common.offsets[place + 1])
             if begin < end:
                 total = spread(0)
@@ -218,20 +255,41 @@ def _add_common_terms(
                 store(sums, place * stride + strip, total)
 
 
-@_step
+@step
+def _prefetch_list(tile: Tile, start: int, stop: int) -> None:
+    """Its first lines, but none past its end: most lists are short."""
+    for line in range(4):
+        position = start + line * CACHE_LINE
+        position = position if position < stop else stop - 1
+        prefetch(tile.weights, position)
+        prefetch(tile.members, position)
+
+
+@step
 def _add_rare_terms(
     rare: Terms, place: int, worth: Any, tile: Tile, size: int, how: Arithmetic, sums: Floats, at: int
 ) -> int:
     """Returns the length of the posting lists that it followed."""
     followed, p = 0, np.float32(how.p)
     for term in range(uint64(rare.offsets[place]), uint64(rare.offsets[place + 1])):
-        ahead = rare.starts[term + uint64(LOOK_AHEAD)]
-        prefetch(tile.members, ahead)
-        prefetch(tile.weights, ahead)
-        prefetch(tile.weights, ahead + 16)
+        _prefetch_list(
+            tile, int64(rare.starts[term + uint64(LOOK_AHEAD)]), int64(rare.stops[term + uint64(LOOK_AHEAD)])
+        )
         mine, begin, end = rare.weights[term], uint64(rare.starts[term]), uint64(rare.stops[term])
         followed += int64(end - begin)
         if how.operation == PRODUCT:
+            # Four at a time, with all loads before the stores: the members of a list differ.
+            while begin + uint64(3) < end and tile.members[begin + uint64(3)] < size:
+                a, b, c, d = begin, begin + uint64(1), begin + uint64(2), begin + uint64(3)
+                i, j = uint64(at + tile.members[a]), uint64(at + tile.members[b])
+                m, n = uint64(at + tile.members[c]), uint64(at + tile.members[d])
+                sums[i], sums[j], sums[m], sums[n] = (
+                    sums[i] + mine * tile.weights[a],
+                    sums[j] + mine * tile.weights[b],
+                    sums[m] + mine * tile.weights[c],
+                    sums[n] + mine * tile.weights[d],
+                )
+                begin += uint64(4)
             for posting in range(begin, end):
                 member = tile.members[posting]
                 if member >= size:
@@ -255,7 +313,7 @@ def _add_rare_terms(
     return followed
 
 
-@_loop
+@loop
 def select_sparse(
     queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool,
     rows: Weights, tile: Tile, how: Arithmetic, scratch: Scratch,
@@ -285,7 +343,7 @@ def select_sparse(
     return stop
 
 
-@_loop
+@loop
 def select_dense(
     queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool, scratch: Scratch
 ) -> int:

@@ -13,9 +13,10 @@ class Arithmetic(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Sparse rows, as the selection reads them."""
+    """Sparse rows, in the order in which the selection reads them."""
 
-    offsets: Ints
+    starts: Ints
+    stops: Ints
     columns: Ints
     weights: Floats
     edge_worth: Floats  # for each row, the most that one of its edges can add
@@ -64,3 +65,18 @@ class Scratch(NamedTuple):
     ties: Ints  # (side, row, candidate)
     tie_ends: Floats
     tie_count: Ints
+
+
+class Heaps(NamedTuple):
+    """A row of k places for each document. An empty place is (-inf, -1)."""
+
+    closeness: Floats
+    others: Ints
+
+
+class Copies(NamedTuple):
+    """Sets of identical rows. A search sees only the first of each, and knows it by its place in `firsts`."""
+
+    firsts: Ints
+    sources: Ints  # for each row, its set's place, or -1 if there is no such row
+    following: Ints  # for each row, the next of its set, or -1

@@ -232,7 +232,8 @@ class CommonSubgraph(Measure):
 
     def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
         nodes, edges = np.zeros(len(rows)), np.zeros(len(rows))
-        exact.common_subgraphs(left.sparse, rows, right.sparse, others, FIRST_EDGE, nodes, edges)
+        marks = np.zeros(2**exact.MARK_BITS, np.int32)
+        exact.common_subgraphs(left.sparse, rows, right.sparse, others, FIRST_EDGE, marks, nodes, edges)
         edge_counts = left.edge_counts[rows], right.edge_counts[others]
         most_nodes = np.maximum(left.lengths[rows] - edge_counts[0], right.lengths[others] - edge_counts[1])
         node_share = nodes / np.maximum(most_nodes, 1)

@@ -9,10 +9,12 @@ from scipy import sparse
 from textkin.arrays import Floats, Ints, offsets_of
 from textkin.errors import InputError
 from textkin.similarity import kernels
+from textkin.similarity.layout import Copies, Heaps
 from textkin.similarity.measures import Measure, plain
-from textkin.similarity.threads import in_threads
+from textkin.similarity.threads import in_spans, in_threads
 
-_PEAK_BYTES_PER_NEIGHBOR = 48
+_PEAK_BYTES_PER_NEIGHBOR = 64
+_ROWS_PER_STEP = 2048
 
 
 class Pairs(NamedTuple):
@@ -21,49 +23,71 @@ class Pairs(NamedTuple):
     closeness: Floats
 
 
+def _unfilled(count: int, k: int, dtype: type) -> Heaps:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if count * k > (most := min(memory // _PEAK_BYTES_PER_NEIGHBOR, np.iinfo(np.int32).max)):
+        raise InputError(
+            f"{k:,} neighbours for each of {count:,} documents do not fit in this machine's memory; "
+            f"lower k to {most // count:,} or less."
+        )
+    return Heaps(np.empty((count, k), dtype), np.empty((count, k), np.int32))
+
+
+def empty_heaps(count: int, k: int, dtype: type, threads: int) -> Heaps:
+    heaps = _unfilled(count, k, dtype)
+
+    def clear(start: int, stop: int) -> None:
+        heaps.closeness[start:stop], heaps.others[start:stop] = -np.inf, -1
+
+    in_spans(clear, count, _ROWS_PER_STEP * 16, threads)
+    return heaps
+
+
 class Nearest:
     """Each row's k best (closeness, other). The lower number wins a tie, whichever came first."""
 
-    def __init__(self, count: int, k: int) -> None:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        if count * k > (most := min(memory // _PEAK_BYTES_PER_NEIGHBOR, np.iinfo(np.int32).max)):
-            raise InputError(
-                f"{k:,} neighbours for each of {count:,} documents do not fit in this machine's memory; "
-                f"lower k to {most // count:,} or less."
-            )
-        self._closeness = np.full((count, k), -np.inf)
-        self._others = np.full((count, k), -1, np.int32)
+    def __init__(self, count: int, k: int, threads: int = 1) -> None:
+        self._heaps, self._threads = empty_heaps(count, k, np.float64, threads), threads
 
     def add(self, pairs: Pairs) -> None:
         """No pair may be added twice, and no row by two threads at once."""
         rows, others = plain(pairs.rows, np.int32), plain(pairs.others, np.int32)
-        kernels.keep_best(self._closeness, self._others, rows, others, plain(pairs.closeness))
+        kernels.keep_best(*self._heaps, rows, others, plain(pairs.closeness))
 
     @property
     def floors(self) -> Floats:
         """The closeness that a newcomer must reach in each row."""
-        return self._closeness[:, 0]
+        return self._heaps.closeness[:, 0]
 
     def pairs(self) -> Pairs:
-        found = self._others >= 0
-        return Pairs(np.nonzero(found)[0].astype(np.int32), self._others[found], self._closeness[found])
-
-    def copy_rows(self, rows: Ints, sources: Ints) -> None:
-        self._closeness[rows], self._others[rows] = self._closeness[sources], self._others[sources]
+        closeness, others = self._heaps
+        found = others >= 0
+        return Pairs(np.nonzero(found)[0].astype(np.int32), others[found], closeness[found])
 
     def finish(
-        self, measure: Measure, width: int, limit: float | None = None, threads: int = 1
+        self, measure: Measure, copies: Copies, own: Floats | None = None, limit: float | None = None
     ) -> sparse.csr_array:
-        """Each row's scores, best first and none worse than `limit`. A similarity of 0 is no neighbour."""
-        shares = zip(
-            np.array_split(self._closeness, threads), np.array_split(self._others, threads), strict=True
+        """Each row's scores, copies included, best first and none worse than `limit`.
+
+        Rows that were searched among themselves give their closeness to their `own` copies; queries do not.
+        A similarity of 0 is no neighbour.
+        """
+        count, k = self._heaps.others.shape
+        sources, own = (
+            (np.arange(count, dtype=np.int32), np.empty(0)) if own is None else (copies.sources, own)
         )
-        in_threads(lambda share: kernels.sort_heaps(*share), list(shares), threads)
-        scores = measure.to_scores(self._closeness)
-        kept = self._others >= 0
-        if not measure.is_distance:
-            kept &= scores != 0
-        if limit is not None:
-            kept &= scores <= limit if measure.is_distance else scores >= limit
-        offsets = offsets_of(np.count_nonzero(kept, axis=1)).astype(np.int32)
-        return sparse.csr_array((scores[kept], self._others[kept], offsets), shape=(len(kept), width))
+        scores, others = ranked = _unfilled(len(sources), k, np.float64)
+        wanted, lengths = np.empty(others.shape, bool), np.empty(len(sources), np.int32)
+
+        def rank(start: int, stop: int) -> None:
+            kernels.rank(self._heaps, copies, own, sources, start, stop, ranked)
+            scores[start:stop] = part = measure.to_scores(scores[start:stop])
+            kept = (others[start:stop] >= 0) & (measure.is_distance | (part != 0))
+            if limit is not None:
+                kept &= part <= limit if measure.is_distance else part >= limit
+            wanted[start:stop], lengths[start:stop] = kept, np.count_nonzero(kept, axis=1)
+
+        in_spans(rank, len(sources), _ROWS_PER_STEP, self._threads)
+        cells = in_threads(lambda array: array[wanted], ranked, self._threads)
+        offsets = offsets_of(lengths).astype(np.int32)
+        return sparse.csr_array((*cells, offsets), shape=(len(sources), len(copies.sources)))

@@ -12,7 +12,7 @@ from textkin.similarity.instructions import LANES
 from textkin.similarity.kernels import GROUP, LOOK_AHEAD
 from textkin.similarity.layout import Scratch, Side, Terms
 from textkin.similarity.measures import Rows
-from textkin.similarity.nearest import Nearest, Pairs
+from textkin.similarity.nearest import Nearest, Pairs, empty_heaps
 from textkin.similarity.strangers import near_strangers
 from textkin.similarity.threads import Steps, in_threads
 
@@ -24,21 +24,29 @@ _TIES_HELD = 2**16
 class _Party:
     """The rows on one side of a search, and what has been found for them. With k = 0 they want nothing."""
 
-    def __init__(self, rows: Rows, block: Block, k: int, floors: Floats | float) -> None:
-        self.rows, self.nearest, self._k, self._given_floors = rows, Nearest(rows.count, k), k, floors
-        error = block.measure.error(rows)
+    def __init__(
+        self, rows: Rows, order: Ints, block: Block, k: int, floors: Floats | float, threads: int
+    ) -> None:
+        self.rows, self.nearest, self._k, self._given_floors = (
+            rows,
+            Nearest(rows.count, k, threads),
+            k,
+            floors,
+        )
+        self.order = order.astype(np.int32)  # the kernels' row i is row order[i]
+        error = block.measure.error(rows)[order]
         padded = [aligned_zeros(rows.count + LANES) for _ in range(2)]
         with np.errstate(over="ignore", invalid="ignore"):
-            padded[0][: rows.count] = block.measure.bias(rows) + error
-            padded[1][: rows.count] = floors if k else np.inf
-        heaps = (rows.count if k else 0, k)
+            padded[0][: rows.count] = block.measure.bias(rows)[order] + error
+            padded[1][: rows.count] = np.broadcast_to(floors, rows.count)[order] if k else np.inf
+        heaps = empty_heaps(rows.count if k else 0, k, np.float32, threads)
         self.side = Side(
             bias=padded[0],
             error=error.astype(np.float32),
             floors=padded[1],
-            lower_ends=np.full(heaps, -np.inf, np.float32),
-            candidates=np.full(heaps, -1, np.int32),
-            locks=np.zeros(heaps[0], np.int32),
+            lower_ends=heaps.closeness,
+            candidates=heaps.others,
+            locks=np.zeros(len(heaps.others), np.int32),
         )
 
     def add_strangers(self, others: Rows) -> None:
@@ -140,6 +148,7 @@ class _Search:
 
     def _score(self, flag: int, rows: Ints, others: Ints) -> Pairs:
         party, facing = self._parties[flag], self._parties[1 - flag]
+        rows, others = party.order[rows], facing.order[others]
         return Pairs(rows, others, self._block.measure.closeness(party.rows, rows, facing.rows, others))
 
 
@@ -152,7 +161,7 @@ def search_within(
     block: Block, k: int, floors: Floats | float = -np.inf, threads: int = 1, steps: Steps = iter
 ) -> Nearest:
     """Each row's k nearest other rows of the block. Pairs below a row's floor may be left out."""
-    party = _Party(block.rows, block, k, floors)
+    party = _Party(block.rows, block.order, block, k, floors, threads)
     _Search(block, party, party).run(threads, steps)
     return party.nearest
 
@@ -171,7 +180,8 @@ def search_across(
             f"The new vectors have {queries.width} numbers and the searched ones {block.rows.width}; "
             "make both with the same model."
         )
-    asking = _Party(queries, block, k, floors)
-    members = _Party(block.rows, block, *((0, np.inf) if block_floors is None else (k, block_floors)))
+    asking = _Party(queries, np.arange(queries.count), block, k, floors, threads)
+    their_k, their_floors = (0, np.inf) if block_floors is None else (k, block_floors)
+    members = _Party(block.rows, block.order, block, their_k, their_floors, threads)
     _Search(block, asking, members).run(threads)
     return asking.nearest, members.nearest

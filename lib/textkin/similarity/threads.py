@@ -21,3 +21,8 @@ def in_threads(
         return [future.result() for future in steps([pool.submit(function, item) for item in items])]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_spans(function: Callable[[int, int], None], count: int, step: int, threads: int) -> None:
+    """Calls function(start, stop) over all of range(count)."""
+    in_threads(lambda start: function(start, min(start + step, count)), range(0, count, step), threads)

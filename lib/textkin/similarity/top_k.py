@@ -9,6 +9,7 @@ from scipy import sparse
 
 from textkin.arrays import Ints, row_numbers
 from textkin.errors import InputError
+from textkin.similarity.copies import find_copies
 from textkin.similarity.index import Index
 from textkin.similarity.measures import Dot
 from textkin.similarity.nearest import Nearest, Pairs
@@ -98,7 +99,9 @@ def _complete(graph: sparse.csr_array, rows: sparse.csr_array, k: int) -> sparse
     products = np.cumsum(rows[doubtful].astype(bool) @ np.diff(columns.indptr).astype(np.int64))
     for chosen in np.split(doubtful, np.flatnonzero(np.diff(products // _PRODUCTS_AT_ONCE)) + 1):
         nearest.add(_ranked_pairs(rows[chosen].astype(np.float64) @ columns, chosen, k))
-    return nearest.finish(Dot(), count)
+    return nearest.finish(
+        Dot(), find_copies(np.arange(count), np.arange(count), count)
+    )  # they are in already
 
 
 def _ranked_pairs(products: sparse.csr_array, chosen: Ints, k: int) -> Pairs:
