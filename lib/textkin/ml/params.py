@@ -1,0 +1,71 @@
+"""Spark Params, derived from the options that the commands declare."""
+
+from typing import Annotated, Any, ClassVar, Self, TypedDict
+
+from pyspark.ml.param import Param, Params
+
+from textkin.errors import InputError
+from textkin.settings.classifiers import TrainOptions
+from textkin.settings.clustering import ClusterOptions
+from textkin.settings.common import FileOptions, PredictOptions, RunOptions
+from textkin.settings.option import Field, Option, check_settings, fields_of
+
+# A stage reads a DataFrame's texts, on its session, and writes only when it is saved.
+_NOT_FOR_STAGES = {*fields_of(FileOptions), *fields_of(RunOptions), "keep", "vector_column"} - {
+    "seed",
+    "quiet",
+}
+
+
+class StageOptions(TypedDict, total=False):
+    prediction_column: Annotated[str, Option("the column to add for the cluster or label", "prediction")]
+    score_column: Annotated[str, Option("the column to add for its score", "score")]
+    min_score: Annotated[float, fields_of(PredictOptions)["min_score"].option]
+
+
+class ClustererOptions(StageOptions, ClusterOptions, total=False):
+    pass
+
+
+class ClassifierOptions(StageOptions, TrainOptions, total=False):
+    pass
+
+
+class OptionParams(Params):
+    """A subclass that names its `options` gets a Param for each, of the same name, help and checks."""
+
+    _options: ClassVar[type]
+    _fields: ClassVar[dict[str, Field]]
+
+    def __init_subclass__(cls, options: type | None = None) -> None:
+        super().__init_subclass__()
+        if options:
+            cls._options = options
+            cls._fields = {
+                name: each for name, each in fields_of(options).items() if name not in _NOT_FOR_STAGES
+            }
+            for name, field in cls._fields.items():
+                setattr(cls, name, Param(Params._dummy(), name, field.option.help, field.check))
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        self._setDefault(**{name: field.option.default for name, field in self._fields.items()})
+        self.setParams(**options)
+
+    def setParams(self, **options: Any) -> Self:  # noqa: N802 (Spark's name)
+        check_settings(self._options, options)
+        for name in options.keys() - self._fields.keys():
+            raise InputError(f"A Pipeline stage has no use for {name}; drop it, or call textkin's function.")
+        return self._set(**options)
+
+    def _value(self, name: str) -> Any:
+        return self._fields[name].check(self.getOrDefault(name))
+
+    def _command_options(self) -> dict[str, Any]:
+        """The text column is always named, since `transform` could not repeat a guess."""
+        names = self._fields.keys() - fields_of(StageOptions).keys()
+        given = {name: self.getOrDefault(name) for name in names if self.isSet(name)}
+        return given | {"text_column": self._text_columns()}
+
+    def _text_columns(self) -> list[str]:
+        return self._value("text_column") or ["text"]

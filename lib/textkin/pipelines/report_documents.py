@@ -1,0 +1,135 @@
+"""What the report needs to know of the documents that it shows: excerpts, neighbours and word graphs."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from textkin.arrays import Ints, offsets_of, row_numbers
+from textkin.pipelines.blocks import FeatureBatch, stack
+from textkin.pipelines.explain import explain
+from textkin.pipelines.graph import Comparison
+from textkin.pipelines.tokens import EXCERPT_CHARACTERS, TokenBatch
+from textkin.pipelines.vectorize import _from_table
+from textkin.reporting.page.chart import Chart, group_labels, lay_out, region_labels
+from textkin.reporting.page.content import MOST_CARDS, Content, Pair
+from textkin.reporting.page.subgraph import Subgraph, draw_subgraph
+from textkin.settings.option import check_settings
+from textkin.settings.similarity import SimilarityOptions
+from textkin.similarity.index import Index
+from textkin.storage.run import Run
+from textkin.storage.vectorizers import read_vectorizer
+
+_NEIGHBORS = 12
+_SUBGRAPHS = 6
+# Above this, two documents are copies, and their common subgraph is all of either.
+_COPIES = 0.6
+
+
+def read_excerpts(run: Run, ids: Sequence[str], prefix: str = "") -> dict[str, str]:
+    """How each of these texts begins, on one line."""
+    if not ids or f"{prefix}tokens" not in run.tables:
+        return {}
+    known = run.table(f"{prefix}documents", ["id"])["id"]
+    ordinals = pc.index_in(pa.array(ids, known.type), known).drop_null().to_numpy()
+    excerpts: dict[str, str] = {}
+    for part, rows in _parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
+        found = part.take(rows)
+        starts = pc.replace_substring_regex(found["excerpt"], r"(?:[\s\p{Cc}\p{Z}]|&nbsp;?)+", " ")
+        endings = pc.if_else(pc.less(pc.utf8_length(found["excerpt"]), EXCERPT_CHARACTERS), "", "…")
+        texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
+        excerpts |= zip(known.take(found["ordinal"]).to_pylist(), texts.to_pylist(), strict=True)
+    return {name: text for name, text in excerpts.items() if text}
+
+
+def _parts_with(
+    run: Run, table: str, ordinals: Ints, columns: list[str] | None = None
+) -> Iterator[tuple[pa.Table, Ints]]:
+    """Each part that holds any of these documents, and their rows in it."""
+    for file in run.folder.files(f"{table}.parquet"):
+        rows = np.flatnonzero(np.isin(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy(), ordinals))
+        if len(rows):
+            yield run.folder.table(file, columns), rows
+
+
+def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
+    """The nearest of these documents to each other, by the run's own measure, and their places on a map."""
+    if not content.has_map:
+        return None
+    settings = check_settings(SimilarityOptions, {}) | run.settings
+    comparison = Comparison.of(settings)
+    ordinals = pc.index_in(ids, content.ids).to_numpy()
+    vectors = None if settings["vector_column"] else _read_vectors(run, ordinals)
+    if vectors is None:
+        graph = _stored_graph(run, content.ids)[ordinals][:, ordinals]
+    else:
+        threads = os.cpu_count() or 1
+        features = _word_graphs(run, comparison, ordinals) if comparison.graphs else vectors
+        graph = Index(features, comparison.measure, _NEIGHBORS, threads).neighbors(threads)
+    rows = row_numbers(graph.indptr)
+    best_first = np.lexsort((graph.indices, graph.data * (1 if comparison.measure.is_distance else -1), rows))
+    graph = sparse.csr_array((graph.data[best_first], graph.indices[best_first], graph.indptr), graph.shape)
+
+    groups = content.main_groups(ids)
+    points = lay_out(graph, groups)
+    if content.groups or vectors is None:
+        labels = group_labels(points, groups, [group.name for group in content.groups])
+    else:
+        labels = region_labels(points, vectors, run.table("vocabulary", ["word"])["word"])
+    return Chart(graph, points, labels, settings["similarity"], comparison.measure.is_distance)
+
+
+def _read_vectors(run: Run, ordinals: Ints) -> sparse.csr_array:
+    parts = (part.take(rows) for part, rows in _parts_with(run, "vectors", ordinals))
+    batches = (_from_table(part, run.counts["terms"]) for part in parts)
+    return stack([FeatureBatch(batch.ordinals, batch.vectors) for batch in batches]).features
+
+
+def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr_array:
+    vectorizer, batches = read_vectorizer(run.folder), []
+    for part, rows in _parts_with(run, "tokens", ordinals):
+        batch = TokenBatch.from_table(part)
+        features = comparison.features(vectorizer, batch.tokens.take(rows))
+        batches.append(FeatureBatch(batch.ordinals[rows], features))
+    return stack(batches).features
+
+
+def _stored_graph(run: Run, ids: pa.Array) -> sparse.csr_array:
+    """A run keeps no embeddings, only the neighbours that they gave."""
+    if "graph" in run.tables:
+        neighbors, scores = (column.combine_chunks() for column in run.table("graph").columns)
+        cells = scores.flatten(), neighbors.flatten(), neighbors.offsets
+    else:
+        pairs = run.table("neighbors")
+        rows, columns = (pc.index_in(pairs[name], ids) for name in ("id", "neighbor"))
+        cells = pairs["score"], columns, offsets_of(np.bincount(rows, minlength=len(ids)))
+    return sparse.csr_array(tuple(map(np.array, cells)), shape=(len(ids), len(ids)))
+
+
+def common_subgraphs(run: Run, content: Content, ids: pa.Array, chart: Chart | None) -> list[Subgraph]:
+    """For a run that compared word graphs, what a few telling pairs of documents have in common."""
+    if run.settings.get("similarity") != "mcs" or "vocabulary" not in run.tables:
+        return []
+    pairs = _closest_to_typical(content, ids, chart) if chart and content.groups else content.pairs
+    telling = sorted(pairs, key=_copies_last)[:_SUBGRAPHS]
+    return [draw_subgraph(explain(run, pair.first, pair.second)) for pair in telling]
+
+
+def _closest_to_typical(content: Content, ids: pa.Array, chart: Chart) -> list[Pair]:
+    """For each of the largest clusters, a typical document and its nearest that is no copy of it."""
+    pairs = []
+    for group in content.groups[:MOST_CARDS]:
+        found = [
+            Pair(ids[row].as_py(), ids[other].as_py(), score)
+            for row in pc.index_in(pa.array(group.examples, ids.type), ids).drop_null().to_pylist()
+            for other, score in chart.nearest(row)
+        ]
+        pairs += sorted(found, key=_copies_last)[:1]
+    return pairs
+
+
+def _copies_last(pair: Pair) -> tuple[bool, float]:
+    return pair.score >= _COPIES, -pair.score

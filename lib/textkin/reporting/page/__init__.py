@@ -1,0 +1,1 @@
+"""report.html: one page that holds its own data, styles and scripts."""

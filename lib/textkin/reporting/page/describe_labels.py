@@ -1,0 +1,90 @@
+"""The content of runs that learn or give labels."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, histogram, to_members
+from textkin.storage.run import Run
+
+_MOST_MISTAKES = 20
+_MOST_DOUBTS = 20
+_MOST_CONFUSED = 24
+_MOST_CLASSES = 300
+
+
+def describe_model(run: Run) -> Content:
+    classes = run.table("classes").sort_by([("size", "descending"), ("label", "ascending")])
+    predictions, names = run.table("predictions"), classes["label"].to_pylist()
+    held_out = predictions.filter(predictions["label"].is_valid())
+    wrong = held_out.filter(pc.field("label") != pc.field("truth"))
+    mistakes = wrong.sort_by([("score", "descending"), ("id", "ascending")])[:_MOST_MISTAKES].to_pylist()
+    notes = pc.binary_join_element_wise("Held out, and predicted as ", predictions["label"], "")
+    return Content(
+        "train",
+        "A classifier",
+        [
+            (run.metrics.get("accuracy"), "accuracy"),
+            (run.metrics.get("macro_f"), "macro F"),
+            (len(classes), "classes"),
+            (run.counts["fitted"], "documents learnt from"),
+            (len(held_out), "held out to test"),
+        ],
+        predictions["id"].combine_chunks(),
+        group_noun="label",
+        groups=[Group(None, row["label"], row["size"], row["terms"], []) for row in classes.to_pylist()],
+        members=to_members(predictions["id"], predictions["truth"], names, predictions["score"], notes),
+        quoted=[row["id"] for row in mistakes],
+        details={
+            "classes": classes[:_MOST_CLASSES].to_pylist(),
+            "comparison": sorted(run.metrics.get("comparison", []), key=lambda trial: -trial["accuracy"]),
+            "confusion": _confusion(held_out, names),
+            "mistakes": mistakes,
+            "mistake_count": len(wrong),
+        },
+    )
+
+
+def _confusion(held_out: pa.Table, names: list[str]) -> list[list[int]]:
+    """True classes by predicted ones. Past the largest, all share a last row and column."""
+    shown = pa.array(names[:_MOST_CONFUSED], pa.string())
+    size = min(len(names), _MOST_CONFUSED + 1)
+    cells = (
+        pc.index_in(held_out[side], shown).fill_null(len(shown)).to_numpy() for side in ("truth", "label")
+    )
+    matrix = np.zeros((size, size), int)
+    np.add.at(matrix, tuple(cells), 1)
+    return matrix.tolist() if len(held_out) else []
+
+
+def describe_predictions(run: Run) -> Content:
+    predictions = run.table("predictions")
+    surest_first = predictions.sort_by([("score", "descending"), ("id", "ascending")])
+    labelled = surest_first.filter(surest_first["label"].is_valid())
+    found = labelled.group_by("label", use_threads=False).aggregate([("id", "list")])
+    groups = [
+        Group(None, label, len(ids), [], ids.values[:QUOTES_PER_CARD].to_pylist())
+        for label, ids in zip(found["label"].to_pylist(), found["id_list"], strict=True)
+    ]
+    groups.sort(key=lambda group: (-group.size, group.name))
+    scored = predictions.filter(predictions["score"].is_valid())
+    doubts = scored.sort_by([("score", "ascending"), ("id", "ascending")])[:_MOST_DOUBTS].to_pylist()
+    notes = pc.if_else(predictions["score"].is_null(), "The input gave this label", None)
+    names = [group.name for group in groups]
+    return Content(
+        "predict",
+        "Predicted labels",
+        [
+            (len(predictions), "documents"),
+            (len(groups), "labels"),
+            (len(predictions) - len(scored) or None, "had a label already"),
+            (len(predictions) - len(labelled) or None, "left unlabelled"),
+        ],
+        predictions["id"].combine_chunks(),
+        group_noun="label",
+        groups=groups,
+        members=to_members(predictions["id"], predictions["label"], names, predictions["score"], notes),
+        quoted=[name for group in groups[:MOST_CARDS] for name in group.examples]
+        + [row["id"] for row in doubts],
+        details={"scores": histogram(predictions["score"]), "doubts": doubts},
+    )

@@ -1,0 +1,103 @@
+"""The items that the page can search and show, as data for its scripts."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.reporting.page.chart import Chart
+from textkin.reporting.page.content import NO_GROUP, Content, colour_of
+
+MOST_ITEMS = 20_000
+# With the plotting library and the rest of the page, this stays under the 10 MB that mail allows.
+_DATA_BYTES = 7_600_000
+_SHORTEST_EXCERPT = 30
+# Smaller groups are listed only if an item of the sample is in them, and by name alone.
+_GROUPS_IN_FULL = 2_500
+_NEIGHBORS = 5
+_MAP_DIGITS = 4
+
+
+def choose_items(content: Content) -> pa.Array:
+    """Every id; or a seeded sample, with all that the page quotes and one of each group. In order."""
+    if len(content.ids) <= MOST_ITEMS:
+        return content.ids
+    typical = [name for group in content.groups[:_GROUPS_IN_FULL] for name in group.examples[:1]]
+    lots = np.random.default_rng(0).random(len(content.ids))
+    lots[np.asarray(pc.is_in(content.ids, pa.array(content.quoted + typical, content.ids.type)))] = -1
+    return content.ids.take(np.sort(np.argpartition(lots, MOST_ITEMS)[:MOST_ITEMS]))
+
+
+def explorer_json(content: Content, ids: pa.Array, chart: Chart | None, excerpts: Mapping[str, str]) -> str:
+    """JSON that is safe inside a script element."""
+    names = ids.to_pylist()
+    memberships = _memberships(content, ids)
+    present = {membership[0] for of_item in memberships for membership in of_item}
+    data = {
+        "nouns": content.nouns,
+        "groupNoun": content.group_noun,
+        "total": len(content.ids),
+        "largest": max((group.size for group in content.groups), default=1),
+        "groups": [
+            {"number": group.number, "name": group.name, "size": group.size, "colour": colour_of(place)}
+            | ({"keywords": group.keywords, "examples": group.examples} if place < _GROUPS_IN_FULL else {})
+            if place < _GROUPS_IN_FULL or place in present
+            else 0
+            for place, group in enumerate(content.groups)
+        ],
+        "ids": names,
+        "memberships": memberships,
+        "chart": chart and _chart(chart),
+    }
+    room = _DATA_BYTES - len(_to_json(data).encode())
+    return _to_json(data | {"texts": _fitted(names, excerpts, set(content.quoted), room)})
+
+
+def _to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _memberships(content: Content, ids: pa.Array) -> list[list[Any]]:
+    """For each item, a list of [group, score] or [group, score, note]."""
+    memberships: list[list[Any]] = [[] for _ in range(len(ids))]
+    if content.members is not None:
+        rows = content.members.set_column(0, "id", pc.index_in(content.members["id"], ids))
+        for item, group, score, note in zip(
+            *rows.filter(rows["id"].is_valid()).to_pydict().values(), strict=True
+        ):
+            if group != NO_GROUP or note:
+                memberships[item].append([group, score and round(score, 2), *([note] if note else [])])
+    return memberships
+
+
+def _chart(chart: Chart) -> dict[str, Any]:
+    x, y = (
+        [None if np.isnan(at) else round(at, _MAP_DIGITS) for at in axis] for axis in chart.points.T.tolist()
+    )
+    return {
+        "x": x,
+        "y": y,
+        "labels": [[*np.round(label[:3], _MAP_DIGITS), label.text, label.group] for label in chart.labels],
+        "measure": f"{chart.measure} {'distance' if chart.is_distance else 'similarity'}",
+        # Item, score, item, score...
+        "neighbors": [
+            [cell for other, score in chart.nearest(row)[:_NEIGHBORS] for cell in (other, round(score, 2))]
+            for row in range(len(x))
+        ],
+    }
+
+
+def _fitted(names: list[str], excerpts: Mapping[str, str], whole: set[str], room: int) -> list[str]:
+    """The excerpts, all cut to the length that fits in `room` bytes."""
+    texts = [excerpts.get(name, "") for name in names]
+    length = max(map(len, texts), default=0)
+    while (size := len(_to_json(texts).encode())) > room and length > _SHORTEST_EXCERPT:
+        length = max(_SHORTEST_EXCERPT, min(length - 2, length * room // size))
+        texts = [
+            text if len(text) <= length or name in whole else f"{text[: length - 1]}…"
+            for name, text in zip(names, texts, strict=True)
+        ]
+    return texts

@@ -1,0 +1,38 @@
+"""The result of `report`, and its summary."""
+
+from dataclasses import dataclass
+from html import escape
+
+from textkin.storage.address import Address
+from textkin.storage.run import Run
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Report:
+    """A run's report.html. It can be passed wherever its path can, and a notebook shows the page."""
+
+    run: Run
+    size: int  # in bytes
+    has_excerpts: bool
+
+    @property
+    def address(self) -> Address:
+        return self.run.folder.address / REPORT
+
+    def __fspath__(self) -> str:
+        return self.address.path if self.address.is_local else str(self.address)
+
+    def __str__(self) -> str:
+        return str(self.address)
+
+    def _repr_html_(self) -> str:
+        page = escape(self.address.read_bytes().decode())
+        frame = 'title="textkin report" sandbox="allow-scripts" style="width: 100%; height: 860px; border: 0"'
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'
+
+
+def summarize(report: Report) -> str:
+    warning = " It contains excerpts of the texts; --no-excerpts leaves them out."
+    return f"Wrote {report} ({max(report.size / 1e6, 0.1):.1f} MB).{warning if report.has_excerpts else ''}"
