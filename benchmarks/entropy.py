@@ -1,4 +1,4 @@
-"""Graph entropy: quality and speed beside cdlib and Leiden, and a large graph with skewed degrees."""
+"""Graph entropy: quality and speed beside cdlib and Leiden, a large skewed graph, and stories."""
 
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 from scipy import sparse
 
+import textkin
 from benchmarks import harness
 from textkin.arrays import offsets_of
 from textkin.clustering.entropy import entropy_clusters, undirected_graph
@@ -28,6 +29,7 @@ def main() -> None:
         "Known groups", ["graph", "method", "F", "reverse F", "clusters", "ms", "against cdlib"], rows
     )
     time_large_graph()
+    stories()
 
 
 def compare(name: str) -> list[list[object]]:
@@ -95,3 +97,17 @@ def time_large_graph() -> None:
         usage = harness.time_command("textkin", "communities", path, "-o", Path(folder, "run"))
     row = [usage.stdout.partition(":")[0], usage.seconds, usage.peak_gigabytes]
     harness.print_table("`textkin communities`, from CSV to a run", ["result", "seconds", "peak GB"], [row])
+
+
+def stories() -> None:
+    rows = []
+    for name in ("sogou", "newsgroups", "headlines"):
+        run = textkin.cluster(harness.corpus_path(name), method="entropy", quiet=True)
+        labels = harness.load_corpus(name).select(["id", "label"]).to_pandas()
+        members = run.assignments.to_pandas().query("cluster >= 0").merge(labels)
+        purity = members.groupby(["cluster", "label"]).size().groupby("cluster").max().sum() / len(members)
+        counts, median = run.counts, int(np.median(run.clusters["size"]))
+        shares = [1 - counts["unassigned"] / counts["documents"], counts["overlapping"] / counts["documents"]]
+        rows.append([name, counts["clusters"], median, purity, *shares])
+    header = ["corpus", "stories", "median size", "purity", "covered", "in several"]
+    harness.print_table("`cluster --method entropy`", header, rows)

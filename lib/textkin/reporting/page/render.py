@@ -87,7 +87,8 @@ def _options(run: Run) -> list[tuple[str, str]]:
     for name, field in fields_of(COMMANDS[run.command].options).items():
         value = run.settings.get(name)
         if field.option.affects_result and value not in (None, [], field.check(field.option.default)):
-            shown = map(_file_name, value if isinstance(value, list) else [value])
+            show = str if field.option.metavar in ("NAME", "SQL") else _file_name
+            shown = map(show, value if isinstance(value, list) else [value])
             options.append((name.replace("_", " "), ", ".join(shown)))
     return options
 
