@@ -129,6 +129,16 @@ def test_documents_without_terms_or_neighbours_are_in_no_cluster(method):
     assert (run.counts["unassigned"], run.counts["empty"]) == (4, 2)
 
 
+@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize("count", [3, "auto"])
+def test_many_unrelated_texts_do_not_make_a_cluster(method, count):
+    texts, topics = planted_texts([30] * 3)
+    loners = [f"zz{first}{second}x" for first in "bcdfgh" for second in "bcdfghjklm"]
+    labels = clusters_of(fit([*texts, *loners], method, count, min_df=1))
+    assert adjusted_rand_score(topics, labels[:90]) == 1
+    assert set(labels[90:]) == {-1}
+
+
 @settings(max_examples=40)
 @given(
     st.lists(
@@ -215,6 +225,15 @@ def test_embeddings_decide_the_clusters_and_texts_the_keywords(options):
         "comets",
     ]
     assert textkin.load(run).predict(table[:9])["cluster"].to_pylist() == topics[:9].tolist()
+
+
+@pytest.mark.parametrize("scale", [1, 1e-25, 1e25])
+def test_by_distance_embeddings_in_one_direction_are_told_apart(scale):
+    topics = np.arange(150) % 3
+    vectors = 1 + 10 * topics[:, None] + np.random.default_rng(0).normal(0, 0.5, (150, 5))
+    table = pa.table({"embedding": (vectors * scale).tolist()})
+    run = textkin.cluster(table, vector_column="embedding", similarity="euclidean")
+    assert clusters_of(run).tolist() == topics.tolist()
 
 
 def test_embeddings_need_no_text():

@@ -78,6 +78,14 @@ def test_limits_keep_only_near_duplicates():
     assert pairs(textkin.neighbors(SHELF, similarity="manhattan", max_distance=0)) == [("0", "3"), ("3", "0")]
 
 
+def test_a_near_duplicate_search_says_when_rare_terms_are_left_out():
+    texts = ["Oxford admissions open", "Harvard admissions open"]
+    coarse, fine = (textkin.neighbors(texts, min_score=0.9, min_df=min_df) for min_df in (2, 1))
+    assert (len(pairs(coarse)), len(pairs(fine))) == (2, 0)
+    assert "--min-df 1" in " ".join(coarse.notes)
+    assert not fine.notes
+
+
 @pytest.mark.parametrize("similarity", ["cosine", "mcs", "euclidean"])
 def test_a_query_is_weighted_as_the_corpus_is(sample, sample_rows, similarity):
     within = textkin.neighbors(sample, k=4, similarity=similarity).neighbors.to_pylist()

@@ -1,18 +1,20 @@
 """Points for documents that join the evidence of their terms with the neighbour graph's spectrum."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats
-from textkin.clustering.algebra import multiply, principal_axes, scaled, unit_rows
+from textkin.clustering.algebra import multiply, principal_axes, scaled, squared_lengths, unit_rows
 
 _POWER_ROUNDS = 3
 _SMOOTHING_STEPS = 6
 _STAY = 0.25
 
 
-def embed(
-    features: sparse.csr_array | Floats,
+def embed_terms(
+    features: sparse.csr_array,
     walk: sparse.csr_array,
     weights: Floats,
     dimensions: int,
@@ -24,15 +26,33 @@ def embed(
     Averaging damps each of the graph's eigenvectors by a power of its eigenvalue. What is left is smooth on
     the graph and also explains many words, which a clique of near-duplicates does not.
     """
-    if isinstance(features, np.ndarray):
-        centred = (features - features.mean(axis=0)).astype(np.float32)
-        axes, lengths = principal_axes(centred)
-    else:
-        axes, lengths = _leading_axes(scaled(features, np.sqrt(weights)), dimensions, random, threads)
-    points = unit_rows((axes * lengths.astype(np.float32))[:, :dimensions])
+    axes, lengths = _leading_axes(scaled(features, np.sqrt(weights)), dimensions, random, threads)
+    return _smooth(axes * lengths.astype(np.float32), walk, unit_rows, threads)
+
+
+def embed_vectors(
+    vectors: Floats, walk: sparse.csr_array, dimensions: int, by_distance: bool, threads: int = 1
+) -> Floats:
+    """The same for the user's embeddings. Compared by distance, they keep their relative lengths."""
+    normalize = _unit_spread if by_distance else unit_rows
+    # The first division keeps squares within float32's range.
+    points = normalize(vectors / np.abs(vectors).max())
+    axes, lengths = principal_axes(points - points.mean(axis=0))
+    return _smooth((axes * lengths.astype(np.float32))[:, :dimensions], walk, normalize, threads)
+
+
+def _smooth(
+    points: Floats, walk: sparse.csr_array, normalize: Callable[[Floats], Floats], threads: int
+) -> Floats:
+    points = normalize(points)
     for _ in range(_SMOOTHING_STEPS):
         points = _STAY * points + (1 - _STAY) * multiply(walk, points, threads)
-    return unit_rows(points - points.mean(axis=0))
+    return normalize(points - points.mean(axis=0))
+
+
+def _unit_spread(points: Floats) -> Floats:
+    """All scaled alike, to a mean square length of 1."""
+    return points / (float(np.sqrt(squared_lengths(points).mean())) or 1.0)
 
 
 def _leading_axes(

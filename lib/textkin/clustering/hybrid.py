@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints
-from textkin.clustering.algebra import multiply, repeatable, unit_rows, unit_sparse_rows
+from textkin.arrays import Bools, Floats, Ints
+from textkin.clustering.algebra import multiply, repeatable, unit_sparse_rows
 from textkin.clustering.counting import AUTOMATIC, Candidate, Counts, rank_counts
-from textkin.clustering.embedding import embed
+from textkin.clustering.embedding import embed_terms, embed_vectors
 from textkin.clustering.features import Features
 from textkin.clustering.graphs import UNPLACED, agreement, close_neighbors, random_walk, squared
 from textkin.clustering.kmeans import Cloud
@@ -22,6 +22,9 @@ _MOST_WEIGHTS = 20_000_000
 _DIMENSIONS = 64
 _MOST_DIMENSIONS = 256
 _CROWDING = 0.75
+# A text that is like no other needs this many copies to weigh anything, or loners would take a cluster.
+_COPIES_OF_A_TOPIC = 5
+_LONER_WEIGHT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -55,32 +58,31 @@ def hybrid_clusters(
     words: Sequence[str] = (),
     copies: Ints | None = None,
     earlier: Ints | None = None,
+    by_distance: bool = False,
     seed: int = 0,
     threads: int = 1,
 ) -> HybridFit:
     """Clusters distinct documents from their TF-IDF or embeddings, and their neighbours by any similarity.
 
     `words` spells the TF-IDF's columns, `copies` says how often each document occurs, and `earlier` which
-    cluster it had in a previous run.
+    cluster it had in a previous run. `by_distance` says that embeddings' lengths matter.
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest))
     walk = random_walk(graph)
-    # Documents with close neighbours count for less, or a formulaic genre would take several clusters.
-    weights = (1 + graph.sum(axis=1)) ** -_CROWDING * (1 if copies is None else np.sqrt(copies))
+    is_linked = np.diff(walk.indptr) > 0
+    weights = _weights(graph, is_linked, np.ones(size, np.int64) if copies is None else copies)
     dimensions = min(max(wanted.fewest, min(_DIMENSIONS, int(2.5 * np.sqrt(size)))), _MOST_DIMENSIONS)
 
-    features = None
-    if isinstance(vectors, np.ndarray):
-        evidence = unit_rows(vectors)
-    else:
-        features = Features.read(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
-        evidence = features.common(_EMBEDDED_TERMS)
-
     with repeatable():
-        cloud = Cloud.of(
-            embed(evidence, walk, weights, dimensions, np.random.default_rng(seed), threads), weights
-        )
+        features = None
+        if isinstance(vectors, np.ndarray):
+            points = embed_vectors(vectors, walk, dimensions, by_distance, threads)
+        else:
+            features = Features.read(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
+            random = np.random.default_rng(seed)
+            points = embed_terms(features.common(_EMBEDDED_TERMS), walk, weights, dimensions, random, threads)
+        cloud = Cloud.of(points, weights)
         candidates = [] if wanted.is_given else rank_counts(cloud, walk, wanted, seed)
         count = candidates[0].clusters if candidates else wanted.fewest
         labels, homes = divide(cloud, walk, count, seed, earlier)
@@ -93,6 +95,11 @@ def hybrid_clusters(
             scores, model = agreement(walk, labels), None
 
     # A document that is like no other belongs to no cluster, unless it is all that holds one up.
-    is_linked = np.diff(walk.indptr) > 0
     is_stray = ~is_linked & (np.bincount(labels, is_linked) > 0)[labels]
     return HybridFit(np.where(is_stray, UNPLACED, labels), scores * ~is_stray, model, candidates)
+
+
+def _weights(graph: sparse.csr_array, is_linked: Bools, copies: Ints) -> Floats:
+    """Documents with close neighbours count for less, or a formulaic genre would take several clusters."""
+    weights = (1 + graph.sum(axis=1)) ** -_CROWDING * np.sqrt(copies)
+    return np.where(is_linked | (copies >= _COPIES_OF_A_TOPIC), weights, _LONER_WEIGHT)

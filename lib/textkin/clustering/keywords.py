@@ -91,11 +91,8 @@ class Shortlist:
         if len(places):
             wanted = (self.witnesses[documents] @ self.scores).sorted_indices()[owners, terms[places]] > 0
             places, owners = places[wanted], owners[wanted]
-        hashes, starts, ends = (
-            hash_words(tokens.spellings),
-            tokens.offsets[owners],
-            tokens.offsets[owners + 1],
-        )
+        hashes = hash_words(tokens.spellings)
+        starts, ends = tokens.offsets[owners], tokens.offsets[owners + 1]
 
         def phrase_from(firsts: Ints) -> Ints:
             """At either end of a document the phrase slides inward, so that it is always as long."""
@@ -182,6 +179,7 @@ def _best_first(scores: sparse.csr_array, count: int) -> sparse.csr_array:
 def _documents_with(contexts: Ints, documents: Ints) -> Floats:
     """For each use, how many documents have its context."""
     _, context_of = np.unique(contexts, return_inverse=True)
+    # Asking for counts makes NumPy sort, which is quicker here than its hash table.
     pairs = np.unique((context_of.astype(np.int64) << 32) + documents, return_counts=True)[0]
     return np.bincount(pairs >> 32).astype(float)[context_of]
 

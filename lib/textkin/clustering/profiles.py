@@ -22,6 +22,7 @@ def cohesion(graph: sparse.csr_array, members: sparse.csr_array) -> Floats:
 
 def typical_documents(graph: sparse.csr_array, members: sparse.csr_array) -> list[list[int]]:
     """The sure members that most other members have as a neighbour, no two of them near-duplicates."""
+    graph = graph.sorted_indices()  # a copy, since SciPy's comparisons would reorder the caller's rows
     standing = (members + members * (members.sign() @ (graph != 0))).sorted_indices()
     close = graph * (graph > _NEAR_DUPLICATE)
     close = close + close.T.tocsr()

@@ -21,6 +21,8 @@ SumTerms = Callable[[Ints], sparse.csr_array]
 REGULARIZATION = 0.25
 # A component is a crumb when the average cluster would be this many times its size.
 _CRUMB_RATIO = 10
+# Before the count is known, it is one that weighs less than this many documents.
+_SMALLEST_COUNTED = 4
 _DIFFUSION_AXES = 64
 _DIFFUSION_STEPS = 12
 
@@ -88,9 +90,14 @@ def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
 
 
 def rank_spectral_counts(
-    graph: sparse.csr_array, wanted: Counts, seed: int = 0, threads: int = 1
+    graph: sparse.csr_array, wanted: Counts, copies: Ints, seed: int = 0, threads: int = 1
 ) -> list[Candidate]:
     """Counts for a neighbour graph, best first, judged where a random walk would take each document."""
+    _, groups = connected_components(graph, directed=False)
+    counted = np.flatnonzero(sum_by(groups, np.sqrt(copies))[groups] >= _SMALLEST_COUNTED)
+    # Crumbs get no cluster, so they must not ask for one, unless there is little else.
+    if max(wanted.fewest, len(groups) // 4) <= len(counted) < len(groups):
+        graph = graph[counted][:, counted]
     axes = min(graph.shape[0], max(_DIFFUSION_AXES, wanted.fewest))
     affinity, random = graph + graph.T.tocsr(), np.random.default_rng(seed)
     with repeatable():

@@ -19,6 +19,8 @@ from textkin.settings.option import fields_of
 from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
 
+# Time and memory grow with the square of the count.
+_MOST_CLUSTERS = 1_000
 # Which method each of these options belongs to.
 _METHOD_OF = {"laplacian": "spectral", "affinity": "spectral", "fit_documents": "hybrid"}
 
@@ -37,10 +39,7 @@ def cluster(*documents: Documents, **options: Unpack[ClusterOptions]) -> Run:
         _check_options(job)
         comparison = choose_comparison(job)
         corpus = read_corpus(job)
-        if (fewest := count_bounds(job.settings["clusters"])[0]) > len(corpus):
-            raise InputError(
-                f"{fewest:,} clusters cannot be made of {counted(len(corpus), 'document')}; lower --clusters."
-            )
+        _check_count(job, len(corpus))
         if job.is_new(corpus.fingerprint):
             weighted = weigh_corpus(job, tokenize(job, corpus))
             subjects = choose_subjects(job, weighted, compare(job, comparison, weighted))
@@ -56,3 +55,15 @@ def _check_options(job: Job[ClusterOptions]) -> None:
     for name, method in _METHOD_OF.items():
         if settings["method"] != method and settings[name] != fields[name].option.default:
             job.notes.append(f"{fields[name].flag} had no effect, since it is for --method {method}.")
+
+
+def _check_count(job: Job[ClusterOptions], documents: int) -> None:
+    fewest, most = count_bounds(job.settings["clusters"])
+    if fewest > documents:
+        raise InputError(
+            f"{fewest:,} clusters cannot be made of {counted(documents, 'document')}; lower --clusters."
+        )
+    if min(most or 0, documents) > _MOST_CLUSTERS:
+        raise InputError(
+            f"--clusters goes up to {_MOST_CLUSTERS:,}; for more and smaller ones use --method entropy."
+        )

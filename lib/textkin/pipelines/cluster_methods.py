@@ -20,14 +20,11 @@ from textkin.settings.clustering import ClusterOptions
 
 _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
-# Time and memory grow with the square of the count.
-_MOST_CLUSTERS = 1_000
 _RUNNERS_UP = 5
 _SMALLEST_STORY = 3
 
 
 def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
-    _check_count(subjects)
     neighborhood = subjects.neighborhood(job, _sample(job, subjects), _NEIGHBORS)
     fitted, weighted = neighborhood.ordinals, subjects.weighted
     earlier = earlier_labels(job, weighted.tokenized.corpus.ids)
@@ -41,6 +38,7 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             words=weighted.vectorizer.vocabulary.words,
             copies=subjects.copies(fitted),
             earlier=None if earlier is None else earlier[fitted],
+            by_distance=subjects.compared.measure.is_distance,
             seed=job.settings["seed"],
             threads=driver_threads(job.engine),
         )
@@ -89,7 +87,6 @@ def _assign(
 def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
 
-    _check_count(subjects)
     ordinals, wanted, is_full = subjects.ordinals, subjects.wanted, job.settings["affinity"] == "full"
     if is_full and len(ordinals) > _LARGEST_FULL_MATRIX:
         raise InputError(
@@ -99,7 +96,7 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     neighborhood = subjects.neighborhood(job, ordinals, _NEIGHBORS)
     graph = neighborhood.graph if job.settings["k"] else close_neighbors(neighborhood.graph, wanted.fewest)
     affinity = _full_affinity(job, subjects, neighborhood) if is_full else links(graph)
-    seed, threads = job.settings["seed"], driver_threads(job.engine)
+    copies, seed, threads = subjects.copies(ordinals), job.settings["seed"], driver_threads(job.engine)
 
     def sum_terms(groups: Ints) -> sparse.csr_array:
         return subjects.sum_vectors(
@@ -107,24 +104,20 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
         )
 
     with job.stage("cluster"):
-        candidates = [] if wanted.is_given else rank_spectral_counts(graph, wanted, seed, threads)
+        candidates = [] if wanted.is_given else rank_spectral_counts(graph, wanted, copies, seed, threads)
         _record(job, candidates)
         labels = spectral_clusters(
             affinity,
             candidates[0].clusters if candidates else wanted.fewest,
             job.settings["laplacian"],
             regularization=0 if is_full else REGULARIZATION,
-            copies=subjects.copies(ordinals),
+            copies=copies,
             sum_terms=sum_terms,
             seed=seed,
             threads=threads,
         )
         members = _members(subjects, ordinals, labels, agreement(graph, labels))
-    return Found(
-        members,
-        neighborhood,
-        Ballot(members, neighborhood.k, neighborhood.reach),
-    )
+    return Found(members, neighborhood, Ballot(members, neighborhood.k, neighborhood.reach))
 
 
 def _full_affinity(
@@ -157,13 +150,6 @@ def _entropy(job: Job[ClusterOptions], subjects: Subjects) -> Found:
         neighborhood,
         Ballot(members, neighborhood.k, neighborhood.reach, float(close.data.min(initial=1))),
     )
-
-
-def _check_count(subjects: Subjects) -> None:
-    if (subjects.wanted.most or 0) > _MOST_CLUSTERS:
-        raise InputError(
-            f"--clusters goes up to {_MOST_CLUSTERS:,}; for more and smaller ones use --method entropy."
-        )
 
 
 def _record(job: Job[ClusterOptions], candidates: list[Candidate]) -> None:

@@ -107,11 +107,10 @@ def _wanted_counts(job: Job[ClusterOptions], distinct: int) -> Counts:
 def _too_few(job: Job[ClusterOptions], distinct: int, fewest: int) -> str:
     min_df = job.settings["min_df"]
     if distinct:
-        # Texts that differ only in terms below --min-df are the same to every measure.
-        remedy = "lower --clusters" + (
-            " or --min-df" if min_df > 1 and not job.settings["vector_column"] else ""
-        )
-        return f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}; {remedy}."
+        problem = f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}"
+        if min_df == 1 or job.settings["vector_column"]:
+            return f"{problem}; lower --clusters."
+        return f"{problem} (only terms in {min_df} or more tell texts apart); lower --clusters or --min-df."
     if job.settings["vector_column"]:
         return "Every embedding is all zeros; check --vector-column."
     if min_df > 1:

@@ -41,8 +41,8 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
         )
     if "vocabulary" not in stored.tables:
         raise InputError(
-            f"A run of `{stored.command}` compares no documents; "
-            "give one of `neighbors`, `cluster` or `vectorize`."
+            f"A run of `{stored.command}` keeps no similarities to explain; "
+            "give one of `neighbors`, `cluster`, `vectorize` or `concepts`."
         )
 
     chosen = check_settings(SimilarityOptions, {}) | stored.settings
@@ -80,10 +80,11 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
 def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:
     for prefix in prefixes:
         ordinal = pc.index(run.table(f"{prefix}documents", ["id"])["id"], pa.scalar(name)).as_py()
-        for file in run.folder.files(f"{prefix}tokens.parquet") if ordinal >= 0 else ():
-            if len(
-                rows := np.flatnonzero(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy() == ordinal)
-            ):
+        if ordinal < 0:
+            continue
+        for file in run.folder.files(f"{prefix}tokens.parquet"):
+            rows = np.flatnonzero(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy() == ordinal)
+            if len(rows):
                 return TokenBatch.from_table(run.folder.table(file)).tokens.take(rows)
     example = run.table("documents", ["id"])["id"][0].as_py()
     raise InputError(f"The run has no document {name!r}; give one of its ids, such as {example!r}.")

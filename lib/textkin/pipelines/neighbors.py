@@ -47,7 +47,7 @@ def neighbors(*documents: Documents, **options: Unpack[NeighborsOptions]) -> Run
     query = options.pop("query", None) if _in_memory(options.get("query")) else None
     with open_job("neighbors", documents, options) as job:
         comparison = choose_comparison(job)
-        limit = _limit(job.settings, comparison)
+        limit = _limit(job, comparison)
         query = job.settings["query"] if query is None else query
         corpus = read_corpus(job, other=() if query is None else job.inputs)
         asking = corpus if query is None else _read_queries(job, corpus, query)
@@ -71,14 +71,21 @@ def _read_queries(job: Job[Any], corpus: Corpus, query: Documents) -> Corpus:
     return queries
 
 
-def _limit(settings: Any, comparison: Comparison) -> float | None:
-    right, wrong = ("max_distance", "min_score")[:: 1 if comparison.measure.is_distance else -1]
-    if settings[wrong] is not None:
-        flags = [f"--{name.replace('_', '-')}" for name in (wrong, right)]
-        raise InputError(
-            f"{flags[0]} does not apply to --similarity {settings['similarity']}; use {flags[1]}."
+def _limit(job: Job[Any], comparison: Comparison) -> float | None:
+    """The worst score to keep."""
+    settings = job.settings
+    mismatch = f"does not apply to --similarity {settings['similarity']}"
+    if comparison.measure.is_distance and settings["min_score"] is not None:
+        raise InputError(f"--min-score {mismatch}; use --max-distance.")
+    if not comparison.measure.is_distance and settings["max_distance"] is not None:
+        raise InputError(f"--max-distance {mismatch}; use --min-score.")
+    limit = settings["max_distance" if comparison.measure.is_distance else "min_score"]
+    if limit is not None and settings["min_df"] > 1 and not settings["vector_column"]:
+        job.notes.append(
+            f"Texts that differ only in terms found in fewer than {settings['min_df']} documents score as "
+            "identical; --min-df 1 tells them apart."
         )
-    return settings[right]
+    return limit
 
 
 def _search(

@@ -30,7 +30,9 @@ def _headline(run: Run) -> str:
     if counts["unassigned"]:
         sentence += f"; {counts['unassigned']:,} in none (cluster -1)"
         if empty:
-            sentence += f", {'all' if empty == counts['unassigned'] else f'{empty:,}'} for lack of terms"
+            sentence += (
+                f", {'all' if empty == counts['unassigned'] else f'{empty:,}'} for lack of shared terms"
+            )
     return sentence + "."
 
 

@@ -9,10 +9,10 @@ def summarize(run: Run) -> str:
     asking = counted(counts["documents"], "document")
     if "queries" in counts:
         asking = f"{counted(counts['queries'], 'new document')}, among {asking}"
+    if not counts["pairs"]:
+        return framed(run, f"Found no neighbours by {similarity} for {asking}.")
     found = counted(counts["pairs"], "neighbour")
     headline = f"Found {found} by {similarity} for {counts['with_neighbors']:,} of {asking}."
-    if not counts["pairs"]:
-        return framed(run, headline)
     examples = aligned(["id", "nearest", "score"], ([*row.values()] for row in run.metrics["examples"]))
     return framed(
         run,

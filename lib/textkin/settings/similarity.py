@@ -33,7 +33,14 @@ class NeighborsOptions(SimilarityOptions, VectorizeOptions, total=False):
     ]
     min_score: Annotated[
         float | None,
-        Option("leave out less similar pairs; 0.9 finds near-duplicates", None, "SCORE", -1, 1, main=True),
+        Option(
+            "leave out less similar pairs; for near-duplicates, 0.9 with --min-df 1",
+            None,
+            "SCORE",
+            -1,
+            1,
+            main=True,
+        ),
     ]
     max_distance: Annotated[
         float | None, Option("with a distance: leave out pairs that are further apart", None, "DISTANCE", 0)
