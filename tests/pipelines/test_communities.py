@@ -1,6 +1,7 @@
 import gzip
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
@@ -20,7 +21,7 @@ def groups_of(run):
 
 
 def lines(pattern):
-    return "".join(pattern.format(*edge) for edge in EDGES)
+    return "".join(pattern.format(*edge, row=row) for row, edge in enumerate(EDGES))
 
 
 def run_on(tmp_path, text, name="graph.txt", encoding="utf-8"):
@@ -41,11 +42,44 @@ def run_on(tmp_path, text, name="graph.txt", encoding="utf-8"):
         ("g.csv", "gene1,gene2\n" + lines("{},{}\n")),
         ("g.csv", "Id,Weight,Target,Source,Type\n" + lines("7,1,{},{},Undirected\n")),
         ("g.jsonl", lines('{{"source": "{}", "target": "{}"}}\n')),
+        ("g.txt", "#my graph\n" + lines("{} {}\n")),
+        ("g.txt", lines("{}，{}\n")),
+        ("networkx.txt", lines("{} {} {{}}\n")),
+        ("networkx.txt", lines("{}\t{}\t{{'kind': 'x', 'weight': 0.5}}\n") + "a\tx\t{'weight': 0}\n"),
+        ("r.csv", '"","V1","V2"\n' + lines('"{row}","{}","{}"\n')),
+        ("pandas.csv", ",u,v,w\n" + lines("{row},{},{},2\n")),
+        ("pandas.csv", ",v,w\n" + lines("{},{},2\n")),
+        ("pandas.csv", "0,1\n" + lines("{},{}\n")),
+        ("g.csv", "source,target,timestamp\n" + lines("{},{},{row}\n")),
+        ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n%mine\n11 11 21\n" + lines("{} {}\n")),
     ],
-    ids=range(9),
+    ids=range(19),
 )
 def test_edge_lists_as_people_save_them(tmp_path, name, text):
-    assert groups_of(run_on(tmp_path, text, name)) == GROUPS
+    run = run_on(tmp_path, text, name)
+    assert (groups_of(run), run.counts["edges"]) == (GROUPS, len(EDGES))
+
+
+def test_row_numbers_are_neither_vertices_nor_weights(tmp_path):
+    frame = pd.DataFrame(combinations(range(1, 5), 2), columns=["u", "v"], index=[0, 9, 7, 8, 5, 6])
+    frame.to_csv(tmp_path / "g.csv")
+    frame.to_excel(tmp_path / "g.xlsx", engine="xlsxwriter")
+    frame.to_parquet(tmp_path / "g.parquet")
+    for source in (*tmp_path.iterdir(), pd.read_csv(tmp_path / "g.csv"), np.array(frame)):
+        run = textkin.communities(source)
+        assert (groups_of(run), run.counts["edges"], run.metrics["weighted"]) == ({0: set("1234")}, 6, False)
+
+
+def test_an_edge_may_look_like_a_header_and_a_header_like_an_edge(tmp_path):
+    run = run_on(tmp_path, "by from\nby to\nfrom to\nto in\n")
+    assert (run.counts["edges"], run.notes) == (4, [])
+    assert "first row (user, friend)" in run_on(tmp_path, "user,friend\n" + lines("{},{}\n")).notes[0]
+
+
+def test_a_run_of_neighbours_serves_unless_it_holds_distances(sample):
+    assert textkin.communities(textkin.neighbors(sample, k=5)).counts["clusters"] >= 9
+    with pytest.raises(InputError, match="holds distances"):
+        textkin.communities(textkin.neighbors(sample, k=5, similarity="euclidean"))
 
 
 def test_tables_and_workbooks(tmp_path):
@@ -97,6 +131,8 @@ def test_loops_repeats_zeros_and_half_rows_are_accounted_for(tmp_path):
         ("a\nb\n", "2 or 3 columns, not 1"),
         ("source,target\n", "no edges"),
         ("", "no edges"),
+        ("source,target,distance\na,b,3\n", "turn it into a similarity"),
+        ('*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2\n', "Pajek"),
     ],
 )
 def test_bad_edges_get_one_message(tmp_path, cli, text, message):

@@ -30,8 +30,10 @@ def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run
             graph = undirected_graph(read.sources, read.targets, read.weights, len(ids))
             rows, loops = len(read.sources), int(np.sum(read.sources == read.targets))
             weightless = int(np.sum((read.weights == 0) & (read.sources != read.targets)))
+            is_weighted, possible_header = read.is_weighted, read.possible_header()
             del read
         if job.is_new(ids, graph.indptr, graph.indices, graph.data, len(job.rejects)):
+            job.metrics["weighted"] = is_weighted
             job.counts |= {"documents": len(ids), "edges": graph.nnz // 2, "rejected": len(job.rejects)}
             asides = (
                 (len(job.rejects), "row", "Rejected {} without a source or a target."),
@@ -44,6 +46,11 @@ def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run
                 ),
             )
             job.notes += [text.format(counted(count, noun)) for count, noun, text in asides if count]
+            if possible_header:
+                job.notes.append(
+                    f"Read the first row ({', '.join(possible_header)}) as an edge; "
+                    "if it is a header, call the columns source and target."
+                )
             with job.stage("entropy"):
                 found = entropy_clusters(
                     graph, settings["min_size"], settings["seed_order"], settings["seed"]

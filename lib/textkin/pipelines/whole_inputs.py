@@ -1,12 +1,14 @@
 """Inputs that the driver needs whole: edge lists and term lists."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.pipelines.job import Job
+from textkin.similarity.measures import named_measure
 from textkin.storage.address import Address
 from textkin.storage.edge_lists import EdgeList, EdgeRows, edges_in_file, edges_in_table
 from textkin.storage.formats.records import Records, to_column
@@ -18,6 +20,8 @@ from textkin.storage.term_lists import TermList, terms_in_file, terms_in_table
 
 def read_edges(job: Job[Any]) -> EdgeList:
     def parts(source: Documents) -> Iterator[EdgeRows]:
+        if isinstance(source, np.ndarray) and source.ndim == 2:
+            source = source.tolist()
         if isinstance(source, list | tuple) and source and isinstance(source[0], list | tuple):
             if len(set(map(len, source))) > 1:
                 raise InputError(
@@ -26,7 +30,7 @@ def read_edges(job: Job[Any]) -> EdgeList:
             source = pa.table(
                 {str(place): to_column(cells) for place, cells in enumerate(zip(*source, strict=True))}
             )
-        for part in _files_and_tables(job, source, "neighbors"):
+        for part in _files_and_tables(job, source, _neighbors_of):
             if isinstance(part, Address):
                 yield from edges_in_file(part, job.settings["encoding"], job.settings["sheet"])
             elif part:
@@ -42,12 +46,29 @@ def read_terms(job: Job[Any], column: str | None) -> TermList:
             if isinstance(part, Address)
             else terms_in_table(Records(part, ()), column, "The input")
             for source in job.inputs
-            for part in _files_and_tables(job, source, "terms")
+            for part in _files_and_tables(job, source, _terms_of)
         ]
     )
 
 
-def _files_and_tables(job: Job[Any], source: Documents, table_of_run: str) -> list[Address | pa.Table]:
+def _neighbors_of(run: Run) -> pa.Table:
+    neighbors = run.table("neighbors")
+    if named_measure(run.settings.get("similarity", "cosine")).is_distance:
+        raise InputError(
+            f"{run.folder.address} holds distances, and a greater weight must mean a closer tie; "
+            "find the neighbours with --similarity cosine or mcs."
+        )
+    return neighbors
+
+
+def _terms_of(run: Run) -> pa.Table:
+    # Two labels may share a term, and that is no fault of the input's.
+    return pa.table({"term": run.table("terms")["term"].unique()})
+
+
+def _files_and_tables(
+    job: Job[Any], source: Documents, of_run: Callable[[Run], pa.Table]
+) -> list[Address | pa.Table]:
     kind = kind_of(source)
     if kind in ("spark", "catalogue"):
         table = source.removeprefix("table:") if kind == "catalogue" else source
@@ -55,9 +76,7 @@ def _files_and_tables(job: Job[Any], source: Documents, table_of_run: str) -> li
     if kind != "location":
         return [in_memory(source).table]
     if is_run(Address.of(source)):
-        found = Run(source).table(table_of_run)
-        # Two labels may share a term, and that is no fault of the input's.
-        return [pa.table({"term": found["term"].unique()}) if table_of_run == "terms" else found]
+        return [of_run(Run(source))]
     files: dict[str, Address] = {}
     for piece in pieces_of([source]):
         if isinstance(piece, TableFile):

@@ -7,10 +7,10 @@ _MOST_CLUSTERS, _MOST_MEMBERS = 30, 6
 
 
 def summarize(run: Run) -> str:
-    counts = run.counts
+    counts, edge = run.counts, "weighted edge" if run.metrics["weighted"] else "edge"
     headline = (
         f"Found {counted(counts['clusters'], 'group')} in a graph of {counts['documents']:,} vertices and "
-        f"{counted(counts['edges'], 'edge')}: {overlap(run)}."
+        f"{counted(counts['edges'], edge)}: {overlap(run)}."
     )
     return framed(run, headline, *largest_clusters(run, "group", "central members"))
 

@@ -1,8 +1,7 @@
 """Reading a graph from rows of source, target and perhaps weight, with or without a header."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -14,27 +13,10 @@ from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.decoding import read_text
 from textkin.storage.edge_cells import split_lines
+from textkin.storage.edge_headers import END_NAMES, NUMBER, choose_columns, find_header, named_ends
 from textkin.storage.formats import grid
-from textkin.storage.formats.records import column_key
 from textkin.storage.tables import read_records
 
-_SOURCE = {"source", "src", "from", "fromnodeid", "id", "origine", "de", "源", "起点", "源节点"}
-_TARGET = {
-    "target",
-    "dst",
-    "dest",
-    "destination",
-    "to",
-    "tonodeid",
-    "neighbor",
-    "cible",
-    "vers",
-    "目标",
-    "终点",
-    "目标节点",
-}
-_WEIGHT = {"weight", "score", "value", "count", "poids", "权重"}
-_NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 _THOUSANDS = r"^[1-9]\d{0,2},\d{3}$"
 
 
@@ -45,6 +27,7 @@ class EdgeRows:
     ends: pa.DictionaryArray
     weights: Floats | None
     rejected: list[str]
+    lacks_header: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +39,8 @@ class EdgeList:
     targets: Ints
     weights: Floats
     rejects: pa.Table
+    is_weighted: bool
+    lacks_header: bool
 
     @classmethod
     def join(cls, parts: Iterable[EdgeRows]) -> "EdgeList":
@@ -76,8 +61,20 @@ class EdgeList:
             "reason": pa.repeat("it lacks a source or a target", len(rejected)),
         }
         return cls(
-            ends[0].dictionary.take(order), sources, targets, np.concatenate(weights), pa.table(rejects)
+            ends[0].dictionary.take(order),
+            sources,
+            targets,
+            np.concatenate(weights),
+            pa.table(rejects),
+            is_weighted=any(part.weights is not None for part in parts),
+            lacks_header=parts[0].lacks_header,
         )
+
+    def possible_header(self) -> list[str]:
+        """The first row's two names, if it was taken for an edge and no other row has either."""
+        ends = [self.sources[0], self.targets[0]]
+        uses = sum(np.count_nonzero(side == end) for side in (self.sources, self.targets) for end in ends)
+        return self.ids.take(ends).to_pylist() if self.lacks_header and uses == 2 else []
 
 
 def edges_in_file(address: Address, encoding: str | None, sheet: str | None) -> Iterator[EdgeRows]:
@@ -86,10 +83,10 @@ def edges_in_file(address: Address, encoding: str | None, sheet: str | None) -> 
         records = read_records(address, (), encoding)
         yield edges_in_table(records.table, name, records.lines)
     elif address.format == ".xlsx":
-        records = read_records(address, _SOURCE | _TARGET, sheet=sheet)
-        # The workbook's reader took one row for a header, which may be an edge.
+        records = read_records(address, END_NAMES, sheet=sheet)
+        # The workbook's reader took one row for a header, which may be an edge, and named its blank cells.
         rows = [
-            records.table.column_names,
+            ["" if cell == "column 1" else cell for cell in records.table.column_names],
             *zip(*(_text(cells).to_pylist() for cells in records.table), strict=True),
         ]
         lines = np.array([min(records.lines, default=2) - 1, *records.lines])
@@ -99,7 +96,7 @@ def edges_in_file(address: Address, encoding: str | None, sheet: str | None) -> 
 
 
 def edges_in_table(table: pa.Table, name: str, lines: Sequence[int] = ()) -> EdgeRows:
-    columns = _named_columns(table.column_names) or _plain_columns(table.num_columns, name)
+    columns = choose_columns(table.column_names, table.num_columns, name)
     return _to_edges(
         [_text(table[place]) for place in columns], np.asarray(lines or range(1, len(table) + 1)), name
     )
@@ -112,14 +109,11 @@ def _edges_in_cells(chunks: Iterator[tuple[pa.ListArray, Ints]], name: str) -> I
     sample = [
         [(cell or "").strip() for cell in row] for row in rows[: 4 * grid.HEADER_SEARCH_ROWS].to_pylist()
     ]
-    header = next((row for row in range(min(len(sample), 10)) if _named_columns(sample[row])), None)
-    if header is not None:
-        first, columns, width = header + 1, _named_columns(sample[header]), len(sample[header])
-    else:
-        first = next((row for row, cells in enumerate(sample) if grid.filled(cells) > 1), 0)  # below a title
-        first += _looks_like_header(sample[first], sample[first + 1 :])
-        width = max(map(len, sample[first:]), default=2)
-        columns = _plain_columns(width, name)
+    if "*vertices" in (cell.lower() for row in sample for cell in row[:1]):
+        raise InputError(f"{name} is a Pajek network; save it as a source and a target on each line.")
+    header, first = find_header(sample)
+    width = len(header) if named_ends(header) else max(map(len, sample[first:]), default=2)
+    columns = choose_columns(header, width, name)
     for cells, numbers in chain([(rows[first:], lines[first:])], chunks):
         starts, widths = cells.offsets.to_numpy()[:-1], pc.list_value_length(cells).to_numpy()
         for line in numbers[widths > width][:1]:
@@ -129,49 +123,7 @@ def _edges_in_cells(chunks: Iterator[tuple[pa.ListArray, Ints]], name: str) -> I
         picked = [
             _text(cells.values.take(pa.array(starts + place, mask=widths <= place))) for place in columns
         ]
-        yield _to_edges(picked, numbers, name)
-
-
-def _named_columns(names: Sequence[str]) -> list[int]:
-    """Where the source, the target and any weight are, if the names say so."""
-    keys = [column_key(name).lstrip("#") for name in names]
-    # Gephi's tables have an id for each edge beside its source.
-    keys = ["" if key == "id" and len(_SOURCE.intersection(keys)) > 1 else key for key in keys]
-    found = [
-        [place for place, key in enumerate(keys) if key in kind][:1] for kind in (_SOURCE, _TARGET, _WEIGHT)
-    ]
-    if not (found[0] and found[1]):
-        return []
-    columns = list(chain(*found))
-    return (
-        [0, 1, 2]
-        if columns == [0, 1] and len(keys) == 3 and keys[2] not in ("type", "label", "")
-        else columns
-    )
-
-
-def _plain_columns(width: int, name: str) -> list[int]:
-    if width not in (2, 3):
-        raise InputError(
-            f"{name} must have 2 or 3 columns, not {width}; give source, target and perhaps weight, "
-            "or a header with those names."
-        )
-    return list(range(width))
-
-
-def _looks_like_header(row: list[str], below: list[list[str]]) -> bool:
-    """It has words above columns of numbers, or names such as gene1 and gene2 that no vertex resembles."""
-    if len(row) < 2 or not below:
-        return False
-    numeric = [
-        all(re.match(_NUMBER, cells[place].replace(",", ".")) for cells in below if len(cells) > place)
-        and not re.match(_NUMBER, cell.replace(",", "."))
-        for place, cell in enumerate(row)
-    ]
-    stem, ends = row[0].lower()[:-1], [cell.lower() for cell in row[:2]]
-    paired = ends in ([f"{stem}1", f"{stem}2"], [f"{stem}a", f"{stem}b"]) and len(stem.encode()) > 2
-    resembled = any(cell.lower().startswith(stem) for cells in below for cell in cells[:2])
-    return all(numeric[:2]) or any(numeric[2:]) or (paired and not resembled)
+        yield replace(_to_edges(picked, numbers, name), lacks_header=not header)
 
 
 def _text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -202,7 +154,7 @@ def _to_weights(cells: pa.Array, lines: Ints, name: str) -> Floats:
     with_comma = cells.filter(pc.match_substring(cells, ","))
     is_decimal = not pc.all(pc.match_substring_regex(with_comma, _THOUSANDS), min_count=0).as_py()
     text = pc.replace_substring(cells, ",", ".") if is_decimal else cells
-    numbers = pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
+    numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
     weights = numbers.to_numpy(zero_copy_only=False)
     for row in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
         cell = cells[row].as_py()

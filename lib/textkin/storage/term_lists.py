@@ -3,19 +3,25 @@
 from dataclasses import dataclass
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.columns import Columns
 from textkin.storage.decoding import read_text
-from textkin.storage.formats.json_rows import parse_lines
+from textkin.storage.formats import grid
+from textkin.storage.formats.delimited import parse_delimited
 from textkin.storage.formats.records import Records, column_key, to_column
 from textkin.storage.pieces import numbered
 from textkin.storage.rows import to_rows
 from textkin.storage.tables import TABLE_FORMATS, read_records
+from textkin.storage.term_lines import split_terms
 
-_USUAL_COLUMNS = ("term", "text", "terms", "word", "words", "terme", "termes", "mot", "术语", "词语", "词")
+_USUAL_COLUMNS = (
+    *("term", "text", "terms", "word", "words", "keyword", "keywords"),
+    *("terme", "termes", "mot", "mots", "术语", "词语", "词", "关键词"),
+)
+# For `Columns.or_remembered`: a table of labelled terms may call its ids "term".
+LABELLED_TERMS = Columns(id="term")
 LONGEST_TERM = 200
 MOST_TERMS = 300_000
 
@@ -47,12 +53,15 @@ class TermList:
 
 
 def terms_in_file(address: Address, column: str | None, encoding: str | None, sheet: str | None) -> pa.Table:
-    if address.format not in TABLE_FORMATS:
-        lines = parse_lines(read_text(address, encoding))
-        # Word lists often follow each term with a tab and its frequency.
-        terms = pc.list_element(pc.split_pattern(pc.utf8_ltrim_whitespace(lines.table["text"]), "\t"), 0)
-        return terms_in_table(Records(pa.table({"term": terms}), lines.lines), None, str(address))
-    records = read_records(address, [column] if column else _USUAL_COLUMNS, encoding, sheet)
+    expected = [column] if column else _USUAL_COLUMNS
+    if address.format in TABLE_FORMATS:
+        records = read_records(address, expected, encoding, sheet)
+    else:
+        text = read_text(address, encoding)
+        header = text.lstrip().partition("\n")[0].split("\t")
+        if len(header) < 2 or not grid.names_found(header, expected):
+            return terms_in_table(split_terms(text), None, str(address))
+        records = parse_delimited(text, str(address), expected)
     table = records.table
     may_lack_header = address.format in (".csv", ".tsv", ".xlsx") and table.num_columns == 1
     if may_lack_header and not (column or _usual_column(table)):
