@@ -7,6 +7,7 @@ import pytest
 import textkin
 from tests.lexicon.tiny_wordnet import MONEY, MUSIC, RIVERS, SYNSETS, TERMS, write_files
 from textkin.errors import InputError
+from textkin.storage.term_lines import split_terms
 
 DOMAINS = [{*MONEY, "bank", "note"}, {*MUSIC, "note"}, {*RIVERS, "bank"}]
 
@@ -78,6 +79,17 @@ def test_known_terms_name_and_guide_the_domains(concepts, tmp_path):
     assert same(members.values(), DOMAINS)
 
 
+def test_known_and_true_labels_under_other_column_names(concepts):
+    known = {
+        "word": ["loan", "debt", "coin", "lake", "song"],
+        "field": ["money", "Money", "money", "sea", "art"],
+    }
+    run = concepts(known=known, id_column="word", label_column="field")
+    assert by_name(run) == dict(zip(("money", "art", "sea"), DOMAINS, strict=True))
+    truth = {"term": [*MONEY, *MUSIC], "label": ["a"] * len(MONEY) + ["b"] * len(MUSIC)}
+    assert textkin.evaluate(run, truth=truth)["f"] == 1
+
+
 def test_a_corpus_places_terms_that_the_wordnet_lacks(concepts, master):
     corpus = [
         f"The {word} and the {jargon}."
@@ -129,11 +141,29 @@ def test_tiny_lists(concepts, terms, options):
         ("t.csv", "Our glossary\n\nId;TERM\n", "1;{}\n"),
         ("t.tsv", "text\tlabel\n", "{}\tx\n"),
         ("t.jsonl", "", '{{"term": "{}"}}\n'),
+        ("t.txt", "id\tterm\n", "7\t{}\n"),
+        ("t.txt", "# Our glossary\n", "12. {}\n"),
+        ("t.md", "", "- {}\n"),
+        ("t.txt", "", '"{}",\n'),
+        ("t.txt", "", "{},12\n"),
+        ("t.txt", "", "{}, "),
     ],
 )
 def test_term_lists_as_people_save_them(concepts, tmp_path, name, header, pattern):
     (tmp_path / name).write_text(header + "".join(map(pattern.format, TERMS)))
     assert same(domains_of(concepts(tmp_path / name, domains=3)), DOMAINS)
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("银行 12 n\n贷款 3\n河流\n", ["银行", "贷款", "河流"]),
+        ("1、银行、贷款\n2.河流\n", ["银行", "贷款", "河流"]),
+        ("Catch 22\nWindows 10\n2,4-D\n#tag\n1. FC Köln\n3.5 inch\n", None),
+    ],
+)
+def test_only_what_surrounds_a_term_is_dropped(text, terms):
+    assert split_terms(text).table["term"].to_pylist() == (terms or text.splitlines())
 
 
 def test_every_row_is_in_the_export(concepts, tmp_path):
@@ -155,6 +185,7 @@ def test_the_result_of_terms_is_an_input(concepts):
         ({"a": ["x"], "b": ["y"]}, {}, "no column 'term' or 'text'"),
         (TERMS, {"domains": 50}, "fewer --domains"),
         (TERMS, {"threshold": 0.5}, "belongs to --method ksim"),
+        (TERMS, {"min_size": 5}, "--min-size belongs to --method ksim"),
         (TERMS, {"method": "ksim", "domains": 3}, "no use for --domains"),
         (TERMS, {"known": {"id": ["loan"], "label": ["a"]}}, "one label"),
         (TERMS, {"known": {"id": ["loan", "lake"], "label": ["a", "b"]}, "domains": 1}, "raise --domains"),

@@ -38,6 +38,27 @@ def test_several_labels_for_an_id_are_scored_as_a_cover(run, sample_rows):
     assert scores["f"] < scores["reverse_f"]
 
 
+def test_labels_are_compared_as_train_merges_them(run, sample, sample_rows):
+    untidy = [row | {"label": row["label"].upper().replace("N", "Ｎ")} for row in sample_rows[::3]]
+    for result in (run, textkin.train(sample, classifier="bayes")):
+        expected = textkin.evaluate(result, truth=sample)
+        assert textkin.evaluate(result, truth=[*sample_rows, *untidy]) == expected
+    assert textkin.evaluate(result, truth=untidy)["accuracy"] > 0.9
+
+
+def test_labels_that_predict_was_given_are_not_scored(sample, sample_rows, cli, tmp_path):
+    textkin.train(sample, classifier="bayes", output=tmp_path / "model")
+    rows = [row | {"label": "given" if number >= 44 else None} for number, row in enumerate(sample_rows)]
+    (path := tmp_path / "partly.json").write_text(json.dumps(rows))
+    run = tmp_path / "run"
+    _, summary, _ = cli("predict", path, "--model", tmp_path / "model", "--only-unlabelled", "-o", run)
+    assert "100 given and 44 predicted" in summary
+    scores = textkin.evaluate(run, truth=sample)
+    assert [scores[name] for name in ("given", "scored", "coverage", "accuracy")] == [100, 44, 1, 1]
+    with pytest.raises(textkin.InputError, match="given all of these labels"):
+        textkin.evaluate(run, truth=path)
+
+
 @pytest.mark.parametrize(
     ("truth", "message"),
     [

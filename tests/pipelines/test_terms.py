@@ -92,6 +92,11 @@ def test_labels_are_needed_and_unlabelled_documents_are_left_out():
     assert found([("a", "the"), ("b", "of")]) == {}
 
 
+def test_labels_that_differ_in_case_are_one():
+    rows = [("sport", "goal"), ("Sport", "a goal"), ("sport", "the goal"), ("money", "loan")]
+    assert set(found(rows)) == {("sport", "goal"), ("money", "loan")}
+
+
 def test_engines_batches_and_row_order_change_nothing(master, sample, sample_rows, request):
     expected = textkin.terms(sample, top=5).terms
     request.getfixturevalue("small_batches")

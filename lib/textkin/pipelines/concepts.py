@@ -1,6 +1,7 @@
 """The `concepts` command."""
 
 import re
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -16,16 +17,18 @@ from textkin.pipelines.concepts_ksim import place_by_ksim
 from textkin.pipelines.concepts_tables import write_domains, write_senses
 from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.job import Job
+from textkin.pipelines.labels import merge_spellings
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.reading import read_labels
 from textkin.pipelines.tokens import TokenizedCorpus, tokenize
 from textkin.pipelines.whole_inputs import read_terms
 from textkin.reporting.layout import counted
-from textkin.settings.lexicon import MOST_DOMAINS, ConceptsOptions
+from textkin.settings.lexicon import MOST_DOMAINS, ConceptsOptions, EntropyOptions
+from textkin.settings.option import fields_of
 from textkin.storage.columns import Columns
 from textkin.storage.inputs import Documents, kind_of
 from textkin.storage.run import Run
-from textkin.storage.term_lists import TermList
+from textkin.storage.term_lists import LABELLED_TERMS, TermList
 from textkin.storage.term_models import TermModel
 from textkin.storage.wordnets import WordnetSources
 
@@ -43,12 +46,16 @@ def concepts(*terms: Documents, **options: Unpack[ConceptsOptions]) -> Run:
         known_input, corpus_input = (held.get(name, settings[name]) for name in ("known", "corpus"))
         _check_method(settings, known=known_input, corpus=corpus_input, domains=settings["domains"])
         sources = WordnetSources.of(settings["wordnet"])
+        # The id and text columns are the corpus's if there is one. Only known terms have a use for labels.
+        named = Columns.named_in(settings)
+        of_terms = named if corpus_input is None else Columns(label=named.label)
         with job.stage("read"):
-            column = settings["text_column"][0] if settings["text_column"] and corpus_input is None else None
-            listed = read_terms(job, column)
+            listed = read_terms(job, next(iter(of_terms.text), None))
             _count_rows(job, listed)
-            known = [] if known_input is None else _read_known(job, known_input)
-        corpus = None if corpus_input is None else read_corpus(job, other=[corpus_input])
+            known = [] if known_input is None else _read_known(job, known_input, of_terms)
+        corpus = (
+            None if corpus_input is None else read_corpus(job, [corpus_input], replace(named, label=None))
+        )
         corpus_key = corpus.content_key if corpus else None
         if job.is_new(listed.terms, job.counts["rejected"], sources.key, known, corpus_key):
             with job.stage("wordnet"):
@@ -65,8 +72,10 @@ def _is_in_memory(value: Any) -> bool:
 
 def _check_method(settings: Any, **of_hybrid: Any) -> None:
     if settings["method"] == "hybrid":
-        if settings["threshold"] is not None:
-            raise InputError("--threshold belongs to --method ksim; add that, or drop the threshold.")
+        fields = fields_of(ConceptsOptions)
+        for field in (fields[name] for name in ("threshold", *fields_of(EntropyOptions))):
+            if settings[field.name] != field.option.default:
+                raise InputError(f"{field.flag} belongs to --method ksim; add that, or drop {field.flag}.")
     elif given := [name for name, value in of_hybrid.items() if value is not None]:
         raise InputError(f"--method ksim has no use for --{given[0]}; drop one of the two.")
 
@@ -83,13 +92,14 @@ def _count_rows(job: Job[Any], listed: TermList) -> None:
         raise InputError(f"The input has only {counted(len(listed.terms), 'term')}; ask for fewer --domains.")
 
 
-def _read_known(job: Job[Any], source: Documents) -> list[tuple[str, str]]:
+def _read_known(job: Job[Any], source: Documents, named: Columns) -> list[tuple[str, str]]:
     """Each (term, label), with the term as the wordnet spells it."""
-    table = read_labels(job, source, Columns(id="term", optional=("term",)))
+    table = read_labels(job, source, named.or_remembered(LABELLED_TERMS))
     # A table without ids gets its row numbers for them.
     if all(re.fullmatch(r"(.*:)?\d+", term) for term in table["id"].to_pylist()):
         raise InputError("--known has no column of terms; call that column id or term.")
-    pairs = sorted(set(zip(spell(table["id"].to_pylist()), table["label"].to_pylist(), strict=True)))
+    names = merge_spellings(table["label"].combine_chunks()).to_pylist()
+    pairs = sorted(set(zip(spell(table["id"].to_pylist()), names, strict=True)))
     labels = len({label for _, label in pairs})
     if labels > (job.settings["domains"] or MOST_DOMAINS):
         advice = "raise --domains" if labels <= MOST_DOMAINS else f"keep at most {MOST_DOMAINS}"

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.evaluation.judging import judge_cover, judge_labels, judge_partition
+from textkin.pipelines.labels import merge_spellings
 from textkin.pipelines.lifecycle import resolve_settings
 from textkin.pipelines.reading import read_labels
 from textkin.pipelines.work import Work
@@ -16,6 +17,7 @@ from textkin.settings.common import EvaluateOptions
 from textkin.settings.option import Location
 from textkin.storage.columns import Columns
 from textkin.storage.run import Run
+from textkin.storage.term_lists import LABELLED_TERMS
 
 # A graph's smaller groups are single edges, which no method can tell from any other edge.
 _SMALLEST_COMMUNITY = 3
@@ -36,10 +38,11 @@ def evaluate(run: Location, **options: Unpack[EvaluateOptions]) -> Evaluation:
         raise InputError("Name the true labels with --truth FILE.")
     stored = Run(run)
     column = "label" if "predictions" in stored.tables else "cluster"
-    results = stored.table("predictions" if column == "label" else "assignments", ["id", column])
-    columns = Columns.named_in(settings).or_remembered(Columns.named_in(stored.settings))
+    results = stored.table("predictions" if column == "label" else "assignments", ["id", column, "score"])
+    usual = LABELLED_TERMS if stored.command == "concepts" else Columns.named_in(stored.settings)
     with closing(Work("evaluate", [truth], settings)) as work:
-        labels = read_labels(work, truth, columns)
+        labels = read_labels(work, truth, Columns.named_in(settings).or_remembered(usual))
+    labels, results = _spelled_alike(labels, results)
 
     known = labels.filter(pc.is_in(labels["id"], results["id"]))
     if not known:
@@ -47,13 +50,17 @@ def evaluate(run: Location, **options: Unpack[EvaluateOptions]) -> Evaluation:
             f"No id with a true label is in the run, whose ids look like {results['id'][0].as_py()!r}; "
             "check --id-column."
         )
+    in_run = _distinct(known["id"])
+    if column == "label":
+        known = _without_given(known, results)
     decided = results.filter(results["label"].is_valid() if column == "label" else pc.field("cluster") >= 0)
     judged = decided.filter(pc.is_in(decided["id"], known["id"]))
     scores: dict[str, Any] = {
         "documents": _distinct(results["id"]),
         "labelled": _distinct(known["id"]),
         "scored": _distinct(judged["id"]),
-        "not_in_run": _distinct(labels["id"]) - _distinct(known["id"]),
+        "given": in_run - _distinct(known["id"]),
+        "not_in_run": _distinct(labels["id"]) - in_run,
         "coverage": _distinct(judged["id"]) / _distinct(known["id"]),
     }
     one_each = len(known) == scores["labelled"] and len(judged) == scores["scored"]
@@ -69,6 +76,27 @@ def evaluate(run: Location, **options: Unpack[EvaluateOptions]) -> Evaluation:
         cover = (decided, _SMALLEST_COMMUNITY) if stored.command == "communities" else (judged, 1)
         scores |= {"clusters": _distinct(decided["cluster"]), **judge_cover(known, *cover)}
     return Evaluation(scores, as_json=settings["json"])
+
+
+def _spelled_alike(truth: pa.Table, results: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Both, with one spelling for the labels that `train` takes for one."""
+    predicted = results["label"].chunks if "label" in results.column_names else []
+    merged = merge_spellings(pa.concat_arrays([*truth["label"].chunks, *predicted]))
+    if predicted:
+        results = results.set_column(1, "label", merged[len(truth) :])
+    truth = pa.table({"id": truth["id"], "label": merged[: len(truth)]})
+    return truth.group_by(["id", "label"], use_threads=False).aggregate([]), results
+
+
+def _without_given(truth: pa.Table, predictions: pa.Table) -> pa.Table:
+    """`predict --only-unlabelled` copies the input's labels, with no score. The model earned none of them."""
+    given = predictions.filter(pc.field("label").is_valid() & pc.field("score").is_null())
+    truth = truth.filter(pc.invert(pc.is_in(truth["id"], given["id"])))
+    if not truth:
+        raise InputError(
+            "The run was given all of these labels; score it on others, or predict without --only-unlabelled."
+        )
+    return truth
 
 
 def _distinct(column: pa.ChunkedArray) -> int:

@@ -34,27 +34,35 @@ class Labels:
         return np.bincount(self.codes[self.labelled])
 
 
-def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
-    """Labels that differ only in case, width or spacing are one class, under its commonest spelling."""
-    tally = pc.value_counts(corpus.labels.drop_null()).to_pylist()
+def merge_spellings(labels: pa.Array) -> pa.Array:
+    """Labels that differ only in case, width or spacing are one, under its commonest spelling."""
+    tally = pc.value_counts(labels.drop_null()).to_pylist()
     spellings = [row["values"] for row in sorted(tally, key=lambda row: (-row["counts"], row["values"]))]
     commonest: dict[str, str] = {}
-    name_of = {spelling: commonest.setdefault(_plain(spelling), spelling) for spelling in spellings}
-    names = sorted(commonest.values())
-    _check(names)
-    code_of = {name: code for code, name in enumerate(names)}
-    codes = np.array([*(code_of[name] for name in name_of.values()), UNLABELLED], np.int32)
-    places = pc.index_in(corpus.labels, pa.array(spellings, corpus.labels.type)).fill_null(-1)
-    labels = Labels(names, corpus.ids, codes[places.to_numpy()])
+    names = [commonest.setdefault(_plain(spelling), spelling) for spelling in spellings]
+    return pa.array(names, pa.string()).take(pc.index_in(labels, pa.array(spellings, labels.type)))
 
+
+def number_labels(job: Job[Any], corpus: Corpus) -> Labels:
+    merged = merge_spellings(corpus.labels)
+    pairs = pa.table({"given": corpus.labels, "name": merged}).filter(pc.field("given") != pc.field("name"))
+    if changes := sorted({f"{row['given']!r} as {row['name']!r}" for row in pairs.to_pylist()}):
+        job.notes.append(f"Read the label {_some(changes)}.")
+    names = merged.drop_null().unique().sort()
+    return Labels(names.to_pylist(), corpus.ids, pc.index_in(merged, names).fill_null(UNLABELLED).to_numpy())
+
+
+def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
+    """The labels, if a classifier can learn them."""
+    labels = number_labels(job, corpus)
+    names = labels.names
+    _check(names)
     unlabelled = len(corpus) - len(labels.labelled)
     job.counts |= {"labelled": len(labels.labelled), "unlabelled": unlabelled, "classes": len(names)}
     if unlabelled:
         job.notes.append(
             f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
         )
-    if merged := [f"{spelling!r} as {name!r}" for spelling, name in name_of.items() if spelling != name]:
-        job.notes.append(f"Read the label {_some(merged)}.")
     if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
         job.notes.append(f"Learnt from a single example, and so not validated: {_some(lonely)}.")
     return labels

@@ -13,8 +13,9 @@ from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
 from textkin.lexicon import extraction
 from textkin.lexicon.phrases import Phrases
-from textkin.pipelines.corpus import Corpus, read_corpus
+from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.job import Job
+from textkin.pipelines.labels import UNLABELLED, Labels, number_labels
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, choose_analyzer, tokenize
 from textkin.reporting.layout import counted
@@ -36,31 +37,31 @@ def terms(*documents: Documents, **options: Unpack[TermsOptions]) -> Run:
     """
     with open_job("terms", documents, options) as job:
         corpus = read_corpus(job)
-        names, labels = _number_labels(job, corpus)
+        labels = number_labels(job, corpus)
+        _check_labels(job, labels)
         if job.is_new(corpus.fingerprint):
-            batches = _labelled_phrases(job, tokenize(job, corpus), labels)
+            batches = _labelled_phrases(job, tokenize(job, corpus), labels.codes)
             with job.stage("terms"):
-                found = _extract(job, batches, np.bincount(labels[labels >= 0]))
+                found = _extract(job, batches, labels.sizes)
+            names = pa.array(labels.names)
             found = found.set_column(found.column_names.index("label"), "label", names.take(found["label"]))
             job.write("terms.parquet", found.select(["label", "term", "relevance", "consensus", "score"]))
             job.counts |= {"labels": len(names), "terms": len(found)}
-            if bare := sorted(set(names.to_pylist()) - set(found["label"].to_pylist())):
+            if bare := sorted(set(labels.names) - set(found["label"].to_pylist())):
                 job.notes.append(
                     f"No term is in two documents of {counted(len(bare), 'label')}, such as {bare[0]}."
                 )
     return job.run
 
 
-def _number_labels(job: Job[Any], corpus: Corpus) -> tuple[pa.Array, Ints]:
-    names = corpus.labels.drop_null().unique().sort()
-    if len(names) < 2:
+def _check_labels(job: Job[Any], labels: Labels) -> None:
+    if len(labels.names) < 2:
         raise InputError(
-            f"`terms` compares labels, and the input has {counted(len(names), 'label')}; "
+            f"`terms` compares labels, and the input has {counted(len(labels.names), 'label')}; "
             "give documents of two or more, and name their column with --label-column."
         )
-    if unlabelled := corpus.labels.null_count:
+    if unlabelled := len(labels.codes) - len(labels.labelled):
         job.notes.append(f"Left out {counted(unlabelled, 'document')} without a label.")
-    return names, pc.index_in(corpus.labels, names).fill_null(-1).to_numpy()
 
 
 def _labelled_phrases(job: Job[Any], tokenized: TokenizedCorpus, labels: Ints) -> Dataset[Labelled]:
@@ -68,7 +69,7 @@ def _labelled_phrases(job: Job[Any], tokenized: TokenizedCorpus, labels: Ints) -
 
     def prepare(batch: TokenBatch) -> Iterator[Labelled]:
         labels = shared.value[batch.ordinals]
-        if len(rows := np.flatnonzero(labels >= 0)):
+        if len(rows := np.flatnonzero(labels != UNLABELLED)):
             tokens = batch.tokens if len(rows) == len(labels) else batch.tokens.take(rows)
             yield Phrases(tokens, analyzer(tokens)), labels[rows]
 

@@ -10,8 +10,13 @@ _MOST_ROWS = 40
 
 def summarize(run: Run) -> str:
     if "predictions" in run.tables:
-        sizes = Counter(run.table("predictions")["label"].to_pylist())
+        predictions = run.table("predictions")
+        sizes = Counter(predictions["label"].to_pylist())
         undecided, verb = sizes.pop(None, 0), "have a label"
+        if given := predictions["score"].null_count:
+            verb += f": {given:,} given and {sizes.total() - given:,} predicted"
+        if undecided:
+            verb += ". The rest scored below --min-score"
         table = aligned(["label", "documents"], sizes.most_common(_MOST_ROWS))
     else:
         sizes = Counter(run.table("assignments")["cluster"].to_pylist())
