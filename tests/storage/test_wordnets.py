@@ -1,13 +1,18 @@
+import codecs
 import gzip
 import tarfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
 
-import httpx
 import pytest
 import wn
 
 from tests.lexicon.tiny_wordnet import SYNSETS, lmf, write_files
 from textkin.errors import InputError
 from textkin.storage import wordnets
+
+PUBLISHED = {"omw-en": "en", "omw-cmn": "zh", "omw-fr": "fr"}
 
 
 @pytest.fixture(autouse=True)
@@ -16,8 +21,26 @@ def files(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(wn.config, "_data_directory", tmp_path / "wn")
     monkeypatch.setattr(wn.config, "_dbpath", tmp_path / "wn" / "wn.db")
-    monkeypatch.setattr(wn, "download", lambda *_, **__: pytest.fail("nothing should be downloaded"))
+    for name in PUBLISHED:
+        monkeypatch.setitem(wn.config.index[name]["versions"]["2.0"], "resource_urls", [])
     return write_files(tmp_path)
+
+
+@pytest.fixture
+def releases(files, tmp_path, monkeypatch):
+    """A folder of packages, served on this machine in place of the published ones."""
+    (folder := tmp_path / "releases").mkdir()
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        for name, language in PUBLISHED.items():
+            with tarfile.open(folder / name, "w:xz") as package:
+                package.add(files[language], f"{name}/{name}.xml")
+                package.addfile(tarfile.TarInfo(f"{name}/LICENSE"))
+            urls = wn.config.index[name]["versions"]["2.0"]["resource_urls"]
+            urls.append(f"http://127.0.0.1:{server.server_port}/{name}")
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield folder
+        server.shutdown()
 
 
 def load(*given):
@@ -30,6 +53,12 @@ def test_lexicons_join_by_their_index_and_leave_wns_database_alone(files, tmp_pa
     (sense,) = wordnet.synsets.take(wordnet.senses[[row]].indices).to_pylist()
     assert (sense["id"], sense["gloss"]) == ("tiny-en-shore", SYNSETS["shore"][1])
     assert not (tmp_path / "wn").exists()
+
+
+def test_a_file_that_an_editor_saved(files):
+    expected = load(files["en"]).synsets
+    files["en"].write_bytes(codecs.BOM_UTF8 + files["en"].read_bytes().replace(b"\n", b"\r\n"))
+    assert load(files["en"]).synsets == expected
 
 
 def test_the_cache_goes_by_content(files, tmp_path, monkeypatch):
@@ -79,30 +108,24 @@ def test_a_missing_wordnet_says_how_to_get_one(given):
         load(*given)
 
 
-def test_a_language_is_downloaded_once_with_english(files, tmp_path, monkeypatch):
-    asked = []
-
-    def download(name, add, progress_handler):
-        asked.append((name, add))
-        with tarfile.open(archive := tmp_path / str(len(asked)), "w:xz") as tar:
-            tar.add(files["zh" if "cmn" in name else "en"], "package/wordnet.xml")
-        return archive
-
-    monkeypatch.setattr(wn, "download", download)
-    assert "银行" in load("zh").words["word"].to_pylist()
-    load("ZH", "en")
-    assert asked == [("omw-cmn:2.0", False), ("omw-en:2.0", False)]
-    assert all(wn.config.get_project_info(name)["resource_urls"] for name, _ in asked)
+def test_a_language_is_downloaded_once_with_english(releases):
+    assert {"银行", "bank"} <= set(load("zh").words["word"].to_pylist())
+    (releases / "omw-en").unlink()
+    assert "banque" in load("FR", "en").words["word"].to_pylist()
+    assert not wn.config.database_path.exists()
 
 
-@pytest.mark.parametrize("error", [wn.Error("offline"), httpx.HTTPError("404")])
-def test_a_failed_download_says_what_to_do(monkeypatch, error):
-    def download(*_, **__):
-        raise error
-
-    monkeypatch.setattr(wn, "download", download)
-    with pytest.raises(InputError, match=r"Cannot download.*--wordnet FILE"):
+def test_a_failed_download_says_what_to_do(releases):
+    (releases / "omw-en").rename(releases / "whole")
+    with pytest.raises(InputError, match=r"check the network.*--wordnet FILE"):
         load("en")
+    (releases / "omw-en").write_bytes((releases / "whole").read_bytes()[:300])
+    with pytest.raises(InputError, match=r"downloads/\w+ is damaged.*delete it"):
+        load("en")
+    (damaged,) = wn.config.downloads_directory.iterdir()
+    damaged.unlink()
+    (releases / "whole").replace(releases / "omw-en")
+    assert len(load("en").synsets) == len(SYNSETS)
 
 
 def test_a_wordnet_that_wn_has_installed_is_not_downloaded(files):

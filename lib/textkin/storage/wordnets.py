@@ -1,5 +1,6 @@
 """Reading wordnets with the `wn` library, and keeping them compiled in the user's cache."""
 
+import codecs
 import logging
 import lzma
 import os
@@ -81,13 +82,13 @@ def _content_hash(file: Address) -> str:
         return xxh3_128_hexdigest(stream.read())
 
 
-def _parse(file: Address) -> list[Lexicon]:
+def _parse(file: Address, remedy: str = "replace it with a whole copy") -> list[Lexicon]:
     """Straight from the XML: the user's own `wn` database is neither read nor changed."""
     import wn.lmf
     import wn.project
 
     with tempfile.TemporaryDirectory(prefix="textkin-") as folder:
-        (copy := Path(folder, "wordnet")).write_bytes(file.read_bytes())
+        (copy := Path(folder, "wordnet")).write_bytes(file.read_bytes().removeprefix(codecs.BOM_UTF8))
         try:
             return [
                 lexicon
@@ -96,9 +97,7 @@ def _parse(file: Address) -> list[Lexicon]:
             ]
         # wn checks an element's attributes with assertions.
         except (wn.Error, AssertionError, KeyError, ValueError, EOFError, lzma.LZMAError, tarfile.TarError):
-            raise InputError(
-                f"{file} is damaged or is not a WN-LMF wordnet; replace it with a whole copy."
-            ) from None
+            raise InputError(f"{file} is damaged or is not a WN-LMF wordnet; {remedy}.") from None
 
 
 def _fetch(name: str) -> list[Lexicon]:
@@ -114,12 +113,17 @@ def _fetch(name: str) -> list[Lexicon]:
     _logger.info("Downloading the wordnet %s.", name)
     try:
         downloaded = wn.download(name, add=False, progress_handler=None)
-    except (wn.Error, httpx.HTTPError, OSError):
+    except (wn.Error, httpx.HTTPError, OSError) as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # wn reports Ctrl-C as a failure
+            raise error.__cause__ from None
+        path = getattr(error, "filename", None)
+        remedy = f"make {path} writable" if path else "check the network"
         raise InputError(
-            f"Cannot download the wordnet {name}; check the network, or fetch it elsewhere from "
+            f"Cannot download the wordnet {name}; {remedy}, or fetch it elsewhere from "
             "https://github.com/omwn/omw-data/releases and give it with --wordnet FILE."
         ) from None
-    return _parse(Address.of(downloaded))
+    # wn would return the same file again, even half of one or a proxy's error page.
+    return _parse(Address.of(downloaded), "delete it, and it will be downloaded again")
 
 
 def _arrays(wordnet: Wordnet) -> Iterator[tuple[str, Any]]:
