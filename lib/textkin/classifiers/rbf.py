@@ -12,7 +12,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints
 from textkin.classifiers.examples import Arrays, Examples
-from textkin.compiling import kernel
+from textkin.compiling import loop
 from textkin.similarity.threads import in_threads
 
 MOST_DOCUMENTS = 20_000  # 1.6 GB of kernel values
@@ -101,7 +101,7 @@ class RbfSvm:
         return SupportVectors(vectors[supports].T.tocsr(), weights[supports].astype(np.float32), gamma)
 
 
-@kernel()
+@loop
 def _sweep(
     closeness: Floats, signs: Floats, ridge: float, order: Ints, weights: Floats, outputs: Floats
 ) -> float:

@@ -6,7 +6,7 @@ A cluster is `inside`, the share of each vertex's weight that leads into it.
 import numpy as np
 
 from textkin.arrays import Bools, Floats, Ints
-from textkin.compiling import kernel
+from textkin.compiling import kernel, loop, step
 
 # Offsets, neighbours, shares and lone entropies. The edge from v to u holds v's share of u's weight.
 Graph = tuple[Ints, Ints, Floats, Floats]
@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 _LEAST_PULL = 0.3
 
 
-@kernel()
+@step
 def binary_entropy(p: float) -> float:
     if p < _ROUNDING or p > 1 - _ROUNDING:
         return 0.0
@@ -56,7 +56,7 @@ def lone_entropies(offsets: Ints, shares: Floats) -> Floats:
     return lone
 
 
-@kernel()
+@loop
 def membership_cost(graph: Graph, inside: Floats, v: Vertex, presence: float) -> float:
     """The graph's entropy with v in the cluster, less its entropy without. `presence` is 1 if it is in."""
     offsets, neighbors, shares, lone = graph
@@ -70,7 +70,7 @@ def membership_cost(graph: Graph, inside: Floats, v: Vertex, presence: float) ->
     return cost
 
 
-@kernel()
+@loop
 def move(graph: Graph, inside: Floats, v: Vertex, direction: float) -> None:
     """Add v to the cluster (1) or take it out (-1)."""
     offsets, neighbors, shares, _ = graph
@@ -100,7 +100,7 @@ def _shed(graph: Graph, inside: Floats, seed: int, members: Ints, spare_above: f
     return size
 
 
-@kernel()
+@step
 def _grow(
     graph: Graph, inside: Floats, members: Ints, size: int, is_member: Bools, tried: Ints, min_share: float
 ) -> int:
@@ -124,7 +124,7 @@ def _grow(
     return size
 
 
-@kernel()
+@step
 def _completes(graph: Graph, is_member: Bools, size: int, v: Vertex) -> bool:
     """Whether v has an edge to every other member, and matters to them, wherever else it belongs."""
     offsets, neighbors, shares, _ = graph

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, take_rows
-from textkin.compiling import kernel
+from textkin.compiling import kernel, step
 from textkin.lexicon.taxonomy import Taxonomy, build_taxonomy
 from textkin.lexicon.wordnet import NO_SENSE, Wordnet
 
@@ -18,13 +18,13 @@ _UNRELATED = 1 << 20
 _LINKED_SHARE, _FEWEST_LINKS, _MOST_LINKS = 0.03, 4, 100
 
 
-@kernel(inline="always")
+@step
 def _mark(tree: Taxonomy, steps_to: Ints, synset: int, marked: bool) -> None:
     for place in range(tree.offsets[synset], tree.offsets[synset + 1]):
         steps_to[tree.ancestors[place]] = tree.steps[place] if marked else _UNRELATED
 
 
-@kernel(inline="always")
+@step
 def _parts(tree: Taxonomy, steps_to: Ints, a: int, b: int, mean_distance: float) -> tuple[float, ...]:
     """CS, HS, PS, SS and IS, once `steps_to` marks a's ancestors."""
     distance, shared, information = _UNRELATED, 0, 0.0
