@@ -26,6 +26,8 @@ LISTS = ("wordnet-domains", "technical")
 SIZES = (800, 1200, 1800, 2200)
 SEEDS = (0, 1, 2)  # the defaults were chosen on seeds from 100 up
 DOMAINS, KNOWN_FOR_EACH = 12, 10
+THRESHOLDS = (0.46, 0.52, 0.58, 0.61, 0.64, 0.67)
+PAPER = harness.ROOT / "conf/ksim.toml"
 
 Truth = Mapping[str, list[str]]
 
@@ -33,6 +35,7 @@ Truth = Mapping[str, list[str]]
 def main() -> None:
     word_similarity()
     paper_experiment()
+    best_threshold()
     known_terms()
     second_domains()
     with_corpus()
@@ -128,7 +131,7 @@ def paper_experiment() -> None:
     methods = {
         "default, 12 domains": lambda terms: memberships(terms, domains=DOMAINS),
         "default, count estimated": memberships,
-        "the paper": lambda terms: memberships(terms, config=harness.ROOT / "conf/ksim.toml"),
+        "the paper": lambda terms: memberships(terms, config=PAPER),
         "k-means, characters": lambda terms: k_means(terms, with_glosses=False),
         "k-means, textkin's vectors": lambda terms: k_means(terms, with_glosses=True),
     }
@@ -145,6 +148,18 @@ def paper_experiment() -> None:
         harness.print_table(
             name, ["terms", "method", "precision", "recall", "F", "reverse F", "clusters"], rows
         )
+
+
+def best_threshold() -> None:
+    """The paper sets its threshold by hand, so here the true labels choose one for each sample."""
+
+    def best(truth: Truth) -> list[float]:
+        trials = (score(truth, memberships(truth, config=PAPER, threshold=cut)) for cut in THRESHOLDS)
+        return max(trials, key=lambda scores: scores[2])
+
+    rows = [[name, *mean(best(sample(name, SIZES[-1], seed)) for seed in SEEDS)] for name in LISTS]
+    header = ["list", "precision", "recall", "F", "reverse F", "clusters"]
+    harness.print_table("The paper's method at its best threshold", header, rows)
 
 
 def known_terms() -> None:
