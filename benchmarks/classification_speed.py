@@ -40,8 +40,9 @@ def time_twice(module: str, splits: tuple[Path, Path], output: Path, *options: o
 
 def measure(name: str, train: Path, test: Path, scratch: Path) -> list[object]:
     # This compiles the kernels, so that the timed run does not.
-    sample = harness.ROOT / "samples" / "news.jsonl"
-    textkin.predict(sample, model=textkin.train(sample, classifier=name, quiet=True), quiet=True)
+    textkin.predict(
+        harness.SAMPLE, model=textkin.train(harness.SAMPLE, classifier=name, quiet=True), quiet=True
+    )
     run, peer_output = scratch / name, scratch / f"{name}.parquet"
     ours = time_twice("benchmarks.classification_job", (train, test), run, name)
     times: list[object] = [ours.seconds, None, None]

@@ -8,8 +8,9 @@ from sklearn.metrics import normalized_mutual_info_score
 from benchmarks import harness
 
 
-def _labels(corpus: str) -> pd.Series:
-    return pd.read_parquet(harness.corpus_path(corpus), columns=["id", "label"]).set_index("id")["label"]
+def _labels(corpus: str | Path) -> pd.Series:
+    path = corpus if isinstance(corpus, Path) else harness.corpus_path(corpus)
+    return pd.read_parquet(path, columns=["id", "label"]).set_index("id")["label"]
 
 
 def textkin_arguments(corpus: str, run: Path) -> list[object]:
@@ -29,7 +30,7 @@ def read_assignments(path: Path) -> pd.DataFrame:
     return pd.read_parquet(path).set_index("id").sort_index()
 
 
-def nmi(corpus: str, assignments: Path) -> float:
+def nmi(corpus: str | Path, assignments: Path) -> float:
     """NMI over the whole corpus; documents left without a cluster count as one more."""
     labels = _labels(corpus)
     clusters = read_assignments(assignments)["cluster"].reindex(labels.index, fill_value=-1)

@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parent.parent
+SAMPLE = ROOT / "samples" / "news.jsonl"
 LANGUAGES = {
     "headlines": "zh",
     "lemonde": "fr",
@@ -103,6 +104,11 @@ def time_command(*command: object, env: Mapping[str, str] | None = None) -> Usag
         output = f"{stderr[-4000:]}\n{stdout[-4000:]}"
         sys.exit(f"{output}\n{shlex.join(arguments)} ended with status {process.returncode}.")
     return Usage(seconds, peak_bytes.result() / 1e9, stdout)
+
+
+def compile_kernels(command: str, *flags: object) -> None:
+    """Run a command on the bundled sample, so that a timed run does not compile."""
+    time_command("textkin", command, SAMPLE, *flags)
 
 
 def _watch_memory(root: psutil.Process, finished: threading.Event) -> int:

@@ -44,7 +44,7 @@ def compare_measures(folder: Path) -> None:
     sogou, usages = harness.corpus_path("sogou"), {}
     for name, extra in MEASURES.items():
         flags = ["--similarity", name, *extra]
-        neighbors(harness.ROOT / "samples" / "news.jsonl", folder / f"warm-{name}", *flags)
+        harness.compile_kernels("neighbors", *flags)
         usages[name] = neighbors(sogou, folder / name, *flags, repeats=2 if name in ("cosine", "mcs") else 1)
     usage = peer("manhattan", sogou, folder)
     done = (

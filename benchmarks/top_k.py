@@ -12,8 +12,7 @@ REPEATS = {"sogou": 5, "newsgroups": 5, "weibo": 1}
 CHECKED_ROWS = 200
 
 
-def load_vectors(name: str) -> sparse.csr_matrix:
-    run = textkin.vectorize(harness.corpus_path(name), quiet=True)
+def vectors_of(run: textkin.Run) -> sparse.csr_matrix:
     table = run.vectors.sort_by("id")
     indices, values = (table[column].combine_chunks() for column in ("indices", "values"))
     cells = (values.flatten(), indices.flatten(), indices.offsets)
@@ -31,7 +30,7 @@ def equals_brute_force(vectors: sparse.csr_matrix, graph: sparse.csr_matrix) -> 
 
 
 def compare(name: str, repeats: int) -> list[object]:
-    vectors = load_vectors(name)
+    vectors = vectors_of(textkin.vectorize(harness.corpus_path(name), quiet=True))
     transposed = vectors.T.tocsr()
     textkin.top_k(vectors[:100])  # compiles, or loads what was compiled
     # The peer is spared the transposition, and asked for one more since a row finds itself.
