@@ -12,6 +12,7 @@ from textkin.commands import COMMANDS, Command
 from textkin.errors import InputError, TextkinError
 from textkin.settings.common import VectorizeOptions
 from textkin.settings.option import Field, fields_of, nearest
+from textkin.settings.similarity import SimilarityOptions
 
 
 class _Parser(argparse.ArgumentParser):
@@ -101,7 +102,8 @@ def _parse(command: Command, arguments: list[str]) -> tuple[list[str], dict[str,
     main_options, others = (parser.add_argument_group(title) for title in ("main options", "other options"))
     fields = fields_of(command.options).values()
     # A command's own options come before those that it inherits.
-    for field in sorted(fields, key=lambda field: field.name in fields_of(VectorizeOptions)):
+    inherited = fields_of(VectorizeOptions), fields_of(SimilarityOptions)
+    for field in sorted(fields, key=lambda field: [field.name in each for each in inherited]):
         _add_flag(main_options if field.option.main else others, field)
     others.add_argument("-h", "--help", action="help", help="show this help")
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 from typing import Any
 
+import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 
@@ -34,8 +35,9 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
             "or leave out --master to run without Spark."
         )
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    if (master or "").startswith("local"):  # nothing on the network has any business with a local job
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    if (master or "").startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # the network has no business with a local job
+        memory = memory or max(2**30, psutil.virtual_memory().total // 4)
     if memory:
         os.environ.setdefault("PYSPARK_SUBMIT_ARGS", f"--driver-memory {memory >> 20}m pyspark-shell")
     try:
@@ -48,6 +50,7 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
     if (conf.get("spark.master") or "").startswith("local"):
         conf.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.ui.enabled", "false")
     conf.setIfMissing("spark.log.level", "WARN")
+    conf.setIfMissing("spark.driver.maxResultSize", "0")  # what is collected is bounded by textkin's options
     conf.setIfMissing("spark.sql.catalogImplementation", "hive")  # started only if a table is named
     conf.set("spark.ui.showConsoleProgress", "false")
     try:
