@@ -139,6 +139,15 @@ def test_many_unrelated_texts_do_not_make_a_cluster(method, count):
     assert set(labels[90:]) == {-1}
 
 
+@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize("size", [3, 4])
+def test_a_handful_of_texts_that_all_share_a_word(method, size):
+    texts = ["red wine shop", "fast car shop", "white wine shop", "old car shop"][:size]
+    for turn in range(size):
+        labels = clusters_of(fit(texts[turn:] + texts[:turn], method, 2, min_df=1))
+        assert np.roll(labels == labels[-turn], turn).tolist() == [True, False, True, False][:size]
+
+
 @settings(max_examples=40)
 @given(
     st.lists(

@@ -45,7 +45,8 @@ def _smooth(
     points: Floats, walk: sparse.csr_array, normalize: Callable[[Floats], Floats], threads: int
 ) -> Floats:
     points = normalize(points)
-    for _ in range(_SMOOTHING_STEPS):
+    # Among a handful of documents, a walk soon forgets where it began.
+    for _ in range(min(_SMOOTHING_STEPS, len(points) // 4)):
         points = _STAY * points + (1 - _STAY) * multiply(walk, points, threads)
     return normalize(points - points.mean(axis=0))
 

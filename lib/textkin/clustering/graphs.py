@@ -30,7 +30,9 @@ def links(graph: sparse.csr_array) -> sparse.csr_array:
     """An undirected graph: 2 where documents choose each other, and 1 where only one does.
 
     Similarities are left out, because near-duplicates' heavy edges would take the top eigenvectors.
+    Choosing everyone would then say nothing, so a document chooses at most half of the others.
     """
+    graph = nearest(graph, max(1, (graph.shape[0] - 1) // 2))
     chosen = sparse.csr_array(
         (np.ones(graph.nnz, np.float32), graph.indices, graph.indptr), shape=graph.shape
     )
