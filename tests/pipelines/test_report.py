@@ -89,6 +89,7 @@ def test_a_classifiers_page_has_its_confusion_and_its_mistakes(trained):
     page, predictions = page_of(run), run.predictions.to_pylist()
     cells = re.findall(r'% of (\S+), predicted as (\S+)">(\d*)<', page)
     assert len(cells) == 81
+    assert "Options classifier: bayes · folds: 3 Finished" in words_of(page)
     for truth, label, count in cells:
         assert int(count or 0) == sum((row["truth"], row["label"]) == (truth, label) for row in predictions)
     mistakes = words_of(page).partition("The most confident mistakes")[2]
@@ -98,7 +99,7 @@ def test_a_classifiers_page_has_its_confusion_and_its_mistakes(trained):
 def test_a_predict_page_counts_the_new_documents_not_the_models(clustered, sample_rows):
     football = [row["text"] for row in sample_rows if row["label"] == "en/football"][:5]
     words = words_of(page_of(textkin.predict([*football, "zzz qqq"], model=clustered)))
-    assert "6 documents 1 clusters 1 fit none" in words
+    assert "6 documents 1 cluster 1 fit none" in words
     assert "· 5 documents" in words
     assert football[0][:40] in words or football[1][:40] in words or football[2][:40] in words
 
@@ -113,8 +114,30 @@ def test_changes_and_rejects_are_shown(clustered, sample_rows):
     run = textkin.cluster(rows, clusters=8, previous=clustered)
     (gone,) = (row for row in run.changes.to_pylist() if row["change"] == "gone")
     words = words_of(page_of(run))
-    assert f"{gone['name']} {gone['cluster']} gone 16 0 -16" in words
+    assert f"{gone['name']} no. {gone['cluster']} gone 16 0 -16" in words
     assert re.search(r"1 row could not be used .* blank .* its text is empty", words)
+
+
+@pytest.mark.parametrize("named", ["inbox", "inbox/", "inbox/news.jsonl", "in*/*.jsonl"])
+def test_the_page_names_files_but_not_the_folders_above_them(tmp_path, named):
+    home = tmp_path / "private home"
+    (home / "inbox").mkdir(parents=True)
+    (home / "no runs").mkdir()
+    (home / "inbox/news.jsonl").write_text('"red wine"\n"red cars"\n""\n')
+    (home / "inbox/broken.txt.gz").write_text("not packed")
+    (home / "words.txt").write_text("cars\n")
+    run = textkin.vectorize(f"{home}/{named}", stop_words=home / "words.txt", previous=home / "no runs")
+    page = page_of(run)
+    assert "private" not in re.sub(r"<script>.*?</script>", "", page, flags=re.S)
+    assert "news.jsonl:3 its text is empty" in words_of(page)
+    assert "Options stop words: words.txt Finished" in words_of(page)
+
+
+def test_no_excerpts_hides_a_text_that_was_taken_for_an_id(tmp_path):
+    (tmp_path / "news.csv").write_text("id,text\n1,red wine\n2,red cars\nthe rest of a secret text,\n")
+    run = textkin.vectorize(tmp_path / "news.csv")
+    assert "a secret text" in page_of(run)
+    assert "a secret text" not in page_of(run, excerpts=False)
 
 
 def test_vertices_in_several_groups_are_listed():
@@ -125,7 +148,7 @@ def test_vertices_in_several_groups_are_listed():
 MAKERS = {
     "vectorize": textkin.vectorize,
     "neighbors": lambda rows: textkin.neighbors(rows, similarity="mcs"),
-    "queries": lambda rows: textkin.neighbors(rows, query=rows[:9]),
+    "queries": lambda rows: textkin.neighbors(rows, query=[row["text"] for row in rows[:9]]),
     "cluster": textkin.cluster,
     "entropy": lambda rows: textkin.cluster(rows, method="entropy"),
     "train": lambda rows: textkin.train(rows, classifier="bayes"),

@@ -152,3 +152,6 @@ def test_every_page_works_on_a_phone(visit, sample, kind):
     page.click("#view .row")
     expect(page.locator("#view .lead h3")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate(
+        "[...document.querySelectorAll('.wide')].every((e) => e.scrollWidth == e.clientWidth)"
+    )

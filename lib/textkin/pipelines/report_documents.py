@@ -38,7 +38,7 @@ def read_excerpts(run: Run, ids: Sequence[str], prefix: str = "") -> dict[str, s
     excerpts: dict[str, str] = {}
     for part, rows in _parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
         found = part.take(rows)
-        starts = pc.replace_substring_regex(found["excerpt"], r"(?:[\s\p{Cc}\p{Z}]|&nbsp;?)+", " ")
+        starts = pc.replace_substring_regex(found["excerpt"], r"(?:[\s\p{Cc}\p{Co}\p{Z}]|&nbsp;?)+", " ")
         endings = pc.if_else(pc.less(pc.utf8_length(found["excerpt"]), EXCERPT_CHARACTERS), "", "…")
         texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
         excerpts |= zip(known.take(found["ordinal"]).to_pylist(), texts.to_pylist(), strict=True)

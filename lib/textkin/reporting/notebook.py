@@ -17,7 +17,8 @@ def run_as_html(run: Run) -> str:
     """Its clusters or classes as a table, or else the command's summary; and the names of its tables."""
     # The sizes in a `predict` run's table of clusters are its model's.
     shown = next((each for each in _SHOWN if each[0] in run.tables and run.command != "predict"), None)
-    summary, header, rows, total = COMMANDS[run.command].summarize(run), [], [], 0
+    header: list[str] = []
+    summary, rows, total = COMMANDS[run.command].summarize(run), [], 0
     if shown:
         name, order, header = shown
         table = run.table(name, header).sort_by([(order, "descending")])

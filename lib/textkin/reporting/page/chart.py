@@ -88,7 +88,7 @@ def _tsne(walk: sparse.csr_array, groups: Ints) -> Floats:
         ints_in_interval=1.5,
     )
     # The last phase spreads the dots until each can be clicked. The fewer they are, the more room each has.
-    spreading = float(np.interp(np.log10(count), (2, 4), (0.55, 1.2)))
+    spreading = float(np.interp(np.log10(count), (2, 4), (0.7, 1.2)))
     for exaggeration, iterations in (*_PHASES, (spreading, _SPREADING_ITERATIONS)):
         rate = count / max(exaggeration, 1)
         embedding.optimize(
@@ -102,7 +102,7 @@ def _first_guess(walk: sparse.csr_array, groups: Ints) -> Floats:
     """Members start together, and groups that link to each other start near."""
     random = np.random.default_rng(0)
     seeds = random.standard_normal((groups.max() + 1 + len(groups), _DIMENSIONS))
-    points = seeds[np.where(groups >= 0, groups, -1 - np.arange(len(groups)))]
+    points: Floats = seeds[np.where(groups >= 0, groups, -1 - np.arange(len(groups)))]
     for _ in range(_SMOOTHING_STEPS):
         points = unit_rows(points + walk @ points)
     points -= points.mean(axis=0)
@@ -135,7 +135,7 @@ def region_labels(points: Floats, vectors: sparse.csr_array, words: pa.ChunkedAr
     regions = np.full(len(points), -1)
     regions[rows] = KMeans(count, n_init=1, random_state=0).fit_predict(points[rows])
     sizes = np.bincount(regions[rows], minlength=count)
-    means = membership(regions, count, reciprocal(sizes)[regions]) @ vectors
+    means = membership(regions, count, reciprocal(sizes.astype(float))[regions]) @ vectors
     everywhere = vectors.mean(axis=0)
     leading = (np.argsort(everywhere - means[[region]].toarray()[0]) for region in range(count))
     names = [", ".join(words.take(terms[:_WORDS_PER_REGION]).to_pylist()) for terms in leading]

@@ -2,30 +2,20 @@
 
 import base64
 import hashlib
-import re
-from collections import Counter
 from collections.abc import Mapping
 from importlib.resources import files
-from typing import Any
 
 import pyarrow as pa
 
-from textkin.commands import COMMANDS
 from textkin.reporting.page.chart import Chart
 from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content
 from textkin.reporting.page.explorer import explorer_json
+from textkin.reporting.page.provenance import provenance
 from textkin.reporting.page.subgraph import Subgraph
 from textkin.reporting.page.templating import templates
-from textkin.settings.option import fields_of
 from textkin.storage.run import Run
 
-_MOST_REJECTS = 100
 _BOKEH_SCRIPTS = ("bokeh.min.js", "bokeh-api.min.js")
-
-
-def _file_name(path: Any) -> str:
-    """The folders on the way to a file are no business of the page's reader."""
-    return re.split(r"[/\\]", str(path).rstrip("/"))[-1]
 
 
 def render(
@@ -45,9 +35,7 @@ def render(
             run=run,
             content=content,
             details=content.details,
-            inputs=[_file_name(name) for name in run.manifest["inputs"] if not name.startswith("<")],
-            options=_options(run),
-            rejects=_rejects(run),
+            about=provenance(run),
             rows={name: row for row, name in enumerate(ids.to_pylist())},
             places={
                 group.name if group.number is None else group.number: n
@@ -79,22 +67,3 @@ def _bokeh_scripts() -> list[str]:
 def _hash(script: str) -> str:
     """The page's policy lets only these scripts run, whatever its texts hold."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-
-
-def _options(run: Run) -> list[tuple[str, str]]:
-    """Those that shaped the result and are not at their defaults. Of a path, only its last part."""
-    options = []
-    for name, field in fields_of(COMMANDS[run.command].options).items():
-        value = run.settings.get(name)
-        if field.option.affects_result and value not in (None, [], field.check(field.option.default)):
-            show = str if field.option.metavar in ("NAME", "SQL") else _file_name
-            shown = map(show, value if isinstance(value, list) else [value])
-            options.append((name.replace("_", " "), ", ".join(shown)))
-    return options
-
-
-def _rejects(run: Run) -> dict[str, Any] | None:
-    if "rejects" not in run.tables or not (rejects := run.table("rejects")):
-        return None
-    reasons = Counter(rejects["reason"].to_pylist()).most_common(5)
-    return {"count": len(rejects), "reasons": reasons, "rows": rejects[:_MOST_REJECTS].to_pylist()}

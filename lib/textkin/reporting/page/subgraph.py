@@ -9,7 +9,7 @@ from textkin.arrays import Floats
 
 # Words go in the cells of a grid, so that none covers another.
 _COLUMNS, _CELL_WIDTH, _CELL_HEIGHT = 4, 132, 62
-_MOST_WORDS, _LONGEST_WORD = 20, 14
+_MOST_WORDS, _MOST_EDGES, _LONGEST_WORD = 20, 24, 14
 _HALF_HEIGHT, _CLEARANCE, _BEND = 13, 4, 22
 
 
@@ -44,7 +44,7 @@ def draw_subgraph(explanation: dict[str, Any]) -> Subgraph:
     edges = [part for part in explanation["parts"] if len(part["words"]) == 2]
     heaviest = sorted(edges, key=lambda edge: -min(edge["first"], edge["second"]))
     words = list(dict.fromkeys(word for edge in heaviest for word in edge["words"]))[:_MOST_WORDS]
-    drawn = [edge for edge in edges if set(edge["words"]) <= set(words)]
+    drawn = [edge for edge in heaviest if set(edge["words"]) <= set(words)][:_MOST_EDGES]
     words = [word for word in words if any(word in edge["words"] for edge in drawn)]
     rows = -(-len(words) * 5 // (_COLUMNS * 4))  # a fifth of the cells stay free
     places = _places([[words.index(word) for word in edge["words"]] for edge in drawn], len(words), rows)
