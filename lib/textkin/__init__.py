@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from textkin.pipelines.evaluate import evaluate
     from textkin.pipelines.explain import explain
     from textkin.pipelines.neighbors import neighbors
-    from textkin.pipelines.predict import load, predict
+    from textkin.pipelines.predict import Model, load, predict
     from textkin.pipelines.report import report
     from textkin.pipelines.terms import terms
     from textkin.pipelines.train import train
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "Model",
     "Run",
     "TextkinError",
     "cluster",
@@ -46,19 +47,28 @@ __all__ = [
     "vectorize",
 ]
 
-_MODULES = {
-    **{name: f"pipelines.{name}" for name in COMMANDS},
-    "load": "pipelines.predict",
-    "top_k": "similarity.top_k",
-    "Run": "storage.run",
+_PLACES = {
+    "load": "pipelines.predict:load",
+    "top_k": "similarity.top_k:top_k",
+    "Model": "pipelines.predict:Model",
+    "Run": "storage.run:Run",
+    "ml": "ml:",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Imports a public name on first use, since NumPy, Arrow and numba take a while."""
-    if name not in _MODULES:
-        raise AttributeError(f"module 'textkin' has no attribute {name!r}")
-    return resolve_name(f"textkin.{_MODULES[name]}:{name}")
+    if name in COMMANDS:
+        from textkin.signatures import with_keywords
+
+        return with_keywords(COMMANDS[name])
+    if name in _PLACES:
+        return resolve_name(f"textkin.{_PLACES[name]}")
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("textkin")
+    raise AttributeError(f"module 'textkin' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -47,7 +47,21 @@ class Run:
     `Run("runs/news")` opens a stored one. A run can be passed wherever its path can.
     """
 
+    # For editors to complete. A run has those that `tables` lists.
+    assignments: Any
+    classes: Any
+    clusters: Any
+    neighbors: Any
+    predictions: Any
+    rejects: Any
+    senses: Any
+    terms: Any
+    vectors: Any
+    vocabulary: Any
+
     def __init__(self, location: Location, present: Callable[[pa.Table], Any] | None = None) -> None:
+        if not isinstance(location, str | os.PathLike):
+            raise InputError(f"Give a run or its folder, not a {type(location).__name__}.")
         self._origin = location  # a temporary folder lasts as long as something refers to it
         self._present = present or (lambda table: table)
         self.folder = Folder(Address.of(location))
