@@ -46,6 +46,12 @@ def test_labels_are_compared_as_train_merges_them(run, sample, sample_rows):
     assert textkin.evaluate(result, truth=untidy)["accuracy"] > 0.9
 
 
+def test_whole_numbers_that_pandas_saved_as_decimals_are_the_same_labels():
+    rows = {"id": ["a", "b", "c"], "text": ["goal", "loan", "rain"], "label": ["1.0", "2.0", "2.10"]}
+    run = textkin.predict(rows, model=textkin.train(rows, classifier="bayes"))
+    assert textkin.evaluate(run, truth=rows | {"label": ["1", "2", "2.1"]})["accuracy"] == 2 / 3
+
+
 def test_labels_that_predict_was_given_are_not_scored(sample, sample_rows, cli, tmp_path):
     textkin.train(sample, classifier="bayes", output=tmp_path / "model")
     rows = [row | {"label": "given" if number >= 44 else None} for number, row in enumerate(sample_rows)]

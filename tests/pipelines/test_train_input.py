@@ -142,3 +142,16 @@ def test_damage_to_any_file_of_a_model_is_reported(tmp_path, classifier):
         with pytest.raises(textkin.InputError, match="damaged"):
             textkin.predict(["apples"], model=run, show_neighbors=classifier == "knn")
         path.write_bytes(content)
+
+
+def test_a_label_that_may_mean_none_is_pointed_out():
+    run = textkin.train({"text": ["goal", "loan"], "label": ["sport", "NA"]}, classifier="bayes")
+    assert any("Learnt 'NA' as a class" in note for note in run.notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "kernel"), [({"gamma": 2}, "rbf"), ({"kernel": "rbf", "emphasis": 2}, "linear")]
+)
+def test_an_option_of_the_other_kernel_is_refused(sample, options, kernel):
+    with pytest.raises(textkin.InputError, match=f"needs --kernel {kernel}"):
+        textkin.train(sample, classifier="svm", **options)

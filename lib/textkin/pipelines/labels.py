@@ -1,5 +1,6 @@
 """The classes of a labelled corpus."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from textkin.reporting.layout import counted
 UNLABELLED = -1
 
 _MOST_CLASSES = 2000
+# Each may be a class (NA, for North America) or a way to write "no label".
+_PLACEHOLDERS = {"?", "na", "n/a", "nan", "null", "todo", "tbd"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
         job.notes.append(
             f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
         )
+    if doubtful := [repr(name) for name in names if _plain(name) in _PLACEHOLDERS]:
+        job.notes.append(
+            f"Learnt {_some(doubtful)} as a class; if that means no label, leave the cells empty."
+        )
     if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
         job.notes.append(f"Learnt from a single example, and so not validated: {_some(lonely)}.")
     return labels
@@ -70,7 +77,11 @@ def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
 
 def _plain(label: str) -> str:
     # One letter is a code, and its case may be all that tells it from another.
-    return label if len(label) == 1 else " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    if len(label) == 1:
+        return label
+    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    # pandas saves 3 as 3.0 in a column that has gaps.
+    return plain.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", plain) else plain
 
 
 def _check(names: list[str]) -> None:

@@ -37,11 +37,8 @@ _OWN_OPTIONS = {
 
 def check_options(settings: Mapping[str, Any]) -> None:
     classifier, similarity = settings["classifier"], settings["similarity"]
-    fields = fields_of(TrainOptions)
-    for owner, names in _OWN_OPTIONS.items():
-        for field in (fields[name] for name in names if name not in _OWN_OPTIONS.get(classifier, ())):
-            if settings[field.name] not in (field.option.default, field.check(field.option.default)):
-                raise InputError(f"{field.flag} needs --classifier {owner}; choose that, or drop it.")
+    _check_owners(settings, "classifier", _OWN_OPTIONS)
+    _check_owners(settings, "kernel", {"linear": ("emphasis",), "rbf": ("gamma",)})
     if classifier == "rocchio" and similarity not in ("cosine", "euclidean"):
         raise InputError(f"Rocchio compares by cosine or euclidean; for {similarity}, use --classifier knn.")
     if similarity == "mcs" and settings["features"] not in (None, "words"):
@@ -55,6 +52,15 @@ def check_options(settings: Mapping[str, Any]) -> None:
             "Embeddings have no words to count; with --vector-column, leave out --features, "
             "--classifier bayes and any --similarity but cosine and euclidean."
         )
+
+
+def _check_owners(settings: Mapping[str, Any], choice: str, owned: Mapping[str, tuple[str, ...]]) -> None:
+    """An option that only another choice would use is a mistake."""
+    fields = fields_of(TrainOptions)
+    for owner, names in owned.items():
+        for field in (fields[name] for name in names if name not in owned.get(settings[choice], ())):
+            if settings[field.name] not in (field.option.default, field.check(field.option.default)):
+                raise InputError(f"{field.flag} needs --{choice} {owner}; choose that, or drop it.")
 
 
 def choose_learners(settings: Mapping[str, Any], documents: int, threads: int) -> list[Learner]:

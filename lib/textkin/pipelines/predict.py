@@ -3,6 +3,7 @@
 import os
 from typing import Any, Unpack
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,7 +22,14 @@ from textkin.storage.run import Run
 
 
 def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
-    """Applies the model of a `train` run (`run.predictions`) or of a `cluster` run (`run.assignments`)."""
+    """Applies the model of a `train` run (`run.predictions`) or of a `cluster` run (`run.assignments`).
+
+    >>> import textkin
+    >>> model = textkin.train("samples/news.jsonl", classifier="bayes")
+    >>> run = predict(["The bank raised its rates.", "Hello."], model=model, min_score=0.5)
+    >>> run.predictions["label"].to_pylist()
+    ['en/banking', None]
+    """
     with open_job("predict", documents, options) as job:
         if not job.settings["model"]:
             raise InputError("Name the model with --model RUN.")
@@ -73,6 +81,8 @@ class Model:
 
     def predict(self, documents: Documents, **options: Unpack[PredictOptions]) -> Any:
         """A table of id, label or cluster, and score. A list of texts gets a row for each, in its order."""
+        if isinstance(documents, np.ndarray) and documents.ndim == 1:
+            documents = documents.tolist()
         is_texts = isinstance(documents, list | tuple) and not any(
             isinstance(item, dict) for item in documents
         )
@@ -99,5 +109,11 @@ class Model:
 
 
 def load(run: Location) -> Model:
-    """The model of a `train` or `cluster` run."""
+    """The model of a `train` or `cluster` run.
+
+    >>> import textkin
+    >>> run = textkin.train("samples/news.jsonl", classifier="bayes", output="runs/topics")
+    >>> load("runs/topics").predict(["医生为患者开了药物。"])["label"].to_pylist()
+    ['zh/医疗']
+    """
     return Model(Run(run))

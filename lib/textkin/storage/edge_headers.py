@@ -27,7 +27,11 @@ _HEADER_ROWS = 10
 def find_header(sample: list[list[str]]) -> tuple[list[str], int]:
     """The header's cells, if there is one, and the row of the first edge. Rows above those are a title."""
     named = _named_row(sample)
-    row = next((row for row, cells in enumerate(sample) if grid.filled(cells) > 1), 0) if named is None else named
+    row = (
+        next((row for row, cells in enumerate(sample) if grid.filled(cells) > 1), 0)
+        if named is None
+        else named
+    )
     cells, below = sample[row], sample[row + 1 :]
     firsts = [each[0] for each in below]
     if len(cells) > 2 and not cells[0] and _are_numbers(firsts) and len(set(firsts)) == len(firsts):
@@ -86,7 +90,9 @@ def _looks_like_header(row: list[str], below: list[list[str]]) -> bool:
         return False
     columns = [[cells[place] for cells in below if len(cells) > place] for place in range(len(row))]
     names = [cell.lower() for cell in chain(*columns[:2])]
-    words_above = [_are_numbers(cells) and not _are_numbers([top]) for top, cells in zip(row, columns, strict=True)]
+    words_above = [
+        _are_numbers(cells) and not _are_numbers([top]) for top, cells in zip(row, columns, strict=True)
+    ]
     stem, ends = row[0].lower()[:-1], [cell.lower() for cell in row[:2]]
     is_pair = ends in ([f"{stem}1", f"{stem}2"], [f"{stem}a", f"{stem}b"]) and len(stem.encode()) > 2
     return (
