@@ -54,10 +54,13 @@ def nearest(graph: sparse.csr_array, count: int) -> sparse.csr_array:
     return sparse.csr_array((graph.data[positions].astype(np.float32), *structure), shape=graph.shape)
 
 
-def close_neighbors(graph: sparse.csr_array, clusters: int) -> sparse.csr_array:
-    """In a small corpus, or among small clusters, the further neighbours belong to other topics."""
+def close_neighbors(graph: sparse.csr_array, clusters: int, breadth: float = 0.75) -> sparse.csr_array:
+    """In a small corpus, or among small clusters, the further neighbours belong to other topics.
+
+    Of n documents, each keeps at most `breadth` times the square root of n.
+    """
     size = graph.shape[0]
-    return nearest(graph, max(3, min(int(0.75 * np.sqrt(size)), size // clusters)))
+    return nearest(graph, max(3, min(int(breadth * np.sqrt(size)), size // clusters)))
 
 
 def random_walk(graph: sparse.csr_array) -> sparse.csr_array:

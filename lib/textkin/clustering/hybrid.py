@@ -21,6 +21,8 @@ _EMBEDDED_TERMS = 25_000
 _MOST_WEIGHTS = 20_000_000
 _DIMENSIONS = 64
 _MOST_DIMENSIONS = 256
+# Far neighbours weigh little here, so a small corpus can keep more of them than an unweighted graph does.
+_BREADTH = 1.5
 _CROWDING = 0.75
 # A text that is like no other needs this many copies to weigh anything, or loners would take a cluster.
 _COPIES_OF_A_TOPIC = 5
@@ -68,7 +70,7 @@ def hybrid_clusters(
     cluster it had in a previous run. `by_distance` says that embeddings' lengths matter.
     """
     size = vectors.shape[0]
-    graph = squared(close_neighbors(graph, wanted.fewest))
+    graph = squared(close_neighbors(graph, wanted.fewest, _BREADTH))
     walk = random_walk(graph)
     is_linked = np.diff(walk.indptr) > 0
     weights = _weights(graph, is_linked, np.ones(size, np.int64) if copies is None else copies)
