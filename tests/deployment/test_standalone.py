@@ -14,10 +14,22 @@ import psutil
 import pytest
 
 import textkin
+from tests.lexicon.tiny_wordnet import TERMS, write_files
+from textkin.commands import COMMANDS
 
 PROGRAMS = Path(sys.executable).parent
 # Each process has its own working folder, so executors find nothing at the driver's paths.
 DRIVERS_DISK = "/proc/self/cwd"
+
+# One application for all the commands, since each start takes a quarter of a minute.
+EVERY_COMMAND = """
+import json, sys
+from pyspark import SparkContext
+from textkin.cli import main
+
+SparkContext().setLogLevel("ERROR")
+sys.exit(max(map(main, json.loads(sys.argv[1]))))
+"""
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="hides the driver's disk by way of /proc")
 
@@ -80,6 +92,50 @@ def test_what_executors_lack_is_named_before_any_work(submit, root, sample, tmp_
     assert job.returncode == 2
     assert "numba" in json.loads((tmp_path / "run/error.json").read_text())["message"]
     assert os.listdir(tmp_path / "run") == ["error.json"]
+
+
+def test_every_command_gives_the_in_process_result(submit, cli, sample, sample_rows, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    wordnets = " ".join(f"--wordnet {file.name}" for file in write_files(tmp_path).values())
+    (tmp_path / "terms.txt").write_text("\n".join(TERMS), "utf-8")
+    shutil.copy(sample, tmp_path)
+    news, pair = f"{DRIVERS_DISK}/{sample.name}", " ".join(row["id"] for row in sample_rows[:2])
+    runs = {
+        "vectorize": news,
+        "neighbors": f"{news} --block-size 80",
+        "cluster": f"{news} --method spectral",
+        "train": f"{news} --classifier bayes",
+        "predict": f"{news} --model RUNS/train",
+        "terms": news,
+        "concepts": f"terms.txt {wordnets} --corpus {news}",
+        "communities": "RUNS/neighbors",
+    }
+    jobs = {name: f"{rest} -o RUNS/{name}" for name, rest in runs.items()}
+    jobs |= {
+        "evaluate": f"RUNS/cluster --truth {news}",
+        "explain": f"RUNS/neighbors {pair}",
+        "report": "RUNS/cluster",
+    }
+    assert jobs.keys() == COMMANDS.keys()
+
+    def lines(folder):
+        return [
+            [name, *rest.replace("RUNS", f"{DRIVERS_DISK}/{folder}").split()] for name, rest in jobs.items()
+        ]
+
+    (tmp_path / "all.py").write_text(EVERY_COMMAND)
+    job = submit("--conf", f"spark.pyspark.python={sys.executable}", "all.py", json.dumps(lines("there")))
+    output, _ = job.communicate()
+    assert job.returncode == 0, output
+
+    monkeypatch.chdir(tmp_path)
+    for line in lines("local"):
+        assert cli(*line)[1].replace("/local/", "/there/") in output
+    for name in runs:
+        there, local = textkin.Run(f"there/{name}"), textkin.Run(f"local/{name}")
+        assert [there.table(table).to_pylist() for table in there.tables] == [
+            local.table(table).to_pylist() for table in local.tables
+        ]
 
 
 def test_a_packed_job_that_loses_a_worker_gives_the_in_process_result(

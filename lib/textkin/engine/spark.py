@@ -185,9 +185,12 @@ class SparkEngine:
         with _plain_errors(f"Cannot read table:{table}"):
             frame = self._session().table(table) if isinstance(table, str) else table
             frame = frame.where(where) if where else frame
-            frame = frame.select([f"`{name.replace('`', '``')}`" for name in choose(frame.columns)])
-        packed = frame.mapInArrow(_pack, "batch binary").rdd
-        return _Partitions(self, packed.map(lambda row: pa.ipc.open_stream(row.batch).read_all()))
+            names = choose(frame.columns)
+            frame = frame.select([f"`{name.replace('`', '``')}`" for name in names])
+        # By number, since mapInArrow reads a dot in a name as a field of a struct.
+        packed = frame.toDF(*map(str, range(len(names)))).mapInArrow(_pack, "batch binary").rdd
+        tables = packed.map(lambda row: pa.ipc.open_stream(row.batch).read_all().rename_columns(names))
+        return _Partitions(self, tables)
 
     def has_table(self, name: str) -> bool:
         with _plain_errors(f"Cannot use table:{name}"):
