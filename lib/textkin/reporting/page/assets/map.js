@@ -11,6 +11,7 @@ class DocumentMap {
   constructor(chart, colours, groupColour, describe, choose) {
     Object.assign(this, { chart, colours, groupColour });
     this.element = document.getElementById("map");
+    this.stretch();
     this.placed = chart.x.map((_, row) => row).filter((row) => chart.x[row] !== null);
     this.dotSize = Math.max(2.8, Math.min(11, 220 / Math.sqrt(this.placed.length)));
     this.marked = null;
@@ -21,6 +22,13 @@ class DocumentMap {
     this.frame(this.placed);
     this.ready = this.draw();
     this.listen(describe, choose);
+  }
+
+  /* The layout is round and most windows are wide. The room goes to the labels, which run across. */
+  stretch() {
+    const factor = Math.max(1, Math.min(1.5, this.element.clientWidth / (this.element.clientHeight || 1)));
+    this.chart.x = this.chart.x.map((x) => x && x * factor);
+    for (const label of this.chart.labels) label[0] *= factor;
   }
 
   dots(rows) {
@@ -183,7 +191,7 @@ class DocumentMap {
       // A small group would vanish under its own name.
       const radius = (top - y) * this.scale + this.dotSize;
       const [over, above, below] = [-LABEL_HEIGHT / 2, -radius - LABEL_HEIGHT, radius];
-      const box = (radius < 55 || this.placed.length < 1000 ? [above, below, over] : [over, above, below])
+      const box = (radius < 32 || this.placed.length < 1000 ? [above, below, over] : [over, above, below])
         .map((shift) => ({ left, top: down + shift, width, height: LABEL_HEIGHT }))
         .find((box) => box.top >= 0 && box.top + box.height <= this.height && isFree(box));
       if (!box) continue;
