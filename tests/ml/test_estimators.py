@@ -1,10 +1,10 @@
 from datetime import datetime
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.evaluation import MulticlassClassificationEvaluator
-from pyspark.ml.feature import StringIndexer
 from pyspark.ml.linalg import Vectors
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
 from pyspark.sql import SparkSession, functions
@@ -17,7 +17,7 @@ from textkin.settings.option import fields_of
 
 @pytest.fixture(scope="module")
 def frame(spark_master, sample_rows):
-    return SparkSession.builder.getOrCreate().createDataFrame(sample_rows).coalesce(2)
+    return SparkSession.builder.getOrCreate().createDataFrame(pa.Table.from_pylist(sample_rows)).coalesce(1)
 
 
 def by_id(frame, column="prediction"):
@@ -86,12 +86,12 @@ def test_spark_transform_keeps_every_row_and_column(frame):
 
 
 def test_spark_cross_validation_chooses_and_saves_the_better_model(frame, tmp_path):
-    indexed = StringIndexer(inputCol="label", outputCol="code").fit(frame).transform(frame)
+    indexed = frame.withColumn("code", functions.crc32("label"))
     classifier = Classifier(classifier="bayes", label_column="code")
     grid = ParamGridBuilder().addGrid(classifier.min_df, [7, 1]).build()
     evaluator = MulticlassClassificationEvaluator(labelCol="code", metricName="accuracy")
     validator = CrossValidator(
-        estimator=classifier, estimatorParamMaps=grid, evaluator=evaluator, numFolds=2, seed=1
+        estimator=classifier, estimatorParamMaps=grid, evaluator=evaluator, numFolds=2, seed=1, parallelism=2
     )
     validator.fit(indexed).save(str(tmp_path / "best"))
 

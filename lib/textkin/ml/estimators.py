@@ -1,11 +1,12 @@
 """The Estimators, and the Models that they fit."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, Unpack
 
+import pandas as pd
 import pyarrow as pa
-from pyspark import Broadcast
+from pyspark import Broadcast, SparkContext
 from pyspark.ml import Estimator, Model
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -22,8 +23,6 @@ from textkin.pipelines.cluster import cluster
 from textkin.pipelines.train import train
 from textkin.storage.columns import Columns
 from textkin.storage.run import Run
-
-_TEXT = "textkin_joined_text"
 
 
 class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParamsWritable):
@@ -52,27 +51,24 @@ class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParam
             _column(name).cast("string") for name in _find(dataset, Columns(tuple(self._text_columns()))).text
         )
         # A blank line ends a sentence, as it does between text columns in `fit`.
-        joined = dataset.withColumn(_TEXT, functions.concat_ws("\n\n", *texts))
+        found = self._predictor(dataset.sparkSession.sparkContext)(functions.concat_ws("\n\n", *texts))
+        columns = found["prediction"].cast(self._prediction_type), found["score"]
+        return dataset.withColumns(dict(zip(added, columns, strict=True)))
 
-        context = dataset.sparkSession.sparkContext
+    def _predictor(self, context: SparkContext) -> Callable[[Column], Column]:
+        """Only the texts go to Python, so the other columns can be of any type."""
         if context.applicationId not in self._shared:
             self._shared[context.applicationId] = context.broadcast(self._parcel)
-        shared, result, min_score = (
-            self._shared[context.applicationId],
-            self._result,
-            self._value("min_score"),
-        )
+        shared = self._shared[context.applicationId]
+        result, min_score = self._result, self._value("min_score")
 
-        def add_predictions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for batch in batches:
-                found = shared.value.model.predict(batch[_TEXT].to_pylist(), min_score=min_score)
-                rows = batch.drop_columns([_TEXT])
-                rows = rows.append_column(added[0], found[result].cast(pa.string()).combine_chunks())
-                yield rows.append_column(added[1], found["score"].cast(pa.float64()).combine_chunks())
+        def predict(texts: pd.Series) -> pd.DataFrame:
+            found = shared.value.model.predict(texts.tolist(), min_score=min_score)
+            return pa.table(
+                {"prediction": found[result].cast(pa.string()), "score": found["score"]}
+            ).to_pandas()
 
-        new_fields = map(types.StructField, added, (types.StringType(), types.DoubleType()))
-        predicted = joined.mapInArrow(add_predictions, types.StructType([*dataset.schema, *new_fields]))
-        return predicted.withColumn(added[0], _column(added[0]).cast(self._prediction_type))
+        return functions.pandas_udf(predict, "prediction string, score double")  # type: ignore[attr-defined]
 
     def write(self) -> DefaultParamsWriter:
         return _ModelWriter(self)
@@ -96,6 +92,16 @@ class _ModelReader(DefaultParamsReader[Any]):
         parcel = Parcel.load(self.sparkSession, os.path.join(path, "run"))
         prediction_type = self.loadMetadata(path, self.sparkSession)["predictionType"]
         return super().load(path)._holding(parcel, prediction_type)
+
+
+def _run(command: Callable[..., Run], dataset: DataFrame, options: dict[str, Any]) -> Run:
+    """On a copy of the thread's Spark properties.
+
+    A parallel CrossValidator's threads share theirs, so one fit's clean-up would cancel the others' jobs.
+    """
+    context = dataset.sparkSession.sparkContext._jsc.sc()
+    context.setLocalProperties(context.getLocalProperties().clone())
+    return command(dataset, **options)
 
 
 def _column(name: str) -> Column:
@@ -146,7 +152,7 @@ class Clusterer(
 
     def _fit(self, dataset: DataFrame) -> ClustererModel:
         _find(dataset, Columns(tuple(self._text_columns())))
-        parcel = Parcel.of(cluster(dataset, **self._command_options()))
+        parcel = Parcel.of(_run(cluster, dataset, self._command_options()))
         return self._copyValues(ClustererModel()._resetUid(self.uid))._holding(parcel, "int")
 
 
@@ -161,7 +167,7 @@ class Classifier(
     def _fit(self, dataset: DataFrame) -> ClassifierModel:
         named = Columns(tuple(self._text_columns()), label=self._value("label_column") or "label")
         label = _find(dataset, named).label or ""
-        run = train(dataset, **self._command_options())
+        run = _run(train, dataset, self._command_options())
         prediction_type = _prediction_type(
             dataset.schema[label].dataType, run.table("classes")["label"].to_pylist()
         )
