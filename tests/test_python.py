@@ -1,10 +1,13 @@
 """textkin as a library: what goes in, what comes out, and what it leaves alone."""
 
+import inspect
 import pickle
 import subprocess
 import sys
 from importlib.resources import files
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -33,6 +36,25 @@ def test_results_come_back_in_the_inputs_kind_and_order(convert, kind, sample_ro
     assert {type(run.assignments), type(run.clusters), type(predicted)} == {kind}
     assert pa.table(run.assignments)["cluster"].to_pylist() == expected[::-1]
     assert pa.table(predicted)["id"].to_pylist() == [row["id"] for row in sample_rows[::-1]]
+
+
+@pytest.mark.parametrize("index", [range(144), range(288, 0, -2)])
+def test_a_pandas_result_lines_up_with_the_callers_rows(index, sample_rows):
+    frame = pd.DataFrame(sample_rows, index).drop(columns="id")
+    frame.iloc[2, frame.columns.get_loc("text")] = ""
+    frame["cluster"] = textkin.cluster(frame, clusters=9).assignments["cluster"]
+    assert np.flatnonzero(frame["cluster"].isna()).tolist() == [2]
+    assert frame.groupby("label")["cluster"].nunique().tolist() == [1] * 9
+
+
+@pytest.mark.parametrize("convert", [list, tuple, np.array])
+def test_predict_gives_a_row_for_each_text(convert):
+    model = textkin.load(textkin.train({"text": TEXTS, "label": ["wine", "wine", "cars", "cars"]}))
+    assert model.predict(convert(["cars", "", "wine"]))["label"].to_pylist()[::2] == ["cars", "wine"]
+
+
+def test_a_pandas_array_is_a_list_of_texts():
+    assert textkin.vectorize(pd.array(TEXTS, "string")).counts["documents"] == len(TEXTS)
 
 
 def test_a_spark_dataframe_stays_on_the_callers_session(spark_master, sample_rows, expected, monkeypatch):
@@ -98,6 +120,9 @@ def test_editors_find_types_and_documentation():
         function = getattr(textkin, name)
         assert function.__doc__
         assert function.__annotations__["options"].__args__ == (COMMANDS[name].options,)
+    assert inspect.signature(textkin.cluster).parameters["min_df"].default == 2
+    assert textkin.cluster.__doc__.count("min_df: ignore terms") == 1
+    assert all(getattr(textkin, name) for name in [*textkin.__all__, "ml", "__version__"])
 
 
 TEXTS = ["red wine", "white wine", "red cars", "white cars"]
@@ -112,6 +137,7 @@ MISTAKES = {
     "a missing column": lambda: textkin.cluster(pd.DataFrame({"a": TEXTS}), text_column="b"),
     "an unknown option": lambda: textkin.cluster(TEXTS, n_clusters=2),
     "a wrong value": lambda: textkin.cluster(TEXTS, clusters=2.5),
+    "a list of files": lambda: textkin.vectorize([Path("red wine.txt"), Path("red cars.txt")]),
     "a wrong output": lambda: textkin.cluster(TEXTS, output=7),
     "a count in place of input": lambda: textkin.cluster(TEXTS, 2),
     "too many clusters": lambda: textkin.cluster(TEXTS, clusters=9),
