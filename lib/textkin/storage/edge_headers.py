@@ -27,11 +27,8 @@ _HEADER_ROWS = 10
 def find_header(sample: list[list[str]]) -> tuple[list[str], int]:
     """The header's cells, if there is one, and the row of the first edge. Rows above those are a title."""
     named = _named_row(sample)
-    row = (
-        next((row for row, cells in enumerate(sample) if grid.filled(cells) > 1), 0)
-        if named is None
-        else named
-    )
+    first_wide = next((row for row, cells in enumerate(sample) if grid.filled(cells) > 1), 0)
+    row = first_wide if named is None else named
     cells, below = sample[row], sample[row + 1 :]
     firsts = [each[0] for each in below]
     if len(cells) > 2 and not cells[0] and _are_numbers(firsts) and len(set(firsts)) == len(firsts):

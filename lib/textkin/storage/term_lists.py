@@ -61,7 +61,7 @@ def terms_in_file(address: Address, column: str | None, encoding: str | None, sh
         header = text.lstrip().partition("\n")[0].split("\t")
         if len(header) < 2 or not grid.names_found(header, expected):
             return terms_in_table(split_terms(text), None, str(address))
-        records = parse_delimited(text, str(address), expected)
+        records = parse_delimited(text, str(address), expected, list)
     table = records.table
     may_lack_header = address.format in (".csv", ".tsv", ".xlsx") and table.num_columns == 1
     if may_lack_header and not (column or _usual_column(table)):
