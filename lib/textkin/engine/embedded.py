@@ -87,7 +87,7 @@ class _Batches(Dataset[Batch]):
         return [batch for batches in results for batch in batches]
 
     def stream(self) -> Iterator[Batch]:
-        return _chain(self._step, self._source()) if self._step else iter(self._source())
+        return iter(self.collect())
 
 
 def _chain(function: Callable[[Any], Iterable[Result]], items: Iterable[Any]) -> Iterator[Result]:

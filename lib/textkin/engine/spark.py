@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import sys
 import threading
 import uuid
 from collections import Counter
@@ -25,6 +26,11 @@ from textkin.errors import InputError, TextkinError
 _BATCHES_PER_PARTITION = 12
 _LARGEST_PARALLELIZED = 2**20
 _TOLERATED_IMBALANCE = 1.3
+# What `toLocalIterator` holds at a time.
+_PARTITIONS_FETCHED = 2
+_OUT_OF_MEMORY = (
+    "Spark ran out of memory; raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory."
+)
 
 
 class _Broadcast(Generic[Batch]):
@@ -87,7 +93,9 @@ class _Partitions(Dataset[Batch]):
         return _Partitions(self._engine, self._rdd.union(other._rdd))
 
     def persist(self) -> Dataset[Batch]:
-        self._rdd.persist(StorageLevel.MEMORY_AND_DISK)
+        # Spark checks its memory every 16 items, so a cache of items this large overruns the heap.
+        # The system's file cache is as quick, and needs no tuning.
+        self._rdd.persist(StorageLevel.DISK_ONLY)
         self._engine.held.append(self)
         return self
 
@@ -99,6 +107,9 @@ class _Partitions(Dataset[Batch]):
             return self._rdd.collect()
 
     def stream(self) -> Iterator[Batch]:
+        if self._rdd.getNumPartitions() <= _PARTITIONS_FETCHED:
+            yield from self.collect()
+            return
         # Fetching runs one partition at a time, so first all are computed side by side.
         computed = self._rdd.map(lambda batch: batch).persist(StorageLevel.DISK_ONLY)
         try:
@@ -136,7 +147,7 @@ class SparkEngine:
         self._tag = f"textkin-{uuid.uuid4().hex}"
         self._context.addJobTag(self._tag)
         self.shares_disk = bool(re.fullmatch(r"local(\[.*\])?", self._context.master or ""))
-        if not self.shares_disk:
+        if not self.shares_disk or self._context.pythonExec != sys.executable:
             try:
                 check_executors(self._context)
             except BaseException:
@@ -227,6 +238,8 @@ class SparkEngine:
         except (Py4JJavaError, PySparkException) as error:
             if found := re.search(r"textkin\.errors\.(\w+): (.*)", str(error)):
                 raise (InputError if found[1] == "InputError" else TextkinError)(found[2]) from None
+            if re.search("OutOfMemoryError|maxResultSize", str(error)):
+                raise TextkinError(_OUT_OF_MEMORY) from error
             raise
         finally:
             finished.set()

@@ -89,5 +89,5 @@ def check_executors(context: SparkContext) -> None:
         ]:
             raise InputError(
                 f"The executors need {', '.join(wrong)}; "
-                "install it there, or send an environment with --archives."
+                "install it there, set PYSPARK_PYTHON to a Python that has it, or send one with --archives."
             )

@@ -149,7 +149,7 @@ def gather(engine: Engine, batches: Dataset[FeatureBatch], wanted: Bools) -> Fea
     """The marked rows, on the driver."""
     shared = engine.share(wanted)
     try:
-        return stack(batches.map(lambda batch: batch.where(shared.value)).collect())
+        return stack(list(batches.map(lambda batch: batch.where(shared.value)).stream()))
     finally:
         shared.release()
 
