@@ -188,3 +188,13 @@ def test_auto_is_accurate_and_calibrated_on_real_headlines(data):
     correct = pc.equal(predictions["label"], new["label"]).to_numpy()
     assert correct.mean() > 0.875
     assert calibration_error(predictions["score"].to_numpy(), correct) < 0.05
+
+
+@pytest.mark.parametrize("classifier", ["bayes", "rocchio"])
+def test_the_summing_classifiers_take_pairs_where_order_matters(classifier):
+    orders = {"news": "man bites dog", "routine": "dog bites man"}
+    rows = [
+        {"text": f"{text} street{n}", "label": label} for label, text in orders.items() for n in range(20)
+    ]
+    model = textkin.load(textkin.train(rows, classifier=classifier))
+    assert model.predict(list(orders.values()))["label"].to_pylist() == list(orders)

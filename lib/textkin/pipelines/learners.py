@@ -96,7 +96,11 @@ def text_recipes(settings: Mapping[str, Any], tokens: int) -> list[Recipe]:
     graphs = None
     if settings["similarity"] == "mcs":
         graphs = WordGraphs(settings["graph_terms"], settings["window"], settings["edge_weight"])
-    feature_sets: list[FeatureSet] = list(KINDS) if settings["classifier"] == "auto" else ["words"]
+    feature_sets: list[FeatureSet] = ["words"]
+    if settings["classifier"] == "auto":
+        feature_sets = list(KINDS)
+    elif settings["classifier"] in ("bayes", "rocchio") and tokens < _FEW_TOKENS:
+        feature_sets.append("pairs")  # these two only add up counts, so a second trial costs little
     normalize = settings["normalize"] and not settings["raw_counts"]
     return [
         Recipe(features, min_df, settings["weighting"], normalize, settings["raw_counts"], graphs)

@@ -29,7 +29,7 @@ class TrainOptions(SimilarityOptions, VectorizeOptions, total=False):
     features: Annotated[
         Literal["words", "pairs", "grams"] | None,
         Option(
-            "pairs adds word pairs; grams also Chinese character grams (default: words, or auto's choice)"
+            "pairs adds word pairs; grams also Chinese character grams (default: words, or by validation)"
         ),
     ]
     min_df: Annotated[
