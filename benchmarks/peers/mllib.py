@@ -40,7 +40,7 @@ def main() -> None:
     vectors = IDF(inputCol="counts", outputCol="features").fit(counts).transform(counts)
     # Cosine k-means refuses a vector of zeros.
     vectors = vectors.select("id", "features").where(
-        functions.size(functions.unwrap_udt("features").values) > 0
+        functions.array_max(functions.unwrap_udt("features").values) > 0
     )
     vectors = vectors.cache()
 

@@ -10,6 +10,9 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
+# 2^64 over the golden ratio: multiplying by it spreads numbers evenly. Stored hashes depend on it.
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each row of these lengths starts, and where the last one ends."""

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -67,3 +68,10 @@ def test_a_new_process_needs_only_the_run_and_no_scikit_learn(sample, tmp_path):
         [sys.executable, "-c", script, sample, tmp_path / "run"], capture_output=True, text=True
     )
     assert done.stdout.split() == [str(astronomy), "False"]
+
+
+def test_a_pickled_model_names_its_run_and_so_needs_one_that_lasts(sample, tmp_path):
+    model, texts = textkin.load(textkin.cluster(sample, output=tmp_path)), ["The central bank cut rates."]
+    assert pickle.loads(pickle.dumps(model)).predict(texts) == model.predict(texts)
+    with pytest.raises(textkin.InputError, match="temporary folder"):
+        pickle.dumps(textkin.load(textkin.cluster(sample)))

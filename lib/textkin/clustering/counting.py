@@ -10,7 +10,7 @@ from textkin.clustering.algebra import reciprocal, squared_lengths, sum_by
 from textkin.clustering.kmeans import Cloud, Partition
 from textkin.clustering.partitioning import Landscape
 
-# A count's score. The weights were chosen on labelled corpora, leaving one out at a time.
+# A count's score. The weights were chosen on labelled corpora in three languages.
 _SILHOUETTE_SHARE = 0.7
 _COST_OF_DOUBLING = 0.02
 # Smoothing makes clumps of a few neighbours, whose silhouettes flatter counts that are high for the corpus.

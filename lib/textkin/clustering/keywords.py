@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Bools, Floats, Ints, row_numbers
+from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
 from textkin.text.analyzer import NO_TERM
@@ -28,7 +28,6 @@ _NAME_WORDS = 3
 _CANDIDATES = 40
 _WITNESSES = 150
 _PHRASE_WORDS = 4
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _GREATEST_LIFT = 30
 # What a use counts for when it is no part of a clause, as in a link or a tag.
 _WORTH_ALONE = 0.2
@@ -99,7 +98,7 @@ class Shortlist:
             firsts = np.maximum(np.minimum(firsts, ends - _PHRASE_WORDS), starts)
             total = terms[places].astype(np.uint64)
             for step in range(_PHRASE_WORDS):
-                total = total * _MIXER + hashes[tokens.codes[np.minimum(firsts + step, ends - 1)]]
+                total = total * MIXER + hashes[tokens.codes[np.minimum(firsts + step, ends - 1)]]
             return total
 
         is_mark = np.append(np.asarray(pc.utf8_is_space(tokens.spellings))[tokens.codes], True)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from textkin.arrays import Ints, string_bytes, sum_rows
+from textkin.arrays import MIXER, Ints, string_bytes, sum_rows
 from textkin.engine.protocol import Dataset
 
 Summable = TypeVar("Summable", bound=Any)
@@ -43,4 +43,4 @@ def _scatter(keys: pa.Array) -> Ints:
         numbers = keys.to_numpy().astype(np.uint64)
     else:
         numbers = sum_rows(*string_bytes(keys)).astype(np.uint64)
-    return (numbers * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)
+    return (numbers * MIXER) >> np.uint64(33)

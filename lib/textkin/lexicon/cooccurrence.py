@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Ints
+from textkin.arrays import MIXER, Ints
 from textkin.clustering.algebra import reciprocal, scaled
 from textkin.text.characters import is_han
 from textkin.text.tokens import Tokens
@@ -39,7 +39,7 @@ def find_uses(patterns: list[str], texts: list[str], documents: Ints) -> pa.Tabl
 def sample_uses(uses: pa.Table) -> pa.Table:
     """At most a few hundred documents for each pattern. Sampling samples gives the same result."""
     patterns = uses["pattern"].to_numpy()
-    luck = uses["document"].to_numpy().astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    luck = uses["document"].to_numpy().astype(np.uint64) * MIXER
     order = np.lexsort((luck, patterns))
     ranks = np.arange(len(order)) - np.searchsorted(patterns[order], patterns[order])
     return uses.take(order[ranks < _MOST_DOCUMENTS])

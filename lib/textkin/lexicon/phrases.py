@@ -7,13 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.arrays import Bools, Ints, row_numbers, sum_rows
+from textkin.arrays import MIXER, Bools, Ints, row_numbers, sum_rows
 from textkin.text.analyzer import NO_TERM, Terms
 from textkin.text.characters import HAN_RANGES, is_han
 from textkin.text.hashing import hash_words
 from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 # The stop words that may stand inside a compound: "rate of return", "chiffre d'affaires".
 _CONNECTORS = {"of", "de", "d'", "du", "des"}
 _SHORTEST_CLAUSE = 4
@@ -94,7 +93,7 @@ class Phrases:
         for step in range(max_words):
             goes_on = is_term[firsts + step] & (documents[firsts + step] == documents[firsts])
             firsts = firsts[goes_on]
-            keys = keys[goes_on] * _MIXER + hashes[codes[firsts + step]]
+            keys = keys[goes_on] * MIXER + hashes[codes[firsts + step]]
             columns = {"key": keys.view(np.int64), "document": documents[firsts]}
             table = pa.table(columns | {"first": positions[firsts], "last": positions[firsts + step]})
             # A lone Chinese character is a piece of a term, and hardly ever a whole one.
@@ -129,7 +128,7 @@ class Phrases:
             )
             hashes = np.full(np.count_nonzero(fits), side, np.uint64)
             for step in range(_CONTEXT):
-                hashes = hashes * _MIXER + self._shapes[starts[fits] + step]
+                hashes = hashes * MIXER + self._shapes[starts[fits] + step]
             tables.append(rows(fits, hashes))
         return pa.concat_tables(tables)
 
@@ -138,7 +137,7 @@ class Phrases:
         first, after = candidates["first"].to_numpy(), candidates["last"].to_numpy() + 1
         running = np.append(np.uint64(0), np.cumsum(hash_words(self.tokens.spellings)[self.tokens.codes]))
         keys = candidates["key"].to_numpy()
-        spellings = (running[after] - running[first]) * _MIXER + keys.view(np.uint64)
+        spellings = (running[after] - running[first]) * MIXER + keys.view(np.uint64)
         _, rows, uses = np.unique(spellings, return_index=True, return_counts=True)
         spans = [slice(*ends) for ends in zip(first[rows].tolist(), after[rows].tolist(), strict=True)]
         codes = self.terms.codes

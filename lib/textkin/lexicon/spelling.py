@@ -3,13 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Ints, offsets_of, row_numbers
+from textkin.arrays import MIXER, Ints, offsets_of, row_numbers
 from textkin.text.characters import HAN, LETTER, fold_characters
 
 # A Chinese character means about as much as four or five letters.
 _GRAMS = ((HAN, 1), (HAN, 2), (LETTER, 5))
 _SPACE = ord(" ")
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def character_grams(spelled: list[str]) -> tuple[sparse.csr_array, Ints]:
@@ -25,7 +24,7 @@ def character_grams(spelled: list[str]) -> tuple[sparse.csr_array, Ints]:
             starts = starts[(kinds[starts + step] == kind) | (is_end & (points[starts + step] == _SPACE))]
         hashes = np.zeros(len(starts), np.uint64)
         for step in range(length):
-            hashes = hashes * _MIXER + points[starts + step]
+            hashes = hashes * MIXER + points[starts + step]
         distinct, columns = np.unique(hashes, return_inverse=True)
         cells = np.ones(len(starts), np.float32), (term_at[starts], columns.astype(np.int32))
         blocks.append(sparse.csr_array(cells, shape=(len(spelled), len(distinct))).sign())

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Floats, Ints, row_numbers
 from textkin.clustering.algebra import membership
@@ -17,6 +16,7 @@ from textkin.pipelines.cluster_subjects import Neighborhood, Subjects
 from textkin.pipelines.graph import block_search, similarity_matrix
 from textkin.pipelines.job import Job
 from textkin.settings.clustering import ClusterOptions
+from textkin.text.hashing import draw_lots
 
 _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
@@ -52,7 +52,6 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
 
 
 def _sample(job: Job[ClusterOptions], subjects: Subjects) -> Ints:
-    """By a seeded hash of the id, so that a document's chance does not depend on the others."""
     ordinals, most = subjects.ordinals, job.settings["fit_documents"]
     if len(ordinals) <= most:
         return ordinals
@@ -60,14 +59,13 @@ def _sample(job: Job[ClusterOptions], subjects: Subjects) -> Ints:
         raise InputError(
             f"--fit-documents {most} is too few for {subjects.wanted.most:,} clusters; raise it."
         )
-    ids, seed = subjects.weighted.tokenized.corpus.ids.take(ordinals).to_pylist(), job.settings["seed"]
-    draws = np.array([xxh3_64_intdigest(name.encode(), seed) for name in ids], np.uint64)
+    lots = draw_lots(subjects.weighted.tokenized.corpus.ids.take(ordinals), job.settings["seed"])
     job.counts["fitted"] = most
     job.notes.append(
         f"Fitted on a sample of {most:,} of the {len(ordinals):,} distinct documents (--fit-documents); "
         "the model assigned the rest."
     )
-    return np.sort(ordinals[np.argsort(draws, kind="stable")[:most]])
+    return np.sort(ordinals[np.argsort(lots, kind="stable")[:most]])
 
 
 def _assign(

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from textkin.commands import COMMANDS
 from textkin.errors import InputError
@@ -53,6 +53,9 @@ class _TemporaryFolder:
 
     def __fspath__(self) -> str:
         return self._path
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("This run is in a temporary folder, which a pickle would not keep; give `output`.")
 
 
 @contextmanager

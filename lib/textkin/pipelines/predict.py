@@ -104,6 +104,9 @@ class Model:
     def __fspath__(self) -> str:
         return os.fspath(self.run)
 
+    def __reduce__(self) -> tuple[type["Model"], tuple[Run]]:
+        return Model, (self.run,)
+
     def __repr__(self) -> str:
         return f"<textkin.Model from `{self.run.command}` at {self.run.folder.address}>"
 

@@ -4,8 +4,6 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import pyarrow as pa
-from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Ints
 from textkin.classifiers.examples import ClassSums
@@ -35,6 +33,7 @@ from textkin.pipelines.training_set import TrainingSet, count_texts, take_embedd
 from textkin.settings.classifiers import TrainOptions
 from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
+from textkin.text.hashing import draw_lots
 from textkin.text.tokenizer import Tokenizer
 from textkin.vectors.features import FeatureSpace
 from textkin.vectors.grams import Kind
@@ -108,8 +107,7 @@ def _choose_sample(job: Job[Any], labels: Labels) -> Ints:
     job.notes.append(
         f"{use} on a sample of {limit:,} of the {len(ordinals):,} labelled documents (--fit-documents)."
     )
-    ids = labels.ids.take(ordinals).cast(pa.binary()).to_pylist()
-    lots = np.array([xxh3_64_intdigest(id_, seed) for id_ in ids], np.uint64)
+    lots = draw_lots(labels.ids.take(ordinals), seed)
     return ordinals[sample_rows(labels.codes[ordinals], lots, limit)]
 
 

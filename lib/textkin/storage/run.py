@@ -105,6 +105,10 @@ class Run:
     def __fspath__(self) -> str:
         return os.fspath(self._origin)
 
+    def __reduce__(self) -> tuple[type["Run"], tuple[Location]]:
+        """A pickle holds only where the run is."""
+        return Run, (self._origin,)
+
     def _repr_html_(self) -> str:
         """What a notebook shows. By name, since reporting builds on storage."""
         return resolve_name("textkin.reporting.notebook:run_as_html")(self)

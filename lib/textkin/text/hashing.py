@@ -1,9 +1,10 @@
-"""64-bit hashes of words. Stored models hold them, so they must never change."""
+"""64-bit hashes of words and ids. Stored models hold them, so they must never change."""
 
 import numpy as np
 import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Ints, string_bytes
+from textkin.arrays import MIXER, Ints, string_bytes
 from textkin.compiling import loop
 
 
@@ -13,6 +14,11 @@ def hash_words(words: pa.Array) -> Ints:
     return hashes
 
 
+def draw_lots(ids: pa.Array, seed: int) -> Ints:
+    """A random number for each id, which the other ids do not affect."""
+    return np.array([xxh3_64_intdigest(id_, seed) for id_ in ids.cast(pa.binary()).to_pylist()], np.uint64)
+
+
 @loop
 def _hash(data: Ints, offsets: Ints, hashes: Ints) -> None:
     """FNV-1a, with its high bits then mixed into its weak low ones."""
@@ -20,5 +26,5 @@ def _hash(data: Ints, offsets: Ints, hashes: Ints) -> None:
         digest = np.uint64(0xCBF29CE484222325)
         for at in range(offsets[word], offsets[word + 1]):
             digest = (digest ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
-        digest = (digest ^ digest >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+        digest = (digest ^ digest >> np.uint64(32)) * MIXER
         hashes[word] = digest ^ digest >> np.uint64(32)

@@ -12,7 +12,17 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Bools, Floats, Ints, keep_elements, row_numbers, string_bytes, sum_rows, take_rows
+from textkin.arrays import (
+    MIXER,
+    Bools,
+    Floats,
+    Ints,
+    keep_elements,
+    row_numbers,
+    string_bytes,
+    sum_rows,
+    take_rows,
+)
 from textkin.text.analyzer import NO_TERM, Terms
 from textkin.text.hashing import hash_words
 from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
@@ -20,7 +30,6 @@ from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 # A kind, a hash and a row fill 64 bits, so that one sort counts a whole batch.
 _HASH_BITS, _ROW_BITS = 42, 20
 KEY_BITS = 64 - _ROW_BITS
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _OPENING_TERMS = 12
 _FIRST_CHINESE_BYTE = 0xE3  # in UTF-8; kana and hangul come after it too, and are as well read one by one
 
@@ -128,7 +137,7 @@ def _is_mark(words: pa.StringArray) -> Bools:
 
 def _pairs(hashes: Ints, rows: Ints) -> tuple[Ints, Ints]:
     in_one_row = rows[:-1] == rows[1:]
-    return (hashes[:-1] * _MIXER + hashes[1:])[in_one_row], rows[1:][in_one_row]
+    return (hashes[:-1] * MIXER + hashes[1:])[in_one_row], rows[1:][in_one_row]
 
 
 def _keys(kind: Kind, hashes: Ints) -> Ints:
