@@ -37,3 +37,8 @@ def test_results_come_back_in_the_kind_and_order_of_the_input():
 def test_a_corpus_past_the_memory_limit_is_sent_to_spark(sample):
     with pytest.raises(InputError, match="run on Spark"):
         textkin.vectorize(sample, memory="10k")
+
+
+def test_one_id_with_two_vectors_is_an_error():
+    with pytest.raises(InputError, match="two vectors"):
+        textkin.neighbors({"id": ["a", "a", "b"], "v": [[1, 0], [0, 1], [1, 1]]}, vector_column="v")

@@ -5,6 +5,7 @@ import zipfile
 
 import pyarrow as pa
 import pytest
+import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 import textkin
@@ -85,3 +86,26 @@ def test_what_excel_cannot_hold_is_refused_and_the_run_is_kept(tmp_path, monkeyp
         exported(tmp_path / "out.xlsx", output=tmp_path / "run")
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
     assert textkin.Run(tmp_path / "run").counts["documents"] == 4
+
+
+def test_a_workbook_comes_back_cell_for_cell(tmp_path):
+    header = ["Ticket", "Body", "Opened", "Note", "Note", "Spent"]
+    hours = datetime.timedelta(hours=30)
+    rows = [
+        ["007", "printer jam", DAY, 12.5, True, hours],
+        ["008", "printer toner", datetime.datetime(2026, 3, 1, 9, 30), "n/a", 1.5, hours],
+        ["009", "#N/A", DAY, DAY, 5, hours],
+    ]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx", {"default_date_format": "yyyy-mm-dd hh:mm"}) as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate([header, *rows]):
+            sheet.write_row(number, 0, row[:-1])
+            sheet.write(number, 5, row[-1], workbook.add_format({"num_format": "[h]:mm"}))
+        sheet.write_formula(3, 1, "=NA()", None, "#N/A")
+        hidden = workbook.add_worksheet()
+        hidden.write(0, 0, "a list of choices")
+        hidden.hide()
+    textkin.vectorize(tmp_path / "in.xlsx", text_column="body", keep="all", export=tmp_path / "out.xlsx")
+    sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    header[4] = "Note (2)"
+    assert [row[1:7] for row in sheet.to_python()] == [header, *rows]

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from textkin.errors import InputError
 from textkin.storage.columns import Columns
 from textkin.storage.inputs import pieces_of
-from textkin.storage.pieces import Reading
+from textkin.storage.pieces import Reading, with_small_files_joined
 
 HEADER = ("id", "text", "label")
 ROWS = [
@@ -32,7 +32,7 @@ def read(*inputs, encoding=None, sheet=None, **columns):
     reading = Reading(Columns(**columns), encoding, sheet)
     return [
         (facts["id"], facts["reason"]) if facts["reason"] else (facts["id"], text, facts["label"])
-        for piece in pieces_of(inputs)
+        for piece in with_small_files_joined(pieces_of(inputs))
         for rows in piece.read(reading)
         for facts, text in zip(rows.facts.to_pylist(), rows.texts.to_pylist(), strict=True)
     ]
@@ -163,8 +163,8 @@ def test_bad_rows_are_rejects_and_the_rest_are_read(save):
     lines = save("a.jsonl", f'{{"text": "cut \\ud83d"}}\n{{"text": \n{"[" * 100_000}\n{deep}')
     assert [row[1][:18] for row in read(lines)] == [
         "cut ?",
-        *["it is not a valid "] * 2,
-        "it is nested more ",
+        "it is not a valid ",
+        *["it is nested more "] * 2,
     ]
 
 
@@ -227,3 +227,85 @@ def test_any_texts_survive_a_csv_file(tmp_path, texts, separator):
     rows = [(str(number), text, "a") for number, text in enumerate(texts)]
     (path := tmp_path / "a.csv").write_bytes(as_csv([HEADER, *rows], delimiter=separator).encode())
     assert read(path) == rows
+
+
+FRENCH = "La médecine a été réformée à l’école. "
+
+
+@pytest.mark.parametrize(
+    "content",
+    [FRENCH.encode() + b"caf\xe9 ", FRENCH.encode("mac_roman"), b"p\0l\0a\0i\0n\0"],
+    ids=["damaged UTF-8", "Mac Roman", "UTF-16 without a mark"],
+)
+def test_an_unknown_encoding_is_refused_and_not_garbled(save, content):
+    with pytest.raises(InputError, match="--encoding"):
+        read(save("a.txt", content))
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("北京", "gb18030"), ("I’ve", "cp1252")])
+def test_one_rare_word_decides_the_encoding(save, word, encoding):
+    text = f"{'Nothing but plain words. ' * 90}{word} {'And some more of them. ' * 200}"
+    assert read(save("a.txt", text, encoding))[0][1] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("list.jsonl", json.dumps(OBJECTS, indent=1)),
+        ("split.json", pd.DataFrame(OBJECTS).to_json(orient="split")),
+        ("index.json", pd.DataFrame(OBJECTS).set_index("id").to_json(orient="index")),
+    ],
+    ids=["list", "split", "index"],
+)
+def test_other_json_layouts(save, name, content):
+    assert read(save(name, content)) == ROWS
+
+
+def test_a_document_is_not_mistaken_for_a_wrapper_of_its_replies(save):
+    content = json.dumps({"id": "a", "text": "question", "replies": [{"text": "answer"}]})
+    assert read(save("a.json", content)) == [("a", "question", None)]
+
+
+def test_a_title_of_two_cells_and_a_repeated_header(save):
+    header = "key,message,stars\n"
+    rows = read(
+        save("a.csv", f"Exported on,Monday\n{header}k,It broke at once,1\n{header}j,It is still fine,5")
+    )
+    assert [row[1] for row in rows] == ["It broke at once", "it repeats the header", "It is still fine"]
+
+
+def test_long_ids_held_as_floats_and_decomposed_labels():
+    frame = pd.DataFrame(
+        {"id": [12345678901, None], "text": ["a", "b"], "label": ["\u200be\u0301te\u0301", ""]}
+    )
+    assert read(frame) == [("12345678901", "a", "été"), (None, "it has no id")]
+
+
+def test_small_files_share_a_batch(save, tmp_path):
+    save("a.json", '{"id": 1, "text": "one"}')
+    save("b.jsonl", '{"id": "b", "text": "two", "label": "x"}\n[')
+    assert read(tmp_path) == [("1", "one", None), ("b", "two", "x"), (None, "it is not a valid JSON object")]
+    (piece,) = with_small_files_joined(pieces_of([tmp_path]))
+    assert len(list(piece.read(Reading(Columns())))) == 1
+
+
+def test_ids_hold_no_more_of_a_path_than_tells_inputs_apart(save, tmp_path):
+    save("a/x.txt", "one")
+    save("b/x.txt", "two")
+    assert [row[0] for row in read(tmp_path / "a", tmp_path / "b")] == ["a/x.txt", "b/x.txt"]
+
+
+def test_a_far_away_cell_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column(0, 0, ["text", "one"])
+        sheet.write(999, 9999, "stray")
+    with pytest.raises(InputError, match="1,000 rows and 10,000 columns"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_keys_that_differ_in_every_row_make_no_square_table(save):
+    path = save("a.jsonl", "\n".join(json.dumps({"text": "a", f"key {n}": 1}) for n in range(3000)))
+    assert len(read(path)) == 3000
+    with pytest.raises(InputError, match="too many cells"):
+        read(path, keep=("all",))

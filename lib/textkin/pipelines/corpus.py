@@ -13,11 +13,11 @@ from textkin.arrays import Floats, Ints
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import Job, fingerprint
-from textkin.pipelines.reading import NO_ROWS, Key, concatenate, read_rows
+from textkin.pipelines.reading import NO_ROWS, Key, read_rows
 from textkin.reporting.layout import counted
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_widths
-from textkin.storage.formats.records import column_key
+from textkin.storage.formats.records import column_key, concatenate
 from textkin.storage.inputs import Documents
 from textkin.storage.pieces import Reading
 from textkin.storage.rows import Rows
@@ -103,12 +103,14 @@ def _reject_repeats(facts: pa.Table) -> tuple[pa.Table, Ints]:
     keys = pa.table({"id": facts["id"], "unlabelled": facts["label"].is_null()}).take(candidates)
     order = candidates[pc.sort_indices(keys, [("id", "ascending"), ("unlabelled", "ascending")])]
     ids, hashes = facts["id"].take(order), facts["hash"].to_numpy()[order]
+    if has_vectors := "vector_hash" in facts.column_names:
+        hashes ^= facts["vector_hash"].take(order).to_numpy()
     repeats = np.flatnonzero(pc.equal(ids[1:], ids[: max(len(ids) - 1, 0)])) + 1
     for place in repeats[hashes[repeats] != hashes[repeats - 1]][:1]:
         first, second = facts["source"].take(order[place - 1 : place + 1]).to_pylist()
         raise InputError(
-            f"The id {ids[place].as_py()!r} has two texts ({first} and {second}); "
-            "give each its own id, or name another --id-column."
+            f"The id {ids[place].as_py()!r} has two {'vectors or texts' if has_vectors else 'texts'} "
+            f"({first} and {second}); give each its own id, or name another --id-column."
         )
     is_repeat = np.zeros(len(facts), bool)
     is_repeat[order[repeats]] = True

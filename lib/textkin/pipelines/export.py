@@ -12,6 +12,7 @@ from textkin.arrays import Ints
 from textkin.errors import InputError
 from textkin.pipelines.job import Job, storable
 from textkin.storage.address import Address
+from textkin.storage.formats.cells import as_text
 from textkin.storage.formats.records import column_key
 from textkin.storage.inputs import Documents, kind_of
 from textkin.storage.spreadsheets import WRITERS, write_spreadsheet
@@ -31,9 +32,27 @@ def presenter(job: Job[Any]) -> Callable[[pa.Table], Any]:
             table = table.take(pc.sort_indices(pc.index_in(table["id"], ids)))
         if kind == "spark":
             return documents.sparkSession.createDataFrame(table)
-        return table.to_pandas() if kind == "pandas" else table
+        if kind != "pandas":
+            return table
+        frame = table.to_pandas()
+        if len(job.inputs) == 1 and "queries" not in job.counts and (rows := _rows_of(job, table)):
+            # So that `frame["cluster"] = run.assignments["cluster"]` lines up despite rejects.
+            frame.index = documents.index[rows.to_numpy()].set_names([None] * documents.index.nlevels)
+        return frame
 
     return present
+
+
+def _rows_of(job: Job[Any], table: pa.Table) -> pa.ChunkedArray | None:
+    """The input row of each row of a result, if all have one."""
+    if not job.input_rows or "id" not in table.column_names or "reason" in table.column_names:
+        return None
+    rows = pc.index_in(table["id"], _accepted_ids(job.input_rows))
+    return None if rows.null_count else rows
+
+
+def _accepted_ids(input_rows: pa.Table) -> pa.ChunkedArray:
+    return pc.if_else(input_rows["reason"].is_null(), input_rows["id"], None)
 
 
 def check_export(job: Job[Any], repeated: bool) -> None:
@@ -77,10 +96,15 @@ def export(job: Job[Any]) -> None:
         job.run.notes.append(f"{storable(target)} exists, and was left as it is.")
         return
     if kind_of(target) == "catalogue":
-        job.engine.write_table(_exported(job), target.removeprefix("table:"))
+        job.engine.write_table(_with_one_type_a_column(_exported(job)), target.removeprefix("table:"))
     else:
         write_spreadsheet(_exported(job), Address.of(target))
     job.run.notes.append(f"Exported to {storable(target)}.")
+
+
+def _with_one_type_a_column(table: pa.Table) -> pa.Table:
+    columns = [as_text(column) if pa.types.is_union(column.type) else column for column in table.columns]
+    return pa.table(columns, table.column_names)
 
 
 def _exported(job: Job[Any]) -> pa.Table:
@@ -112,7 +136,7 @@ def _exported(job: Job[Any]) -> pa.Table:
 
 def _pair_rows(input_rows: pa.Table, result_ids: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     """A left join that keeps both orders: each input row with each of its results, or with null."""
-    ids = pc.if_else(input_rows["reason"].is_null(), input_rows["id"], None)
+    ids = _accepted_ids(input_rows)
     owners = pc.index_in(result_ids, ids).fill_null(len(ids)).to_numpy()
     without_result = np.setdiff1d(np.arange(len(ids)), owners)
     input_row = np.concatenate([owners, without_result])

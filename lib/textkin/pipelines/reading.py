@@ -12,7 +12,7 @@ from textkin.pipelines.job import storable
 from textkin.pipelines.work import Work
 from textkin.storage.columns import Columns
 from textkin.storage.inputs import Documents, kind_of, pieces_of
-from textkin.storage.pieces import MemoryTable, Reading, numbered
+from textkin.storage.pieces import MemoryTable, Reading, numbered, with_small_files_joined
 from textkin.storage.rows import Rows
 
 Key = tuple[int, int]
@@ -32,7 +32,9 @@ def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) ->
         in_tasks = all(
             not isinstance(piece, MemoryTable) and work.tasks_reach(piece.address) for piece in pieces
         )
-        datasets.append(work.read_each(pieces, lambda piece: piece.read(reading), in_tasks))
+        datasets.append(
+            work.read_each(list(with_small_files_joined(pieces)), lambda piece: piece.read(reading), in_tasks)
+        )
     if not datasets:
         raise InputError(NO_ROWS)
     return reduce(lambda first, second: first.union(second), datasets)
@@ -63,19 +65,3 @@ def _read_table(work: Work[Any], table: Documents, where: str | None, reading: R
         return MemoryTable(rows, ids, name).read(reading)
 
     return work.engine.read_table(source, where, reading.columns.to_read).numbered().flat_map(read)
-
-
-def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
-    """Files may differ in their columns, and in a column's type."""
-    kinds: dict[str, set[pa.DataType]] = {}
-    for field in (field for table in tables for field in table.schema if field.type != pa.null()):
-        kinds.setdefault(field.name, set()).add(field.type)
-    columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.column_names):
-        kind, *others = kinds.get(name, [pa.string()])
-        kind = pa.string() if others else kind
-        parts = [
-            t[name].cast(kind).chunks if name in t.column_names else [pa.nulls(len(t), kind)] for t in tables
-        ]
-        columns[name] = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
-    return pa.table(columns)

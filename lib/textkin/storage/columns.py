@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.errors import InputError
-from textkin.storage.formats.records import column_key
+from textkin.storage.formats.records import column_key, with_distinct_names
 
 # A longer name is more likely the first document of a file that has no header.
 _LONGEST_GUESSED_NAME_BYTES = 30
+_MOST_LISTED = 60
 _PROSE = r"\S\s+\S.*\s\S|\p{Han}{6}"
 
 
@@ -48,6 +49,10 @@ class Columns:
             optional=tuple(filter(None, optional - {*self.text, self.id, self.label})),
         )
 
+    def for_plain_text(self) -> "Columns":
+        """A .txt file names its own columns, whatever the tables beside it call theirs."""
+        return Columns(vector=self.vector, keep=self.keep)
+
     @property
     def expected(self) -> list[str]:
         return [
@@ -59,21 +64,28 @@ class Columns:
 
     def to_read(self, names: list[str]) -> list[str]:
         """The columns worth reading: all of them, if one is missing and must be guessed or reported."""
+        if "all" in self.keep:
+            return names
         wanted = set(map(column_key, [*self.expected, *self.keep]))
         keys = set(map(column_key, names))
         required = set(
-            map(column_key, filter(None, [*(self.text or ["text"]), self.id, self.label, *self.keep]))
+            map(
+                column_key,
+                filter(None, [*(self.text or ["text"]), self.id, self.label, self.vector, *self.keep]),
+            )
         )
-        return [name for name in names if column_key(name) in wanted or not required <= keys]
+        return [name for name in names if column_key(name) in wanted] if required <= keys else names
 
     def find_in(self, table: pa.Table, source: str) -> "Columns":
         """The same columns, as this table spells them. Those that it lacks, and may lack, are left empty."""
         names = table.column_names
+        keys = list(map(column_key, names))
 
         def find(name: str | None, usual: str | None, flag: str) -> str | None:
             wanted = name or usual or ""
+            key = column_key(wanted)
             found = [n for n in names if n == wanted] or [
-                n for n in names if column_key(n) == column_key(wanted)
+                n for n, k in zip(names, keys, strict=True) if k == key
             ]
             if wanted and len(found) > 1:
                 raise InputError(f"{source} has several columns called {wanted!r}; rename all but one.")
@@ -89,7 +101,9 @@ class Columns:
         if not text and self.needs_text:
             text = (_guess_text(table, {id_, label, vector}, source),)
         keep = (
-            names if "all" in self.keep else filter(None, (find(name, None, "--keep") for name in self.keep))
+            with_distinct_names(table).column_names
+            if "all" in self.keep
+            else filter(None, (find(name, None, "--keep") for name in self.keep))
         )
         return Columns(text, id_, label, vector, tuple(dict.fromkeys(keep)), (), self.needs_text)
 
@@ -98,7 +112,7 @@ def _guess_text(table: pa.Table, taken: set[str | None], source: str) -> str:
     """The one column that could be the text: the only one of strings, or else the only one of sentences."""
     strings = {
         name: column.slice(0, 1000).drop_null()
-        for name, column in zip(table.column_names, table.columns, strict=True)
+        for name, column in zip(with_distinct_names(table).column_names, table.columns, strict=True)
         if name not in taken and column.type in (pa.string(), pa.large_string())
     }
     prose = [name for name, cells in strings.items() if _share(pc.match_substring_regex(cells, _PROSE)) > 0.3]
@@ -116,4 +130,5 @@ def _share(flags: pa.ChunkedArray) -> float:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(repr(name if len(name) < 80 else name[:77] + "...") for name in names)
+    shown = [repr(name if len(name) < 80 else name[:77] + "...") for name in names[:_MOST_LISTED]]
+    return ", ".join(shown) + (", ..." if len(names) > _MOST_LISTED else "")

@@ -16,9 +16,9 @@ def to_vectors(cells: pa.Array, name: str) -> pa.Array:
         if pa.types.is_struct(cells.type):
             return pa.array([cell and _from_spark(cell) for cell in cells.to_pylist()], VECTOR)
         if cells.type in (pa.string(), pa.large_string()):
-            return pa.array([cell and json.loads(cell) for cell in cells.to_pylist()], VECTOR)
+            return pa.array([json.loads(cell or "null") for cell in cells.to_pylist()], VECTOR)
         return cells.cast(VECTOR, safe=False)
-    except (pa.ArrowException, ValueError, KeyError):
+    except (pa.ArrowException, ValueError, LookupError, TypeError, RecursionError):
         raise InputError(
             f"The column {name!r} does not hold lists of numbers; check --vector-column."
         ) from None

@@ -2,8 +2,11 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -12,8 +15,16 @@ from pyarrow import fs
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
-from textkin.storage.formats.records import to_column
-from textkin.storage.pieces import MemoryTable, Piece, RowGroups, TableFile, TextFiles, numbered
+from textkin.storage.formats.cells import to_column
+from textkin.storage.pieces import (
+    BYTES_PER_FILE_OPENED,
+    MemoryTable,
+    Piece,
+    RowGroups,
+    TableFile,
+    TextFiles,
+    numbered,
+)
 from textkin.storage.rows import bundles
 from textkin.storage.run import is_run
 from textkin.storage.tables import TABLE_FORMATS
@@ -24,7 +35,7 @@ Kind = Literal["location", "catalogue", "spark", "pandas", "arrow", "list"]
 
 # What systems and writers leave beside the data. Other names that start with "_" are the user's.
 _CLUTTER = {"_success", "_metadata", "_common_metadata", "_temporary", "__macosx", "thumbs.db", "desktop.ini"}
-_BYTES_PER_FILE_OPENED = 2048
+_TABLES = tuple(suffix + packing for suffix in TABLE_FORMATS for packing in ("", ".gz"))
 
 
 def kind_of(documents: Documents) -> Kind:
@@ -34,7 +45,7 @@ def kind_of(documents: Documents) -> Kind:
     libraries = {kind.__module__.partition(".")[0] for kind in type(documents).__mro__}
     if "pyspark" in libraries:
         return "spark"
-    if "pandas" in libraries:
+    if "pandas" in libraries and hasattr(documents, "iloc"):
         return "pandas"
     return "arrow" if isinstance(documents, pa.Table | pa.RecordBatch) else "list"
 
@@ -42,14 +53,23 @@ def kind_of(documents: Documents) -> Kind:
 def pieces_of(inputs: Sequence[Documents]) -> list[Piece]:
     """In input order. Spark's tables are not for this function: the engine reads them."""
     addresses = [address for item in inputs if kind_of(item) == "location" for address in _expand(item)]
-    files = [address.name for address in addresses]
+    namesakes = Counter(address.name for address in addresses)
+    # Ids reach reports and exports, and should not change when the data moves.
+    parents = [posixpath.dirname(posixpath.normpath(f"/{address.path.lstrip('/')}")) for address in addresses]
+    root = posixpath.commonpath(parents) if parents else ""
     pieces: list[Piece] = []
     for address in addresses:
+        path = posixpath.relpath(f"/{address.path.lstrip('/')}", root)
         if address.is_folder():
-            pieces += _folder_pieces(address, f"{str(address).rstrip('/')}/" if len(addresses) > 1 else "")
+            pieces += _folder_pieces(address, f"{path}/" if len(addresses) > 1 else "")
         else:
-            pieces += _file_pieces(address, address.name if files.count(address.name) == 1 else str(address))
-    return pieces + [in_memory(item) for item in inputs if kind_of(item) in ("pandas", "arrow", "list")]
+            name = address.name if namesakes[address.name] == 1 else path
+            pieces += _file_pieces(address, name, address.info().size or 0)
+    held = [item for item in inputs if kind_of(item) in ("pandas", "arrow", "list")]
+    tables = list(map(in_memory, held))
+    if sum(table.table.column_names == ["text"] for table in tables) > 1 and "list" in map(kind_of, held):
+        raise InputError("Pass one list or table, as in {'text': texts, 'label': labels}.")
+    return [*pieces, *tables]
 
 
 def in_memory(documents: Documents) -> MemoryTable:
@@ -58,16 +78,23 @@ def in_memory(documents: Documents) -> MemoryTable:
         table = pa.table(documents)
     elif kind == "pandas":
         frame = documents.to_frame("text") if documents.ndim == 1 else documents
-        table = pa.table(
-            [to_column(cells) for _, cells in frame.items()], [str(name) for name in frame.columns]
+        columns = (
+            cells.where(cells.notna(), None) if cells.dtype == "O" else cells for _, cells in frame.items()
         )
+        table = pa.table(list(map(to_column, columns)), [str(name) for name in frame.columns])
         ids = pa.array([str(label) for label in frame.index], pa.string()) if frame.index.is_unique else None
     elif isinstance(documents, pa.Array | pa.ChunkedArray):
         table = pa.table({"text": documents})
     elif isinstance(documents, dict):
+        if any(isinstance(cells, str) or not isinstance(cells, Sized) for cells in documents.values()):
+            raise InputError("A dict must hold a list for each column, as in {'text': texts}.")
+        if len(set(map(len, documents.values()))) > 1:
+            raise InputError("The columns differ in length; give each a value for every row.")
         table = pa.table({name: to_column(cells) for name, cells in documents.items()})
     elif isinstance(documents, Iterable):
         rows = [row if isinstance(row, dict) else {"text": row} for row in documents]
+        if any(isinstance(row.get("text"), os.PathLike) for row in rows):
+            raise InputError("A list holds texts; pass files as separate arguments, as in cluster(*paths).")
         names = dict.fromkeys(name for row in rows for name in row)
         table = pa.table({name: to_column([row.get(name) for row in rows]) for name in names})
     else:
@@ -79,24 +106,26 @@ def in_memory(documents: Documents) -> MemoryTable:
 
 def _expand(location: Any) -> list[Address]:
     """A pattern arrives unexpanded from a config file, from Python and from Windows."""
-    if (address := Address.of(location)).exists():
-        return [address]
+    address = Address.of(location)
+    with suppress(OSError) if address.is_local else address.reading():  # a text may be too long for a name
+        if address.exists():
+            return [address]
     if address.is_local and (matches := sorted(glob.glob(os.fspath(location)))):
         return [Address.of(match) for match in matches]
     shown = str(address) if len(str(address)) < 200 else f"{str(address)[:200]}..."
     raise InputError(f"{shown} does not exist; check the path.")
 
 
-def _file_pieces(address: Address, name: str) -> list[Piece]:
+def _file_pieces(address: Address, name: str, size: int) -> list[Piece]:
     if address.format != ".parquet":
-        return [TableFile(address, name)]
+        return [TableFile(address, name, size)]
     with address.reading():
         metadata = pq.read_metadata(address.path, filesystem=address.filesystem)
     sizes = ((group, metadata.row_group(group).total_byte_size) for group in range(metadata.num_row_groups))
     pieces: list[Piece] = []
     first = 0
     for groups in bundles(sizes):
-        pieces.append(RowGroups(address, name, groups, first))
+        pieces.append(RowGroups(address, name, size, groups, first))
         first += sum(metadata.row_group(group).num_rows for group in groups)
     return pieces
 
@@ -104,23 +133,29 @@ def _file_pieces(address: Address, name: str) -> list[Piece]:
 def _folder_pieces(folder: Address, prefix: str) -> list[Piece]:
     pieces: list[Piece] = []
     others = []
-    for path, size in _walk(folder, PurePosixPath()):
-        if (file := folder / path).format in TABLE_FORMATS:
-            pieces += _file_pieces(file, prefix + path)
+    for path, size in _walk(folder, ""):
+        if path.lower().endswith(_TABLES):
+            pieces += _file_pieces(folder / path, prefix + path, size)
         else:
-            others.append((path, size + _BYTES_PER_FILE_OPENED))
+            others.append((path, size + BYTES_PER_FILE_OPENED))
     return pieces + [TextFiles(folder, paths, prefix) for paths in bundles(others)]
 
 
-def _walk(folder: Address, relative: PurePosixPath) -> Iterator[tuple[str, int]]:
-    for child in folder.children():
-        name = child.base_name
+def _walk(folder: Address, relative: str) -> Iterator[tuple[str, int]]:
+    try:
+        with folder.reading():
+            children = {child.base_name: child for child in folder.children()}
+    except UnicodeDecodeError:  # as unzipping an archive from Chinese Windows leaves
+        raise InputError(
+            f"Some names in {folder} are not UTF-8; rename them, for example with convmv."
+        ) from None
+    for name, child in children.items():
         if name.startswith((".", "~$")) or name.lower() in _CLUTTER:
             continue
         if child.type == fs.FileType.File:
-            yield str(relative / name), child.size
+            yield relative + name, child.size
         elif not is_run(folder / name) and not _links_back(folder / name):
-            yield from _walk(folder / name, relative / name)
+            yield from _walk(folder / name, f"{relative}{name}/")
 
 
 def _links_back(folder: Address) -> bool:

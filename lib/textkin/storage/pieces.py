@@ -1,8 +1,10 @@
 """The shares of an input that one task reads."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,8 +17,11 @@ from textkin.storage.address import Address
 from textkin.storage.columns import Columns
 from textkin.storage.decoding import read_text
 from textkin.storage.formats.records import Records
-from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, Rows, to_rows
+from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, Rows, bundles, to_rows
 from textkin.storage.tables import read_records
+
+BYTES_PER_FILE_OPENED = 512
+_SMALL_FILE = 2**16
 
 
 @dataclass(frozen=True)
@@ -30,26 +35,39 @@ def numbered(prefix: str, numbers: Sequence[int]) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pa.array(np.asarray(numbers, np.int64)).cast(pa.string()), "")
 
 
+class _Part(NamedTuple):
+    """The arguments of `to_rows`."""
+
+    records: Records
+    columns: Columns
+    ids: pa.Array
+    sources: pa.Array
+
+
 @dataclass(frozen=True)
 class TableFile:
     """A whole file of rows. `name` is what the ids of rows without one start with."""
 
     address: Address
     name: str
+    size: int
 
     def read(self, reading: Reading) -> Iterator[Rows]:
-        columns = reading.columns
-        if self.address.format == ".txt":
-            columns = Columns(keep=columns.keep)
-        return self._rows(
-            read_records(self.address, columns.expected, reading.encoding, reading.sheet), columns, 0
-        )
+        for part in self.parts(reading):
+            yield from to_rows(*part)
 
-    def _rows(self, records: Records, columns: Columns, first: int) -> Iterator[Rows]:
+    def parts(self, reading: Reading) -> Iterator[_Part]:
+        columns = reading.columns.for_plain_text() if self.address.format == ".txt" else reading.columns
+        records = read_records(
+            self.address, columns.expected, reading.encoding, reading.sheet, columns.to_read
+        )
+        return self._part(records, columns, 0)
+
+    def _part(self, records: Records, columns: Columns, first: int) -> Iterator[_Part]:
         if count := len(records.table):
             ids = numbered(f"{self.name}:", range(first + 1, first + count + 1))
             sources = numbered(f"{self.address}:", records.lines)
-            yield from to_rows(records, columns.find_in(records.table, str(self.address)), ids, sources)
+            yield _Part(records, columns.find_in(records.table, str(self.address)), ids, sources)
 
 
 @dataclass(frozen=True)
@@ -59,7 +77,7 @@ class RowGroups(TableFile):
     groups: tuple[int, ...]
     first: int
 
-    def read(self, reading: Reading) -> Iterator[Rows]:
+    def parts(self, reading: Reading) -> Iterator[_Part]:
         first = self.first
         with (
             self.address.reading(),
@@ -75,7 +93,7 @@ class RowGroups(TableFile):
                         name, pa.repeat(pa.scalar(folders[name], pa.string()), len(table))
                     )
                 lines = range(first + 1, first + len(table) + 1)
-                yield from self._rows(Records(table, lines), reading.columns, first)
+                yield from self._part(Records(table, lines), reading.columns, first)
                 first += len(table)
 
     def _partition_values(self) -> dict[str, str | None]:
@@ -87,6 +105,26 @@ class RowGroups(TableFile):
 
 
 @dataclass(frozen=True)
+class SmallFiles:
+    """Files of rows that are read as one, since every batch has a fixed cost at every later stage."""
+
+    files: tuple[TableFile, ...]
+
+    def read(self, reading: Reading) -> Iterator[Rows]:
+        def layout(part: _Part) -> Columns:
+            return replace(part.columns, label=part.columns.label or "label", keep=())
+
+        for _, alike in groupby((part for file in self.files for part in file.parts(reading)), layout):
+            records, found, ids, sources = zip(*alike, strict=True)
+            label = next(filter(None, (columns.label for columns in found)), None)
+            keep = tuple(dict.fromkeys(name for columns in found for name in columns.keep))
+            columns = replace(found[0], label=label, keep=keep)
+            yield from to_rows(
+                Records.join(records), columns, pa.concat_arrays(ids), pa.concat_arrays(sources)
+            )
+
+
+@dataclass(frozen=True)
 class TextFiles:
     """Files of a folder that are one document each. Ids are `prefix` and the path in the folder."""
 
@@ -95,11 +133,12 @@ class TextFiles:
     prefix: str
 
     def read(self, reading: Reading) -> Iterator[Rows]:
+        files = [self.address / path for path in self.paths]
         texts: list[str | None] = []
         problems = {}
-        for row, path in enumerate(self.paths):
+        for row, file in enumerate(files):
             try:
-                if (file := self.address / path).format != ".txt":
+                if not file.path.lower().endswith((".txt", ".txt.gz")):
                     raise InputError("it is not a .txt file or a table")
                 texts.append(read_text(file, reading.encoding, LARGEST_DOCUMENT))
             except InputError as error:
@@ -109,12 +148,15 @@ class TextFiles:
             {
                 "id": [self.prefix + path for path in self.paths],
                 "text": pa.array(texts, pa.large_string()),
-                "label": [PurePosixPath(path).parent.name for path in self.paths],
+                "label": [f"/{path}".split("/")[-2] for path in self.paths],
             }
         )
-        columns = Columns(keep=reading.columns.keep).find_in(table, str(self.address))
-        sources = pa.array([str(self.address / path) for path in self.paths])
-        return to_rows(Records(table, (), problems), columns, table["id"], sources)
+        # A stray file beside the tables is a reject, even if it lacks the columns that were asked for.
+        asked = reading.columns.for_plain_text() if len(problems) < len(files) else Columns()
+        sources = pa.array(map(str, files), pa.string())
+        return to_rows(
+            Records(table, (), problems), asked.find_in(table, str(self.address)), table["id"], sources
+        )
 
 
 @dataclass(frozen=True)
@@ -133,3 +175,15 @@ class MemoryTable:
 
 
 Piece = TableFile | TextFiles | MemoryTable
+
+
+def with_small_files_joined(pieces: Iterable[Piece]) -> Iterator[Piece | SmallFiles]:
+    waiting: list[tuple[TableFile, int]] = []
+    for piece in pieces:
+        if isinstance(piece, TableFile) and piece.size < _SMALL_FILE:
+            waiting.append((piece, piece.size + BYTES_PER_FILE_OPENED))
+            continue
+        yield from map(SmallFiles, bundles(waiting))
+        waiting = []
+        yield piece
+    yield from map(SmallFiles, bundles(waiting))

@@ -1,7 +1,7 @@
 """Input rows in the one form that pipelines read."""
 
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
@@ -15,7 +15,8 @@ from textkin.arrays import Ints, string_bytes
 from textkin.errors import InputError
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_finite, to_vectors
-from textkin.storage.formats.records import Records
+from textkin.storage.formats.cells import as_text
+from textkin.storage.formats.records import Records, with_distinct_names
 
 Item = TypeVar("Item")
 
@@ -24,7 +25,8 @@ BATCH_BYTES = 10 * 2**20
 BATCH_ROWS = 100_000
 LARGEST_DOCUMENT = 32 * 2**20
 _BYTES_PER_ROW = 100
-_SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#DIV/0!"]
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+_SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|(?:NULL|NUM|REF|VALUE|DIV/0|SPILL|CALC)!)"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Rows:
 
 def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.Array) -> Iterator[Rows]:
     """Batches of about equal size. `columns` are spelled as in the table."""
-    table, count = records.table, len(records.table)
+    table, count = with_distinct_names(records.table), len(records.table)
+    kept = with_distinct_names(records.as_saved or table).select(columns.keep)
     parts = [_strings(table, name).fill_null("") for name in columns.text] or [pa.repeat(_large(""), count)]
     if len(parts) > 1:
         parts = [pc.if_else(_is_blank(part), _large(""), part) for part in parts]
@@ -52,6 +55,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
     texts = pc.binary_join_element_wise(*parts, _large("\n\n")) if len(parts) > 1 else parts[0]
     ids = _names(table, columns.id) if columns.id else made_ids
     labels = _names(table, columns.label) if columns.label else pa.nulls(count, pa.string())
+    labels = pc.utf8_normalize(labels, "NFC")  # macOS stores a folder's accents apart from their letters
     vectors = to_vectors(table[columns.vector].combine_chunks(), columns.vector) if columns.vector else None
     sizes = pc.binary_length(texts).to_numpy()
 
@@ -76,7 +80,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
         )
         batch_vectors = None if vectors is None else vectors.take(rows)
         batch_facts = _with_measures(facts.take(rows), batch_texts, batch_vectors)
-        yield Rows(batch_facts, batch_texts, batch_vectors, table.select(columns.keep).take(rows), columns)
+        yield Rows(batch_facts, batch_texts, batch_vectors, kept.take(rows), columns)
 
 
 def bundles(sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
@@ -125,18 +129,18 @@ def _large(text: str) -> pa.Scalar:
 
 
 def _strings(table: pa.Table, name: str) -> pa.Array:
-    try:
-        return table[name].cast(pa.large_string()).combine_chunks()
-    except pa.ArrowException:
-        raise InputError(f"The column {name!r} holds {table[name].type}, not text; name another.") from None
+    column = table[name]
+    with suppress(pa.ArrowException):
+        if not pa.types.is_nested(column.type):
+            return as_text(column).combine_chunks()
+    raise InputError(f"The column {name!r} holds {column.type}, not text; name another.")
 
 
 def _is_blank(cells: pa.Array) -> pa.Array:
-    errors = "|".join(map(re.escape, _SPREADSHEET_ERRORS))
-    return pc.match_substring_regex(cells, rf"^[\s\x00\x{{a0}}\x{{3000}}\x{{feff}}]*(?:{errors})?\s*$")
+    return pc.match_substring_regex(cells, f"^[{_SPACES}]*(?:{_SPREADSHEET_ERROR}[{_SPACES}]*)?$")
 
 
 def _names(table: pa.Table, name: str) -> pa.Array:
     """Ids or labels: as typed but for outer spaces, and null where blank."""
-    cells = pc.utf8_trim_whitespace(_strings(table, name)).cast(pa.string())
+    cells = pc.utf8_trim(_strings(table, name), _SPACES).cast(pa.string())
     return pc.if_else(_is_blank(cells), None, cells)

@@ -3,7 +3,6 @@
 import csv
 import datetime
 import io
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -15,8 +14,15 @@ import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
+from textkin.storage.formats.cells import to_json
 
-_EXCEL_ROWS, _EXCEL_CELL_CHARACTERS, _EXCEL_DIGITS = 1_048_576, 32_767, 15
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_CHARACTERS, _EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
+_TIME_PATTERNS = {
+    datetime.date: "yyyy-mm-dd",
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
 # What a spreadsheet would run as a formula. A plain number is harmless, and should stay a number.
 _FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)\s*[=+\-@]")
 
@@ -39,19 +45,15 @@ def _cells(column: pa.Array) -> list[Any]:
     ]
 
 
-def _to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
 def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
     for row in _rows(table):
-        stream.write(f"{_to_json(dict(zip(table.column_names, row, strict=True)))}\n".encode())
+        stream.write(f"{to_json(dict(zip(table.column_names, row, strict=True)))}\n".encode())
 
 
 def _write_csv(table: pa.Table, stream: pa.NativeFile) -> None:
     def as_text(cell: Any) -> Any:
         if isinstance(cell, list | dict):
-            return _to_json(cell)
+            return to_json(cell)
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     # Without the byte order mark, Excel reads UTF-8 as the local code page.
@@ -62,8 +64,11 @@ def _write_csv(table: pa.Table, stream: pa.NativeFile) -> None:
 def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
     import xlsxwriter
 
-    if len(table) >= _EXCEL_ROWS:
-        raise InputError(f"Excel cannot hold {len(table):,} rows; export to .csv or .jsonl.")
+    if len(table) >= _EXCEL_ROWS or table.num_columns > _EXCEL_COLUMNS:
+        raise InputError(
+            f"Excel cannot hold {len(table):,} rows of {table.num_columns:,} columns; "
+            "export to .csv or .jsonl."
+        )
     content = io.BytesIO()
     with xlsxwriter.Workbook(
         content, {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
@@ -72,20 +77,15 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), table.num_columns - 1)
         sheet.set_column(0, table.num_columns - 1, 20)
-        patterns = {
-            datetime.date: "yyyy-mm-dd",
-            datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-            datetime.time: "hh:mm:ss",
-        }
-        formats = {kind: workbook.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+        formats = {kind: workbook.add_format({"num_format": text}) for kind, text in _TIME_PATTERNS.items()}
         for row, cells in enumerate(chain([table.column_names], _rows(table))):
             for column, cell in enumerate(cells):
-                timed = next((formats[kind] for kind in type(cell).__mro__ if kind in formats), None)
-                if cell is None or timed or isinstance(cell, float | Decimal) or _is_exact_in_excel(cell):
+                if cell is None or _is_exact_in_excel(cell):
+                    timed = next((formats[kind] for kind in type(cell).__mro__ if kind in formats), None)
                     sheet.write(row, column, cell, timed)
                     continue
-                text = _to_json(cell) if isinstance(cell, list | dict) else str(cell)
-                if len(text) > _EXCEL_CELL_CHARACTERS:
+                text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
+                if len(text.encode("utf-16-le")) > 2 * _EXCEL_CELL_CHARACTERS:  # an emoji counts twice
                     raise InputError(
                         f"Row {row} of {table.column_names[column]!r} is longer than an Excel cell; "
                         "export to .csv or .jsonl."
@@ -95,7 +95,14 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
 
 
 def _is_exact_in_excel(cell: Any) -> bool:
-    return isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS
+    if isinstance(cell, int | Decimal):
+        return (
+            len(Decimal(cell).normalize().as_tuple().digits) <= _EXCEL_DIGITS
+            and abs(cell) < 10**_EXCEL_DIGITS
+        )
+    if isinstance(cell, datetime.date):
+        return cell.year >= 1900
+    return isinstance(cell, float | datetime.time | datetime.timedelta)
 
 
 WRITERS = {".xlsx": _write_workbook, ".csv": _write_csv, ".jsonl": _write_json_lines}

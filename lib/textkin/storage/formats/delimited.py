@@ -9,14 +9,14 @@ from typing import Any
 from textkin.errors import InputError
 from textkin.storage.address import LARGEST_FILE
 from textkin.storage.formats import grid
-from textkin.storage.formats.records import Records
+from textkin.storage.formats.records import Choice, Records
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_CHARACTERS = 2**20
 _ONE_COLUMN = "\x1f"  # a separator that no file uses
 
 
-def parse_delimited(text: str, name: str, expected: Collection[str]) -> Records:
+def parse_delimited(text: str, name: str, expected: Collection[str], choose: Choice) -> Records:
     csv.field_size_limit(LARGEST_FILE)
     separator = _find_separator(text[:_SAMPLE_CHARACTERS], expected)
     try:
@@ -29,7 +29,7 @@ def parse_delimited(text: str, name: str, expected: Collection[str]) -> Records:
             ) from None
         # Programs that write tabs, or plain lines, often quote nothing.
         rows = grid.without_empty_rows(_rows(text, separator, quoting=csv.QUOTE_NONE))
-    return grid.to_records(rows, expected)
+    return grid.to_records(rows, name, expected, choose)
 
 
 def _rows(text: str, separator: str, **dialect: Any) -> Iterator[grid.Row]:
@@ -37,7 +37,7 @@ def _rows(text: str, separator: str, **dialect: Any) -> Iterator[grid.Row]:
     line = 1
     try:
         for cells in reader:
-            yield line, cells
+            yield line, tuple(cells)  # which, unlike a list, the garbage collector stops visiting
             line = reader.line_num + 1
     except csv.Error:
         raise csv.Error(line) from None
@@ -54,6 +54,6 @@ def _find_separator(sample: str, expected: Collection[str]) -> str:
         matching = sum(len(cells) == len(header) for cells in body) / max(len(body), 1)
         return grid.names_found(header, expected), len(header) > 1 and matching > 0.8, len(header)
 
-    fits = {separator: fit(separator) for separator in _SEPARATORS}
-    best = max(fits, key=lambda separator: fits[separator])
-    return best if fits[best][2] > 1 else _ONE_COLUMN
+    fits = {separator: fit(separator) for separator in _SEPARATORS if separator in sample}
+    best = max(fits, key=lambda separator: fits[separator], default=None)
+    return best if best and fits[best][2] > 1 else _ONE_COLUMN

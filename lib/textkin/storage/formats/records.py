@@ -1,10 +1,23 @@
 """What every parser returns."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import accumulate
+from typing import Any, Self
 
 import pyarrow as pa
+
+from textkin.errors import InputError
+from textkin.storage.formats.cells import common_type, to_mixed_column
+from textkin.storage.formats.cells import to_column as to_column
+
+# Given a file's column names, those that are worth reading.
+Choice = Callable[[list[str]], list[str]]
+
+MOST_CELLS = 100_000_000
+# Rows may leave cells out, so a small file can describe a vast table that is nearly all gaps.
+_MOST_SPARSE_CELLS, _MOST_CELLS_PER_FILLED = 5_000_000, 50
 
 
 @dataclass(frozen=True)
@@ -14,22 +27,74 @@ class Records:
     table: pa.Table
     lines: Sequence[int]  # where each row is in the file, from 1
     problems: dict[int, str] = field(default_factory=dict)  # by row
+    as_saved: pa.Table | None = None  # for exports: `table`, but with mixed columns not turned to text
+
+    @classmethod
+    def from_columns(
+        cls, columns: Iterable[tuple[str, list[Any]]], lines: Sequence[int], problems: dict[int, str]
+    ) -> Self:
+        names, plain, as_saved = [], [], []
+        for name, cells in columns:
+            names.append(name.encode("utf-8", "replace").decode())
+            plain.append(column := to_column(cells))
+            is_mixed = column.type == pa.string() and set(map(type, cells)) - {str, type(None)}
+            as_saved.append(to_mixed_column(cells) if is_mixed else column)
+        return cls(pa.table(plain, names), lines, problems, pa.table(as_saved, names))
+
+    @classmethod
+    def join(cls, parts: Sequence["Records"]) -> Self:
+        firsts = accumulate((len(part.table) for part in parts), initial=0)
+        return cls(
+            concatenate([part.table for part in parts]),
+            [line for part in parts for line in part.lines],
+            {
+                first + row: problem
+                for first, part in zip(firsts, parts, strict=False)
+                for row, problem in part.problems.items()
+            },
+            concatenate([part.as_saved or part.table for part in parts]),
+        )
+
+
+def check_cells(source: str, rows: int, columns: int, filled: int) -> None:
+    if rows * columns > MOST_CELLS:
+        advice = "remove any stray cells, or save it as Parquet"
+    elif rows * columns > max(_MOST_SPARSE_CELLS, _MOST_CELLS_PER_FILLED * filled):
+        advice = "nearly all are empty, so remove the stray cells"
+    else:
+        return
+    raise InputError(f"{source} spans {rows:,} rows and {columns:,} columns, too many cells; {advice}.")
 
 
 def column_key(name: str) -> str:
-    """Column names match whatever their case and spacing."""
-    return "".join(name.casefold().replace("_", " ").split())
+    """Column names match whatever their case, width and spacing."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()).strip("\ufeff")
 
 
-def to_column(cells: Sequence[Any]) -> pa.Array:
-    """Typed where the cells agree on a type, and text where they do not."""
-    try:
-        return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        # Encoding replaces the lone surrogates that cut-off emoji leave in JSON.
-        texts = [None if _is_missing(cell) else str(cell).encode("utf-8", "replace") for cell in cells]
-        return pa.array(texts, pa.string())
+def with_distinct_names(table: pa.Table) -> pa.Table:
+    """A second column called "note" becomes "note (2)"."""
+    taken, uses, names = set(table.column_names), dict[str, int](), []
+    if len(taken) == table.num_columns:
+        return table
+    for name in table.column_names:
+        uses[name] = uses.get(name, 0) + 1
+        while uses[name] > 1 and f"{name} ({uses[name]})" in taken:
+            uses[name] += 1
+        names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return table.rename_columns(names)
 
 
-def _is_missing(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, float) and cell != cell)
+def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
+    """Files may differ in their columns, and in a column's type."""
+    tables = [with_distinct_names(table) for table in tables]
+    if all(table.schema == tables[0].schema for table in tables):
+        return pa.concat_tables(tables)
+    parts = [dict(zip(table.column_names, table.columns, strict=True)) for table in tables]
+    return pa.table(
+        {
+            name: common_type(
+                [part.get(name) or pa.nulls(len(table)) for part, table in zip(parts, tables, strict=True)]
+            )
+            for name in dict.fromkeys(name for part in parts for name in part)
+        }
+    )

@@ -1,38 +1,80 @@
 """Excel workbooks."""
 
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Collection
-from typing import Any
+from typing import IO, Any
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.formats import grid
-from textkin.storage.formats.records import Records, column_key
+from textkin.storage.formats.records import Choice, Records, check_cells, column_key
+
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
+_READ_SIZE = 2**22
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, CalamineError)
 
 
-def parse_workbook(address: Address, sheet: str | None, expected: Collection[str]) -> Records:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    file = io.BytesIO(address.read_bytes())
+def parse_workbook(address: Address, sheet: str | None, expected: Collection[str], choose: Choice) -> Records:
+    content = address.read_bytes()
     try:
-        address.check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
-        file.seek(0)
-        workbook = CalamineWorkbook.from_filelike(file)
-        names = [name for name in workbook.sheet_names if not sheet or column_key(name) == column_key(sheet)]
+        _check_size(address, content)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        offered = [found for found in workbook.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
+        if sheet:
+            names = [found.name for found in offered if column_key(found.name) == column_key(sheet)]
+            names = [sheet] if sheet in names else names
+        else:
+            names = [found.name for found in offered if found.visible == SheetVisibleEnum.Visible]
         loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheets = [found for found in loaded if found.height]
-    except (zipfile.BadZipFile, CalamineError):
+    except InputError:
+        raise
+    except _DAMAGE:
         raise InputError(f"{address} is damaged, locked or not a workbook; save it again as .xlsx.") from None
     if not names or len(sheets) > 1:
-        raise InputError(
-            f"{address} has the sheets {', '.join(workbook.sheet_names)}; pick one with --sheet."
-        )
-    rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    numbered = ((line, [_as_typed(cell) for cell in cells]) for line, cells in enumerate(rows, 1))
-    return grid.to_records(grid.without_empty_rows(numbered), expected)
+        listed = ", ".join(found.name for found in offered)
+        raise InputError(f"{address} has the sheets {listed}; pick one with --sheet.")
+    rows: list[Any] = sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
+    numbered = (
+        (line, tuple(map(_as_typed, cells)))
+        for line, cells in enumerate(rows, 1)
+        if cells.count("") < len(cells)
+    )
+    return grid.to_records(grid.without_empty_rows(numbered), str(address), expected, choose)
+
+
+def _check_size(address: Address, content: bytes) -> None:
+    """Before calamine, which makes room for every cell up to the furthest."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    address.check_size(sum(member.file_size for member in archive.infolist()))
+    # Reading a member to its end also fails if its size is understated.
+    for member in archive.infolist():
+        with archive.open(member) as stream:
+            check_cells(str(address), *_extent(stream))
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int, int]:
+    """The last row and column that hold something, and how many cells do."""
+    rows = columns = filled = 0
+    while part := sheet.read(_READ_SIZE):
+        if cells := _FILLED_CELL.findall(part):
+            filled += len(cells)
+            rows = max(rows, int(cells[-1][1]))
+            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+    return rows, columns, filled
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _as_typed(cell: Any) -> Any:
-    """Excel stores 7 as 7.0."""
+    if isinstance(cell, CellError):
+        return cell.value
+    # Excel stores 7 as 7.0.
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
