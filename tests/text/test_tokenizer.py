@@ -130,3 +130,22 @@ def test_tokens_survive_arrow_and_selection(texts):
     tokens = Tokenizer()(pa.array(texts))
     copy = Tokens.from_arrow(tokens.to_arrow()).take(np.arange(len(texts))[::-1])
     assert [copy.document(row) for row in range(len(texts))] == tokenize(texts[::-1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "&lt;font color=red&gt;news&lt;/font&gt;",
+        "&lt;a href=&quot;x&quot;&gt;news&lt;/a&gt;",
+        "<script>if (a<b) c()</script>news",
+        "\x1b[32mnews\x1b[0m",
+        f"&#{'9' * 5000};news",
+    ],
+    ids=["escaped tags", "escaped quotes", "script", "colour codes", "endless entity"],
+)
+def test_markup_leaves_just_the_text(text):
+    assert words(text) == ["news"]
+
+
+def test_no_dictionary_entry_spans_two_documents():
+    assert tokenize(["a", "b"], dictionary=parse_dictionary("a\0b")) == tokenize(["a", "b"])

@@ -11,13 +11,14 @@ from textkin.text.chinese import simplify, traditional_forms
 from textkin.text.latin import respell
 
 # jieba's format is "word [frequency] [tag]". Without Chinese, "Windows 10" and "New York" are whole entries.
-_AFTER_CHINESE = re.compile(r"(?:[ ,;]+\d+)?(?: +[a-z]{1,4})?$")
-_AFTER_OTHER = re.compile(r" +\d+ +[a-z]{1,4}$")
+_AFTER_CHINESE = re.compile(r"(?:[ ,;]{1,4}\d+)?(?: [a-z]{1,4})?$")
+_AFTER_OTHER = re.compile(r" \d+ [a-z]{1,4}$")
 
 
 def normalize_entries(entries: Iterable[str]) -> tuple[str, ...]:
     """Distinct entries in order, spelled as the tokeniser spells words."""
-    folded = (" ".join(respell(fold(entry)).split()) for entry in entries)
+    # A NUL parts the texts of a batch, so no entry may hold one.
+    folded = (" ".join(respell(fold(entry)).replace("\0", " ").split()) for entry in entries)
     return tuple(sorted(set(simplify([entry for entry in folded if entry]))))
 
 
@@ -27,7 +28,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def parse_dictionary(text: str) -> tuple[str, ...]:
     """One entry a line. Frequencies and tags are dropped: each entry is made frequent enough to win."""
-    entries = (line.partition("\t")[0] for line in _lines(text))
+    entries = (" ".join(line.partition("\t")[0].split()) for line in _lines(text))
     return normalize_entries(
         (_AFTER_CHINESE if any(map(is_han, entry)) else _AFTER_OTHER).sub("", entry) for entry in entries
     )

@@ -9,11 +9,15 @@ _RESPELLING = str.maketrans({"œ": "oe", "æ": "ae", **dict.fromkeys(INVISIBLE)}
 ELISIONS = ("c'", "d'", "j'", "l'", "m'", "n'", "s'", "t'", "qu'", "jusqu'", "lorsqu'", "puisqu'", "quoiqu'")
 _ELISION = re.compile("|".join(ELISIONS))
 _CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
+# Normalising is quadratic in a run of accents, and no word is this long.
+_LONGEST_RESPELLED = 1000
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 
 def respell(word: str) -> str:
     """With accents composed and ligatures expanded."""
+    if len(word) > _LONGEST_RESPELLED:
+        return word
     return unicodedata.normalize("NFKC", word).lower().translate(_RESPELLING)
 
 

@@ -32,7 +32,7 @@ class Tokenizer:
     """A document's tokens depend on its text and these settings alone, so they can be reused."""
 
     # Raise this with any change to the output, so that stored tokens are not reused.
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
     segmenter: Segmenter = "builtin"
     dictionary: tuple[str, ...] = ()
