@@ -5,8 +5,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _LeanCache(FunctionCache):  # type: ignore[misc]
+    """Loads code without setting up numba's compiler and allocator, which takes a fifth of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return self._load_overload(sig, target_context)
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -16,7 +24,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         jit = numba.njit(nogil=True, error_model="numpy", **options)
         compiled = jit(function)
         try:
-            compiled.enable_caching()
+            compiled._cache = (FunctionCache if options.get("_nrt", True) else _LeanCache)(function)
             # For a module in a zip file, numba picks a folder without trying it.
             os.makedirs(compiled.stats.cache_path, exist_ok=True)
         except (RuntimeError, OSError):  # each process then compiles for itself

@@ -304,6 +304,13 @@ def test_a_far_away_cell_is_refused(tmp_path):
         read(tmp_path / "a.xlsx")
 
 
+def test_a_string_that_many_cells_share_counts_for_each(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        workbook.add_worksheet().write_column(0, 0, ["text", *["word " * 6000] * 40_000])
+    with pytest.raises(InputError, match="more than 1,024 MB"):
+        read(tmp_path / "a.xlsx")
+
+
 def test_keys_that_differ_in_every_row_make_no_square_table(save):
     path = save("a.jsonl", "\n".join(json.dumps({"text": "a", f"key {n}": 1}) for n in range(3000)))
     assert len(read(path)) == 3000

@@ -15,7 +15,7 @@ from textkin.pipelines.tokens import tokenize
 from textkin.settings.common import PredictOptions
 from textkin.settings.option import Location, fields_of
 from textkin.storage.columns import Columns
-from textkin.storage.formats.records import to_column
+from textkin.storage.formats.cells import to_column
 from textkin.storage.inputs import Documents
 from textkin.storage.rows import BATCH_BYTES
 from textkin.storage.run import Run

@@ -11,7 +11,8 @@ from textkin.pipelines.job import Job
 from textkin.similarity.measures import named_measure
 from textkin.storage.address import Address
 from textkin.storage.edge_lists import EdgeList, EdgeRows, edges_in_file, edges_in_table
-from textkin.storage.formats.records import Records, to_column
+from textkin.storage.formats.cells import to_column
+from textkin.storage.formats.records import Records
 from textkin.storage.inputs import Documents, in_memory, kind_of, pieces_of
 from textkin.storage.pieces import TableFile, TextFiles
 from textkin.storage.run import Run, is_run

@@ -9,8 +9,9 @@ from textkin.storage.address import Address
 from textkin.storage.columns import Columns
 from textkin.storage.decoding import read_text
 from textkin.storage.formats import grid
+from textkin.storage.formats.cells import to_column
 from textkin.storage.formats.delimited import parse_delimited
-from textkin.storage.formats.records import Records, column_key, to_column
+from textkin.storage.formats.records import Records, column_key
 from textkin.storage.pieces import numbered
 from textkin.storage.rows import to_rows
 from textkin.storage.tables import TABLE_FORMATS, read_records

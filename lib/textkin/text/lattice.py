@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow.csv
+from numba import uint64
 
 from textkin.arrays import Bools, Floats, Ints
 from textkin.compiling import loop, step
@@ -24,6 +25,7 @@ from textkin.text.characters import fold_texts, to_points
 _NODE = np.dtype([("key", np.int64), ("log_probability", np.float64)])
 _CHARACTER_BITS, _SIEVE_SHIFT, _SIEVE_BITS = 18, 47, 16
 _ROOT = -1  # has no slot
+_ROOT_SLOTS = 2**16
 _NOT_A_WORD = 0.0
 
 _STATES = "BEMS"  # a character begins a word, ends it, is in its middle, or is a word by itself
@@ -87,8 +89,10 @@ def _slot(nodes: Any, parent: int, point: int) -> tuple[int, int]:
     """The slot of a node, or the empty one where it would go; and its key."""
     key = (parent + 1) << _CHARACTER_BITS | point
     last = len(nodes) - 1
-    slot = (key * 0x1E3779B97F4A7C15 >> 32) & last
-    while nodes[slot].key & (1 << _SIEVE_SHIFT) - 1 != key and nodes[slot].key != 0:
+    slot = key * 0x1E3779B97F4A7C15 >> 32 & last
+    # First characters have the first slots to themselves, where they stay in the cache.
+    slot = point if parent == _ROOT else slot + _ROOT_SLOTS * (slot < _ROOT_SLOTS)
+    while nodes[uint64(slot)].key & (1 << _SIEVE_SHIFT) - 1 != key and nodes[uint64(slot)].key != 0:
         slot = (slot + 1) & last
     return slot, key
 
@@ -120,15 +124,17 @@ def _best_path(
     for first in range(end - 1, start - 1, -1):
         best, length, node = -np.inf, 1, _ROOT
         for at in range(first, end):
-            if node != _ROOT and not nodes[node].key & _sieve_bit(points[at]):
+            point = points[uint64(at)]
+            if node != _ROOT and not nodes[uint64(node)].key & _sieve_bit(point):
                 break
-            node, _ = _slot(nodes, node, points[at])
-            weight = nodes[node].log_probability
-            score = weight + scores[at + 1 - start]
-            if weight != _NOT_A_WORD and score >= best:
-                best, length = score, at + 1 - first
-        scores[first - start] = best if best > -np.inf else unknown + scores[first + 1 - start]
-        lengths[first - start] = length
+            node, _ = _slot(nodes, node, point)
+            weight = nodes[uint64(node)].log_probability
+            score = weight + scores[uint64(at + 1 - start)]
+            is_better = (weight != _NOT_A_WORD) & (score >= best)
+            best, length = score if is_better else best, at + 1 - first if is_better else length
+        place = uint64(first - start)
+        scores[place] = best if best > -np.inf else unknown + scores[place + uint64(1)]
+        lengths[place] = length
 
 
 @loop

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numba import uint64
 
 from textkin.arrays import Bools, Ints, take_rows
 from textkin.compiling import loop, step
 from textkin.text.characters import Characters, to_strings
 
-_FILLED = 1 << 31
-_CODE = _FILLED - 1
+# A piece's key is its characters as digits in this base. Up to three fit; longer pieces get a negative hash.
+_BASE, _EXACT_CHARACTERS, _SIGN = 0x110003, 3, -(2**63)
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,13 @@ class Pieces:
 
 def number_pieces(characters: Characters, starts_piece: Bools) -> Pieces:
     bounds = np.flatnonzero(starts_piece)
-    codes, firsts = np.empty(len(bounds), np.int32), np.empty(len(bounds), np.int64)
-    offsets = np.zeros_like(characters.offsets)
+    codes, offsets = np.empty(len(bounds), np.int32), np.zeros_like(characters.offsets)
+    keys, firsts = np.empty((2, len(bounds)), np.int64)
     # A small table stays in the processor's cache. It is seldom outgrown, and then the batch starts again.
-    slots = 2 ** min(19, len(bounds).bit_length() + 1)
-    while (
-        distinct := _number(
-            characters.points, bounds, characters.offsets, np.zeros(slots, np.int64), codes, offsets, firsts
-        )
-    ) < 0:
+    slots, distinct = 2 ** min(19, len(bounds).bit_length() + 1), -1
+    while distinct < 0:
+        table = np.full(slots, -1, np.int32)
+        distinct = _number(characters.points, bounds, characters.offsets, table, keys, firsts, codes, offsets)
         slots *= 4
     positions, text_offsets = take_rows(bounds, firsts[:distinct])
     texts = to_strings(characters.points[positions], text_offsets)
@@ -49,31 +48,31 @@ def number_pieces(characters: Characters, starts_piece: Bools) -> Pieces:
 
 @loop
 def _number(
-    points: Ints, bounds: Ints, text_offsets: Ints, table: Ints, codes: Ints, offsets: Ints, firsts: Ints
-) -> int:
-    """How many pieces are distinct, or -1 if too many. A slot holds the top of a hash and a code."""
+    points: Ints, bounds: Ints, text_offsets: Ints,
+    table: Ints, keys: Ints, firsts: Ints, codes: Ints, offsets: Ints,
+) -> int:  # fmt: skip
+    """How many pieces are distinct, or -1 if too many. The table holds codes, for `keys` and `firsts`."""
     distinct, count, text, last = 0, 0, 1, len(table) - 1
     for piece in range(len(bounds) - 1):
         start, end = bounds[piece], bounds[piece + 1]
-        if end - start == 1 and points[start] == 32:
+        if end - start == 1 and points[uint64(start)] == 32:
             continue
-        digest = end - start
+        key = 0
         for at in range(start, end):
-            digest = (digest ^ points[np.uint64(at)]) * 0x1E3779B97F4A7C15
-        tag = digest >> 32
-        slot = tag & last
-        while table[slot] != 0:
-            if table[slot] >> 32 == tag and _equal(
-                points, bounds, firsts[table[slot] & _CODE], start, end - start
-            ):
+            key = key * _BASE + points[uint64(at)] + 1
+        key |= _SIGN * (end - start > _EXACT_CHARACTERS)
+        slot = key * 0x1E3779B97F4A7C15 >> 32 & last
+        while table[uint64(slot)] >= 0:
+            code = uint64(table[uint64(slot)])
+            if keys[code] == key and (key >= 0 or _equal(points, bounds, firsts[code], start, end - start)):
                 break
             slot = (slot + 1) & last
-        if table[slot] == 0:
+        if table[uint64(slot)] < 0:
             if 2 * distinct >= last:
                 return -1
-            table[slot], firsts[distinct] = tag << 32 | _FILLED | distinct, piece
+            table[slot], keys[distinct], firsts[distinct] = distinct, key, piece
             distinct += 1
-        codes[count] = table[slot] & _CODE
+        codes[uint64(count)] = table[uint64(slot)]
         count += 1
         if end == text_offsets[text]:
             offsets[text] = count
@@ -88,7 +87,7 @@ def _equal(points: Ints, bounds: Ints, piece: int, start: int, length: int) -> b
         return False
     same = True
     for at in range(length):
-        same &= points[np.uint64(other + at)] == points[np.uint64(start + at)]
+        same &= points[uint64(other + at)] == points[uint64(start + at)]
     return same
 
 

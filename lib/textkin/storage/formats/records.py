@@ -9,8 +9,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from textkin.errors import InputError
-from textkin.storage.formats.cells import common_type, to_mixed_column
-from textkin.storage.formats.cells import to_column as to_column
+from textkin.storage.formats.cells import common_type, to_column, to_mixed_column
 
 # Given a file's column names, those that are worth reading.
 Choice = Callable[[list[str]], list[str]]

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -15,8 +15,9 @@ from textkin.storage.formats import grid
 from textkin.storage.formats.records import Choice, Records, check_cells, column_key
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
+_SHARED_CELL = re.compile(rb't="s"[^<>]*><v>(\d{1,9})<')
 _READ_SIZE = 2**22
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, CalamineError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, IndexError, RuntimeError, ValueError, CalamineError)
 
 
 def parse_workbook(address: Address, sheet: str | None, expected: Collection[str], choose: Choice) -> Records:
@@ -49,24 +50,29 @@ def parse_workbook(address: Address, sheet: str | None, expected: Collection[str
 
 
 def _check_size(address: Address, content: bytes) -> None:
-    """Before calamine, which makes room for every cell up to the furthest."""
+    """Before calamine, which makes room for every cell up to the furthest, and copies shared strings."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     address.check_size(sum(member.file_size for member in archive.infolist()))
+    shared = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("sharedStrings.xml"))
+    string_sizes = list(map(len, shared.split(b"</si>")))
     # Reading a member to its end also fails if its size is understated.
     for member in archive.infolist():
         with archive.open(member) as stream:
-            check_cells(str(address), *_extent(stream))
+            rows, columns, filled, copied = _measure(stream, string_sizes)
+        check_cells(str(address), rows, columns, filled)
+        address.check_size(copied)
 
 
-def _extent(sheet: IO[bytes]) -> tuple[int, int, int]:
-    """The last row and column that hold something, and how many cells do."""
-    rows = columns = filled = 0
+def _measure(sheet: IO[bytes], string_sizes: Sequence[int]) -> tuple[int, int, int, int]:
+    """The last row and column that hold something, how many cells do, and their bytes of shared strings."""
+    rows = columns = filled = copied = 0
     while part := sheet.read(_READ_SIZE):
         if cells := _FILLED_CELL.findall(part):
             filled += len(cells)
             rows = max(rows, int(cells[-1][1]))
             columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-    return rows, columns, filled
+            copied += sum(string_sizes[int(number)] for number in _SHARED_CELL.findall(part))
+    return rows, columns, filled, copied
 
 
 def _column_number(letters: bytes) -> int:
