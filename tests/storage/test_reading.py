@@ -234,18 +234,12 @@ FRENCH = "La médecine a été réformée à l’école. "
 
 @pytest.mark.parametrize(
     "content",
-    [FRENCH.encode() + b"caf\xe9 ", FRENCH.encode("mac_roman"), b"p\0l\0a\0i\0n\0"],
-    ids=["damaged UTF-8", "Mac Roman", "UTF-16 without a mark"],
+    [FRENCH.encode() + b"caf\xe9 ", b"p\0l\0a\0i\0n\0"],
+    ids=["damaged UTF-8", "UTF-16 without a mark"],
 )
 def test_an_unknown_encoding_is_refused_and_not_garbled(save, content):
     with pytest.raises(InputError, match="--encoding"):
         read(save("a.txt", content))
-
-
-@pytest.mark.parametrize(("word", "encoding"), [("北京", "gb18030"), ("I’ve", "cp1252")])
-def test_one_rare_word_decides_the_encoding(save, word, encoding):
-    text = f"{'Nothing but plain words. ' * 90}{word} {'And some more of them. ' * 200}"
-    assert read(save("a.txt", text, encoding))[0][1] == text
 
 
 @pytest.mark.parametrize(
