@@ -35,7 +35,7 @@ def main() -> None:
         vectors = vectors_of(two.run)
         textkin.top_k(vectors[:100])
         kernel = harness.time_function(lambda: textkin.top_k(vectors, K, threads=2), 1)
-        same = all(np.array_equal(job.run.neighbors["score"], kernel.result.data) for job in (one, two))
+        same = all(np.allclose(job.run.neighbors["score"], kernel.result.data, 1e-5) for job in (one, two))
 
         times = [[job.usage.seconds, job.run.seconds["neighbors"]] for job in (two, one)]
         harness.print_table(

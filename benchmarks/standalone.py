@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,6 +68,11 @@ def start_cluster() -> Iterator[Cluster]:
         address = subprocess.check_output([script, "start"], env=environment, text=True).strip()
         try:
             ids = (int(file.read_text()) for file in Path(folder).glob("worker-*.pid"))
-            yield Cluster(address, list(map(psutil.Process, ids)))
+            workers = list(map(psutil.Process, ids))
+            # Or a lone worker's JVM would use the other's core. Executors inherit this.
+            for worker, core in zip(workers, cycle(os.sched_getaffinity(0))):
+                for thread in worker.threads():
+                    os.sched_setaffinity(thread.id, {core})
+            yield Cluster(address, workers)
         finally:
             subprocess.run([script, "stop"], env=environment, check=True)

@@ -67,7 +67,7 @@ def test_one_block_at_a_time_is_shared_and_none_is_left(monkeypatch):
             live.append(self)
             sizes.extend([len(value.members)] if hasattr(value, "members") else [])
 
-        def release(self):
+        def close(self):
             live.remove(self)
 
     with closing(EmbeddedEngine()) as engine:

@@ -22,7 +22,7 @@ _PEAK_BYTES_PER_TEXT_BYTE = 6
 class _Value(Generic[Batch]):
     value: Batch
 
-    def release(self) -> None:
+    def close(self) -> None:
         pass
 
 

@@ -7,7 +7,7 @@ import threading
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 from typing import Any, Generic
@@ -42,7 +42,7 @@ class _Broadcast(Generic[Batch]):
     def value(self) -> Batch:
         return self._broadcast.value
 
-    def release(self) -> None:
+    def close(self) -> None:
         if not self.released:
             self._broadcast.destroy()
             self.released = True
@@ -96,7 +96,7 @@ class _Partitions(Dataset[Batch]):
         # Spark checks its memory every 16 items, so a cache of items this large overruns the heap.
         # The system's file cache is as quick, and needs no tuning.
         self._rdd.persist(StorageLevel.DISK_ONLY)
-        self._engine.held.append(self)
+        self._engine.held.callback(self.release)
         return self
 
     def release(self) -> None:
@@ -114,7 +114,7 @@ class _Partitions(Dataset[Batch]):
         computed = self._rdd.map(lambda batch: batch).persist(StorageLevel.DISK_ONLY)
         try:
             with self._engine.action():
-                computed.count()
+                computed._jrdd.count()  # `count` would send every batch through Python
                 yield from computed.toLocalIterator(prefetchPartitions=True)
         finally:
             computed.unpersist()
@@ -141,7 +141,7 @@ class SparkEngine:
 
     def __init__(self, master: str | None, name: str, memory: int | None = None) -> None:
         self._context, self._owns_context = open_context(master, name, memory)
-        self.held: list[_Partitions[Any] | _Broadcast[Any]] = []
+        self.held = ExitStack()
         self._listener: Listener | None = None
         self._callers_description = self._context.getLocalProperty("spark.job.description")
         self._tag = f"textkin-{uuid.uuid4().hex}"
@@ -187,7 +187,7 @@ class SparkEngine:
 
     def share(self, value: Result) -> _Broadcast[Result]:
         shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
-        self.held.append(shared)
+        self.held.callback(shared.close)
         return shared
 
     def read_table(
@@ -222,8 +222,7 @@ class SparkEngine:
         self._context.cancelJobsWithTag(self._tag)
         self._context.removeJobTag(self._tag)
         self._context.setJobDescription(self._callers_description)  # type: ignore[arg-type]
-        for held in self.held:
-            held.release()
+        self.held.close()
         if self._owns_context:
             self._context.stop()
 

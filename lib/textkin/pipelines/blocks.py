@@ -2,11 +2,14 @@
 
 The driver fetches a block, searches it against itself, and shares it with the floors found so far. Tasks
 score the rows of later blocks against it, and return only the pairs that beat a floor, for both sides.
+They also hand in their rows of the next block, so that the corpus is read once for each.
 """
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +67,7 @@ class _Round(NamedTuple):
     askers: Bools
     floors: Floats
     member_floors: Floats | None  # None where the members want no neighbours
+    upcoming: Bools | None  # the rows of the next block
 
 
 class BlockSearch:
@@ -99,59 +103,63 @@ class BlockSearch:
         # Dealt out in turn, each block is a fair sample of the corpus, and takes alike from every partition.
         self._block_of = np.full(count, -1, np.int32)
         self._block_of[searched] = np.arange(len(searched)) % self._blocks
+        if self._blocks > 2:  # keeping the bare features then costs less than picking them out each time
+            self._corpus = corpus.map(lambda batch: batch).persist()
 
     def within(self) -> sparse.csr_array:
         """Each row's k nearest other rows."""
         firsts, places, _ = self._copies
         nearest, own = Nearest(len(firsts), self._k, self._threads), np.empty(len(firsts))
-        for number, members, block in self._each_block():
+        upcoming = self._fetch(0)
+        for number in self._each_block():
+            members, features = stack(upcoming)
+            block = Block(features, self._measure, self._threads)
             own[places[members]] = closeness_to_copies(block, members, self._copies)
             floors = self._floors(nearest)[places[members]]
             found = search_within(block, self._k, floors, self._threads, self._steps).pairs()
             nearest.add(_renumber(found, places[members], places[members]))
             if (later := self._block_of > number).any():
-                floors = self._floors(nearest)[places]
-                news = _Round(block, members, self._k, later, floors, floors[members])
-                for pairs in self._ask(self._corpus, news):
+                floors, following = self._floors(nearest)[places], self._block_of == number + 1
+                news = _Round(block, members, self._k, later, floors, floors[members], following)
+                answers, upcoming = self._ask(self._corpus, news)
+                for pairs in answers:
                     nearest.add(_renumber(pairs, places, places))
         return nearest.finish(self._measure, self._copies, own, self._limit)
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
         nearest, everyone = Nearest(count, self._k, self._threads), np.ones(count, bool)
-        for _, members, block in self._each_block():
-            for pairs in self._ask(
-                queries, _Round(block, members, self._k, everyone, self._floors(nearest), None)
-            ):
+        for number in self._each_block():
+            members, features = stack(self._fetch(number))
+            block = Block(features, self._measure, self._threads)
+            news = _Round(block, members, self._k, everyone, self._floors(nearest), None, None)
+            for pairs in self._ask(queries, news)[0]:
                 nearest.add(pairs._replace(others=self._copies.sources[pairs.others]))
         return nearest.finish(self._measure, self._copies, limit=self._limit)
 
-    def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
+    def _each_block(self) -> Iterator[int]:
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
         with threadpool_limits(1, "blas"):
-            for number in self._steps(range(self._blocks)) if self._blocks > 1 else [0]:
-                members, features = gather(self._engine, self._corpus, self._block_of == number)
-                yield number, members, Block(features, self._measure, self._threads)
+            yield from self._steps(range(self._blocks)) if self._blocks > 1 else [0]
+
+    def _fetch(self, number: int) -> list[FeatureBatch]:
+        with closing(self._engine.share(self._block_of == number)) as wanted:
+            return self._corpus.map(lambda batch: batch.where(wanted.value)).collect()
 
     def _floors(self, nearest: Nearest) -> Floats:
         return np.maximum(nearest.floors, self._least)
 
-    def _ask(self, askers: Dataset[FeatureBatch], news: _Round) -> list[Pairs]:
-        shared = self._engine.share(news)
-        try:
+    def _ask(self, askers: Dataset[FeatureBatch], news: _Round) -> tuple[list[Pairs], list[FeatureBatch]]:
+        with closing(self._engine.share(news)) as shared:
             task = partial(_search_partition, shared, _entries_per_block(self._engine))
-            return askers.map_partitions(task).collect()
-        finally:
-            shared.release()
+            answers, upcoming = zip(*askers.map_partitions(task).collect(), strict=True)
+        return list(chain(*answers)), list(chain(*upcoming))
 
 
 def gather(engine: Engine, batches: Dataset[FeatureBatch], wanted: Bools) -> FeatureBatch:
-    """The marked rows, on the driver."""
-    shared = engine.share(wanted)
-    try:
+    """The marked rows, on the driver, even if they are more than Spark's heap holds."""
+    with closing(engine.share(wanted)) as shared:
         return stack(list(batches.map(lambda batch: batch.where(shared.value)).stream()))
-    finally:
-        shared.release()
 
 
 def full_matrix(engine: Engine, batches: Dataset[FeatureBatch], measure: Measure) -> Floats:
@@ -176,16 +184,21 @@ def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:
     return Pairs(rows[pairs.rows], others[pairs.others], pairs.closeness)
 
 
-def _search_partition(shared: Shared[_Round], most: int, batches: Iterator[FeatureBatch]) -> Iterator[Pairs]:
-    block, members, k, askers, floors, member_floors = shared.value
-    for ordinals, features in _regroup((batch.where(askers) for batch in batches), k, most):
-        theirs, ours = search_across(
-            block, block.measure.prepare(features), k, floors[ordinals], member_floors
-        )
-        yield _renumber(theirs.pairs(), ordinals, members)
+def _search_partition(
+    shared: Shared[_Round], most: int, batches: Iterator[FeatureBatch]
+) -> list[tuple[list[Pairs], list[FeatureBatch]]]:
+    block, members, k, askers, floors, member_floors, upcoming = shared.value
+    answers, handed_in = [], []
+    for batch in _regroup((batch.where(askers) for batch in batches), k, most):
+        rows = block.measure.prepare(batch.features)
+        theirs, ours = search_across(block, rows, k, floors[batch.ordinals], member_floors)
+        answers.append(_renumber(theirs.pairs(), batch.ordinals, members))
         if member_floors is not None:
-            yield _renumber(ours.pairs(), members, ordinals)
+            answers.append(_renumber(ours.pairs(), members, batch.ordinals))
             member_floors = np.maximum(member_floors, ours.floors)
+        if upcoming is not None:
+            handed_in.append(batch.where(upcoming))
+    return [(answers, handed_in)]
 
 
 def _regroup(batches: Iterable[FeatureBatch], k: int, most: int) -> Iterator[FeatureBatch]:
