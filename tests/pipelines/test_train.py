@@ -198,3 +198,14 @@ def test_the_summing_classifiers_take_pairs_where_order_matters(classifier):
     ]
     model = textkin.load(textkin.train(rows, classifier=classifier))
     assert model.predict(list(orders.values()))["label"].to_pylist() == list(orders)
+
+
+def test_validating_on_a_part_still_fits_on_everything(halves, monkeypatch):
+    known, new = halves
+    whole = textkin.train(known, classifier="svm", min_df=1)
+    monkeypatch.setattr("textkin.pipelines.train._MOST_VALIDATED", 40)
+    run = textkin.train(known, classifier="svm", min_df=1)
+    assert (run.counts["fitted"], run.counts["validated"]) == (72, 40)
+    assert textkin.train(known, classifier="svm", folds=2).counts["validated"] == 72
+    ours, expected = (textkin.predict(new, model=model).predictions["label"] for model in (run, whole))
+    assert ours == expected

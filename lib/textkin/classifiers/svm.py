@@ -30,7 +30,9 @@ class LinearSvm:
     emphasis: float = 1.0
     seed: int = 0
     threads: int = 1
-    tolerance: float = 0.4  # of the slopes; a finer one takes longer and labels no better
+    # Of the slopes' root mean square; a finer one labels no better. The worst slope, which liblinear
+    # watches, takes ever more passes to settle as the documents grow in number.
+    tolerance: float = 0.15
 
     def __str__(self) -> str:
         return f"svm (cost {self.cost:g}, emphasis {self.emphasis:g})"
@@ -83,8 +85,8 @@ def _descend(
     duals, curvatures = np.zeros(rows), np.zeros(rows)
     bias, far, state = 0.0, np.inf, 1
     for _ in range(_MOST_PASSES):
-        highest = lowest = 0.0
-        kept = 0
+        highest = unrest = 0.0
+        kept = moved = 0
         for place in range(count):
             row = active[place]
             start, end = offsets[row], offsets[row + 1]
@@ -105,7 +107,7 @@ def _descend(
             if duals[row] == 0 and slope >= 0:
                 continue
 
-            highest, lowest = max(highest, slope), min(lowest, slope)
+            highest, unrest, moved = max(highest, slope), unrest + slope * slope, moved + 1
             if curvatures[row] == 0:
                 square = np.float32(0)
                 for at in range(start, end):
@@ -118,7 +120,7 @@ def _descend(
             for at in range(start, end):
                 weights[columns[at]] += step * values[at] * scales[columns[at]]
 
-        if highest - lowest >= tolerance:
+        if unrest > moved * tolerance**2:
             count, far = kept, highest if highest > 0 else np.inf
         elif count < rows:
             count, far = rows, np.inf

@@ -39,8 +39,10 @@ from textkin.vectors.features import FeatureSpace
 from textkin.vectors.grams import Kind
 
 _TELLING_TERMS = 20
-# With less work than this, in tokens times classes, `auto` can afford to compare on every fold.
-_LITTLE_WORK = 10_000_000
+# On few documents `auto` compares on every fold, if the work, in tokens times classes, allows.
+_FEW_DOCUMENTS, _LITTLE_WORK = 10_000, 10_000_000
+# Comparing classifiers on more documents than this takes longer, and chooses no better.
+_MOST_VALIDATED = 50_000
 
 
 def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
@@ -63,8 +65,11 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
     settings, engine = job.settings, job.engine
     threads = driver_threads(engine)
     learners = choose_learners(settings, len(labels.labelled), threads)
-    sampled = _choose_sample(job, labels)
-    fitted = sampled if settings["classifier"] in FIT_ON_DRIVER else labels.labelled
+    limit, fitted = settings["fit_documents"], labels.labelled
+    if settings["classifier"] in FIT_ON_DRIVER:
+        fitted = _choose_sample(job, labels, limit, "Fitted on a sample of {} (--fit-documents).")
+    limit = limit if settings["folds"] else min(limit, _MOST_VALIDATED)
+    sampled = _choose_sample(job, labels, limit, "Validated on a sample of {}.")
 
     if settings["vector_column"]:
         tokenizer, analyzer, is_quick = Tokenizer(), None, False
@@ -74,7 +79,8 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
         tokenized = tokenize(job, corpus)
         tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
         tokens = _labelled_tokens(tokenized, labels)
-        recipes, is_quick = text_recipes(settings, tokens), tokens * len(labels.names) < _LITTLE_WORK
+        recipes = text_recipes(settings, tokens)
+        is_quick = len(sampled) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
         batches = count_texts(engine, tokenized, analyzer, recipes[-1], fitted)
     with job.stage("features"):
         training = TrainingSet(engine, batches, fitted, labels, min(recipe.min_df for recipe in recipes))
@@ -88,25 +94,24 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
 
     with job.stage("fit"):
         space = training.space(chosen.recipe)
+        if settings["classifier"] in FIT_ON_DRIVER and len(sampled) < len(fitted):
+            sample = training.sample(fitted, threads)
         sums = _fit(job, training, sample, chosen, Encoder(tokenizer, analyzer, space))
         terms = _telling_terms(training, space, sums) if analyzer else [[] for _ in labels.names]
     job.counts |= {"fitted": len(fitted), "features": len(space)}
     record_results(job, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
 
 
-def _choose_sample(job: Job[Any], labels: Labels) -> Ints:
-    """The ordinals of the documents that the driver may hold."""
-    ordinals, limit, seed = labels.labelled, job.settings["fit_documents"], job.settings["seed"]
+def _choose_sample(job: Job[Any], labels: Labels, limit: int, note: str) -> Ints:
+    """The ordinals of documents for the driver to hold. A smaller sample is part of a larger."""
+    ordinals, seed = labels.labelled, job.settings["seed"]
     if len(ordinals) <= limit:
         return ordinals
     if limit < len(labels.names):
         raise InputError(
             f"--fit-documents must leave an example of each class; raise it to {len(labels.names)} or more."
         )
-    use = "Fitted and validated" if job.settings["classifier"] in FIT_ON_DRIVER else "Validated"
-    job.notes.append(
-        f"{use} on a sample of {limit:,} of the {len(ordinals):,} labelled documents (--fit-documents)."
-    )
+    job.notes.append(note.format(f"{limit:,} of the {len(ordinals):,} labelled documents"))
     lots = draw_lots(labels.ids.take(ordinals), seed)
     return ordinals[sample_rows(labels.codes[ordinals], lots, limit)]
 

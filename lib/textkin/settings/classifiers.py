@@ -38,7 +38,7 @@ class TrainOptions(SimilarityOptions, VectorizeOptions, total=False):
     ]
     raw_counts: Annotated[bool, Option("learn from plain counts in place of TF-IDF", False)]
     fit_documents: Annotated[
-        int, Option("how many documents to validate on, and to fit auto, svm and mlp on", 200_000, "N", 2)
+        int, Option("the most documents to fit auto, svm and mlp on, or to validate on", 200_000, "N", 2)
     ]
     k: Annotated[
         int | None,
