@@ -77,6 +77,9 @@ def main() -> None:
             "Python": by_python,
             "spark-submit": by_spark,
         }.items():
-            columns = [measure(interface, corpus) for corpus in corpora]
+            # The `scale` section times Spark on more than the largest of these.
+            columns = [
+                measure(interface, corpus) for corpus in corpora[: -1 if interface is by_spark else None]
+            ]
             rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-            harness.print_table(f"{title}, seconds", header, rows)
+            harness.print_table(f"{title}, seconds", header[: len(rows[0])], rows)
