@@ -76,3 +76,23 @@ def test_any_graph_gives_exactly_the_clusters_asked_for(size, density, laplacian
     count = data.draw(st.integers(1, size))
     labels = spectral_clusters(block_model([size], density, 0)[0], count, laplacian)
     assert set(labels.tolist()) - {-1} == set(range(count))
+
+
+def test_knots_that_hang_by_a_thread_do_not_take_the_clusters():
+    random, topics, knots = np.random.default_rng(0), 3, 8
+    truth = np.append(np.arange(1200) % topics, np.repeat(np.arange(knots) % topics, 20))
+    chances = np.where(truth[:, None] == truth, 0.04, 0.005)
+    chances[:, 1200:] = 0
+    for first in range(1200, len(truth), 20):
+        chances[first : first + 20, first : first + 20] = chances[first - 1200, first] = 1
+    upper = np.triu(random.random(chances.shape) < chances, 1)
+    graph, terms = sparse.csr_array(upper + upper.T, dtype=np.float32), membership(truth, topics).T
+
+    def score(**options):
+        found = spectral_clusters(
+            graph, topics, sum_terms=lambda groups: membership(groups, groups.max() + 1) @ terms, **options
+        )
+        return adjusted_rand_score(truth, found)
+
+    assert score(walks=()) < 0.5
+    assert score() > 0.95

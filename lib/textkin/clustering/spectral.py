@@ -8,7 +8,16 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from textkin.arrays import Floats, Ints
-from textkin.clustering.algebra import reciprocal, repeatable, scaled, sum_by, unit_rows, unit_sparse_rows
+from textkin.clustering.algebra import (
+    multiply,
+    reciprocal,
+    repeatable,
+    scaled,
+    squared_lengths,
+    sum_by,
+    unit_rows,
+    unit_sparse_rows,
+)
 from textkin.clustering.counting import Candidate, Counts, rank_counts
 from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
@@ -23,6 +32,8 @@ REGULARIZATION = 0.25
 _CRUMB_RATIO = 10
 # Before the count is known, it is one that weighs less than this many documents.
 _SMALLEST_COUNTED = 4
+# The lengths of the walks that look for knots, one for each try. A shorter one finds looser knots.
+_KNOT_WALKS, _KNOT_PROBES = (16, 10), 32
 _DIFFUSION_AXES = 64
 _DIFFUSION_STEPS = 12
 
@@ -37,11 +48,13 @@ def spectral_clusters(
     sum_terms: SumTerms | None = None,
     seed: int = 0,
     threads: int = 1,
+    walks: tuple[int, ...] = _KNOT_WALKS,
 ) -> Ints:
     """Exactly `count` clusters of a symmetric graph's vertices.
 
     Every component has an eigenvalue of 0, so the spectrum cannot rank them, and crumbs would each take a
     cluster. Crumbs and surplus components join clusters by their terms; a crumb that shares none is UNPLACED.
+    Knots of near-duplicates that hang by a thread do the same harm. If they take over, they become crumbs.
     """
     weights = np.ones(affinity.shape[0]) if copies is None else np.sqrt(copies)
     _, groups = connected_components(affinity, directed=False)
@@ -59,6 +72,12 @@ def spectral_clusters(
         with repeatable():
             random = np.random.default_rng(seed)
             _, points = spectral_embedding(graph, count, laplacian, random, regularization, threads)
+        if walks and sum_terms and _is_taken_by_knots(points):
+            return spectral_clusters(
+                _without_knots(affinity, count, walks[0], random, threads), count, laplacian,
+                regularization=regularization, copies=copies, sum_terms=sum_terms,
+                seed=seed, threads=threads, walks=walks[1:],
+            )  # fmt: skip
         groups += count - main
         groups[inside] = kmeans(unit_rows(points) if laplacian != "rw" else points, count, seed)
         main = count
@@ -66,6 +85,26 @@ def spectral_clusters(
         return groups
     terms = unit_sparse_rows(sum_terms(groups)) if sum_terms else sparse.csr_array((groups.max() + 1, 1))
     return _fold(terms, sum_by(groups, weights)[:main], count)[groups]
+
+
+def _is_taken_by_knots(eigenvectors: Floats) -> bool:
+    weights = squared_lengths(eigenvectors)
+    return weights[weights > _CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2
+
+
+def _without_knots(
+    affinity: sparse.csr_array, count: int, steps: int, random: np.random.Generator, threads: int
+) -> sparse.csr_array:
+    """Cuts loose the vertices from which a walk spreads over no more than a crumb."""
+    roots = reciprocal(np.sqrt(affinity.sum(axis=1)))
+    walk, probes = scaled(affinity, roots, roots), random.standard_normal((len(roots), _KNOT_PROBES))
+    for _ in range(steps):
+        probes = multiply(walk, probes, threads)
+    chances_of_return = squared_lengths(probes) / _KNOT_PROBES
+    kept = chances_of_return <= _CRUMB_RATIO * count / len(roots)
+    loosened = scaled(affinity, kept, kept).copy()
+    loosened.eliminate_zeros()
+    return loosened
 
 
 def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:

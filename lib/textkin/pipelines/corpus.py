@@ -64,7 +64,7 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         facts, order = _reject_repeats(concatenate(parts))
         rejects = facts.filter(facts["reason"].is_valid()).select(["id", "source", "reason"])
         _check_counts(settings, len(order), rejects)
-        documents = facts.take(order)
+        documents = facts.drop_columns("source").take(order)  # whose paths could overflow one array
         ids, labels = documents["id"].combine_chunks(), documents["label"].combine_chunks()
         if reading.columns.vector:
             check_widths(documents["width"], ids)
