@@ -97,11 +97,12 @@ def _without_knots(
 ) -> sparse.csr_array:
     """Cuts loose the vertices from which a walk spreads over no more than a crumb."""
     roots = reciprocal(np.sqrt(affinity.sum(axis=1)))
-    walk, probes = scaled(affinity, roots, roots), random.standard_normal((len(roots), _KNOT_PROBES))
+    walk = scaled(affinity, roots, roots)
+    probes: Floats = random.standard_normal((len(roots), _KNOT_PROBES))
     for _ in range(steps):
         probes = multiply(walk, probes, threads)
     chances_of_return = squared_lengths(probes) / _KNOT_PROBES
-    kept = chances_of_return <= _CRUMB_RATIO * count / len(roots)
+    kept = (chances_of_return <= _CRUMB_RATIO * count / len(roots)).astype(np.float32)
     loosened = scaled(affinity, kept, kept).copy()
     loosened.eliminate_zeros()
     return loosened
