@@ -40,10 +40,17 @@ def main(arguments: Sequence[str]) -> int:
     except (TextkinError, OSError) as error:
         print(f"textkin: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
+    except BaseException as error:
+        if not _is_interruption(error):
+            raise
         print("textkin: Interrupted; the same command resumes the run.", file=sys.stderr)
         return 1
     return 0
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """py4j can fail while it handles one, and then raises an error of its own."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__context__))
 
 
 def _answer(name: str, arguments: list[str]) -> str:

@@ -94,7 +94,10 @@ def test_a_disk_that_takes_no_more_damages_nothing(sample, expected, tmp_path):
 def test_ctrl_c_leaves_no_process_behind(sample, tmp_path, master):
     command = [sys.executable, "-m", "textkin", "cluster", sample, "-o", tmp_path, "--segmenter", "jieba"]
     job = psutil.Popen(
-        [*command, *(["--master", master] if master else [])], stderr=subprocess.PIPE, text=True
+        [*command, *(["--master", master] if master else [])],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs ignore it
+        stderr=subprocess.PIPE,
+        text=True,
     )
     while job.poll() is None and not (tmp_path / "unfinished.json").exists():
         time.sleep(0.01)

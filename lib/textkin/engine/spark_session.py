@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import sys
+import threading
 from typing import Any
 
 import psutil
@@ -53,12 +55,17 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
     conf.setIfMissing("spark.driver.maxResultSize", "0")  # what is collected is bounded by textkin's options
     conf.setIfMissing("spark.sql.catalogImplementation", "hive")  # started only if a table is named
     conf.set("spark.ui.showConsoleProgress", "false")
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
-        return SparkContext(conf=conf), True
+        context = SparkContext(conf=conf)
     except Exception as error:
         if "Could not parse Master URL" in str(error):
             raise InputError(f"--master {master} is not a Spark address; try 'local[*]'.") from None
         raise
+    # Spark's own handler calls the JVM, which fails if it interrupts another call. Closing cancels the jobs.
+    if on_interrupt is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, on_interrupt)
+    return context, True
 
 
 def task_memory(context: SparkContext, local: bool) -> int:
