@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import psutil
 import pyarrow as pa
@@ -30,8 +29,6 @@ LANGUAGES = {
     "weibo": "zh",
 }
 MEMORY_SAMPLING_SECONDS = 0.05
-
-Result = TypeVar("Result")
 
 
 def data_path(relative: str) -> Path:
@@ -52,13 +49,13 @@ def load_corpus(name: str) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class Timing(Generic[Result]):
+class Timing[Result]:
     seconds: float
     cpu_seconds: float
     result: Result
 
 
-def time_function(function: Callable[[], Result], repeats: int = 3) -> Timing[Result]:
+def time_function[Result](function: Callable[[], Result], repeats: int = 3) -> Timing[Result]:
     """The fastest of several calls, which leaves out compilation when there are two or more."""
 
     def time_once() -> Timing[Result]:
@@ -133,7 +130,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     print(f"\n### {title}\n")
     for first, *rest in lines:
-        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
+        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

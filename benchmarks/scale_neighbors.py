@@ -47,9 +47,9 @@ def main() -> None:
                 ["one worker", *times[1]],
                 [
                     "two over top_k",
-                    *map(harness.speedup, times[0], (kernel.seconds + start_up, kernel.seconds)),
+                    *map(harness.speedup, times[0], (kernel.seconds + start_up, kernel.seconds), strict=True),
                 ],
-                ["one over two", *map(harness.speedup, times[1], times[0])],
+                ["one over two", *map(harness.speedup, times[1], times[0], strict=True)],
             ],
         )
         header = ["", *(f"quarter {period + 1}" for period in range(PERIODS))]

@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _LeanCache(FunctionCache):  # type: ignore[misc]
@@ -17,7 +15,7 @@ class _LeanCache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(sig, target_context)
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """numba's `njit`, without the GIL, and cached on disk wherever something is writable."""
 
     def compile_lazily(function: Function) -> Function:
@@ -27,7 +25,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             compiled._cache = (FunctionCache if options.get("_nrt", True) else _LeanCache)(function)
             # For a module in a zip file, numba picks a folder without trying it.
             os.makedirs(compiled.stats.cache_path, exist_ok=True)
-        except (RuntimeError, OSError):  # each process then compiles for itself
+        except RuntimeError, OSError:  # each process then compiles for itself
             compiled = jit(function)
         return cast(Function, compiled)
 

@@ -27,7 +27,7 @@ class Scorer(Protocol):
 class Learner(Protocol):
     """A classifier's settings. As a string, it names them."""
 
-    def fit(self, examples: "Examples") -> Scorer: ...
+    def fit(self, examples: Examples) -> Scorer: ...
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Knn:
     def __str__(self) -> str:
         return f"knn (k {self.k}, {self.vote} vote)"
 
-    def fit(self, examples: Examples) -> "Voters":
+    def fit(self, examples: Examples) -> Voters:
         rows = able_to_vote(examples.vectors)
         return Voters(self, examples.vectors[rows], examples.labels[rows], examples.classes)
 

@@ -24,7 +24,7 @@ class Linear:
         return cls(np.ascontiguousarray(weights.T, np.float32), bias.astype(np.float32))
 
     @classmethod
-    def blend(cls, parts: Iterable[tuple[float, "Linear"]]) -> Self:
+    def blend(cls, parts: Iterable[tuple[float, Linear]]) -> Self:
         """The model whose scores are the weighted sum of these models'."""
         weights: Floats | float = 0.0
         bias: Floats | float = 0.0

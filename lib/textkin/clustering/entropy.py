@@ -15,7 +15,7 @@ from scipy import sparse
 from textkin.arrays import Bools, Floats, Ints, offsets_of
 from textkin.clustering.entropy_kernels import Graph, common_neighbors, lone_entropies, sweep
 
-SeedOrder = Literal["degree", "random"]
+type SeedOrder = Literal["degree", "random"]
 
 # A hub has this many times the degree of most of its neighbours.
 _HUB_RATIO = 4

@@ -9,8 +9,8 @@ from textkin.arrays import Bools, Floats, Ints
 from textkin.compiling import kernel, loop, step
 
 # Offsets, neighbours, shares and lone entropies. The edge from v to u holds v's share of u's weight.
-Graph = tuple[Ints, Ints, Floats, Floats]
-Vertex = int | np.int64
+type Graph = tuple[Ints, Ints, Floats, Floats]
+type Vertex = int | np.int64
 
 # Shares are added and taken away again, so what should be 0 or a tie is only nearly so.
 _ROUNDING = 1e-9
@@ -90,8 +90,8 @@ def _shed(graph: Graph, inside: Floats, seed: int, members: Ints, spare_above: f
     looseness = np.empty(len(around))
     for place in range(len(around)):
         looseness[place] = np.float32(inside[around[place]])  # rounded, so that ties stay ties
-    for place in np.argsort(looseness, kind="mergesort"):
-        v = np.int64(around[place])
+    for at in np.argsort(looseness, kind="mergesort"):
+        v = np.int64(around[at])
         if inside[v] < spare_above and membership_cost(graph, inside, v, 1.0) > _ROUNDING:
             move(graph, inside, v, -1.0)
         else:

@@ -69,7 +69,7 @@ class Partition:
         return centres[alive]
 
 
-Merit = Callable[[Partition], float]
+type Merit = Callable[[Partition], float]
 _TIGHTNESS: Merit = attrgetter("tightness")
 
 
@@ -85,7 +85,7 @@ class Cloud:
         weights = np.ones(len(points)) if weights is None else weights
         return cls(np.ascontiguousarray(points, np.float32), weights.astype(np.float32))
 
-    def take(self, rows: Ints | Bools) -> "Cloud":
+    def take(self, rows: Ints | Bools) -> Cloud:
         return Cloud(self.points[rows], self.weights[rows])
 
     def summarize(self, count: int, random: np.random.Generator) -> Partition:

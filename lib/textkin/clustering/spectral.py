@@ -23,9 +23,9 @@ from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
 from textkin.clustering.kmeans import Cloud, kmeans
 
-Laplacian = Literal["sym", "rw", "unnormalized"]
+type Laplacian = Literal["sym", "rw", "unnormalized"]
 # From each document's group, the groups x terms matrix of their summed vectors.
-SumTerms = Callable[[Ints], sparse.csr_array]
+type SumTerms = Callable[[Ints], sparse.csr_array]
 
 REGULARIZATION = 0.25
 # A component is a crumb when the average cluster would be this many times its size.
@@ -89,7 +89,7 @@ def spectral_clusters(
 
 def _is_taken_by_knots(eigenvectors: Floats) -> bool:
     weights = squared_lengths(eigenvectors)
-    return weights[weights > _CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2
+    return bool(weights[weights > _CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2)
 
 
 def _without_knots(

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, NoReturn
+from typing import Any, NoReturn
 
 import loky
 import psutil
 import pyarrow as pa
 
-from textkin.engine.protocol import Batch, Dataset, Listener, Result
+from textkin.engine.protocol import Dataset, Listener
 from textkin.errors import InputError
 
 # Starting processes takes as long as tokenising about this many batches.
@@ -19,35 +19,37 @@ _PEAK_BYTES_PER_TEXT_BYTE = 6
 
 
 @dataclass(frozen=True)
-class _Value(Generic[Batch]):
+class _Value[Batch]:
     value: Batch
 
     def close(self) -> None:
         pass
 
 
-class _Batches(Dataset[Batch]):
+class _Batches[Batch](Dataset[Batch]):
     """A list and a step to apply to each of its items. Steps are fused, as Spark's are."""
 
     def __init__(
         self,
-        engine: "EmbeddedEngine",
+        engine: EmbeddedEngine,
         source: Callable[[], Sequence[Any]],
         step: Callable[[Any], Iterable[Batch]] | None = None,
     ) -> None:
         self._engine, self._source, self._step = engine, source, step
 
-    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
+    def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
         if holds_gil:
             return _Batches(self._engine, lambda: self._engine.run_in_processes(function, self.collect()))
         return self.flat_map(lambda batch: [function(batch)])
 
-    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
+    def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
         if (step := self._step) is None:
             return _Batches(self._engine, self._source, function)
         return _Batches(self._engine, self._source, lambda item: _chain(function, step(item)))
 
-    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> Dataset[Result]:
+    def map_partitions[Result](
+        self, function: Callable[[Iterator[Batch]], Iterable[Result]]
+    ) -> Dataset[Result]:
         step, workers = self._step or (lambda batch: [batch]), self._engine.workers
 
         def partitions() -> list[Sequence[Any]]:
@@ -59,7 +61,7 @@ class _Batches(Dataset[Batch]):
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
         return _Batches(self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())])
 
-    def shuffle(self: "_Batches[Any]", groups: int) -> Dataset[list[Any]]:
+    def shuffle(self: _Batches[Any], groups: int) -> Dataset[list[Any]]:
         def gather() -> list[list[Any]]:
             parts: list[list[Any]] = [[] for _ in range(groups)]
             for group, part in self.collect():
@@ -90,7 +92,7 @@ class _Batches(Dataset[Batch]):
         return iter(self.collect())
 
 
-def _chain(function: Callable[[Any], Iterable[Result]], items: Iterable[Any]) -> Iterator[Result]:
+def _chain[Result](function: Callable[[Any], Iterable[Result]], items: Iterable[Any]) -> Iterator[Result]:
     for item in items:
         yield from function(item)
 
@@ -105,13 +107,13 @@ class EmbeddedEngine:
         self._threads = ThreadPoolExecutor(self.workers)
         self._listener: Listener | None = None
 
-    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+    def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
         return _Batches(self, lambda: batches)
 
-    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+    def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         return self.distribute(list(batches))
 
-    def share(self, value: Result) -> _Value[Result]:
+    def share[Result](self, value: Result) -> _Value[Result]:
         return _Value(value)
 
     def read_table(self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]) -> NoReturn:
@@ -136,10 +138,12 @@ class EmbeddedEngine:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    def run_in_threads(self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    def run_in_threads[Result](self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
         return self._run(self._threads, function, items)
 
-    def run_in_processes(self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    def run_in_processes[Result](
+        self, function: Callable[[Any], Result], items: Sequence[Any]
+    ) -> list[Result]:
         if self.workers == 1 or len(items) < _BATCHES_WORTH_PROCESSES:
             return self.run_in_threads(function, items)
         pool = loky.ProcessPoolExecutor(min(self.workers, len(items)), env={"OPENBLAS_NUM_THREADS": "1"})
@@ -148,7 +152,9 @@ class EmbeddedEngine:
         finally:
             pool.shutdown(kill_workers=True)
 
-    def _run(self, pool: Executor, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    def _run[Result](
+        self, pool: Executor, function: Callable[[Any], Result], items: Sequence[Any]
+    ) -> list[Result]:
         results = []
         for result in pool.map(function, items):
             results.append(result)

@@ -1,20 +1,17 @@
 """What a pipeline may ask of an engine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pyarrow as pa
-
-Batch = TypeVar("Batch", covariant=True)
-Result = TypeVar("Result")
 
 NO_SPARK_CONNECT = "Spark Connect has no broadcast variables; run textkin with spark-submit or --master."
 
 # Told how many of the running step's tasks are done, and how many there are.
-Listener = Callable[[int, int], None]
+type Listener = Callable[[int, int], None]
 
 
-class Shared(Protocol[Batch]):
+class Shared[Batch](Protocol):
     """A value that every task can read without its own copy."""
 
     @property
@@ -23,32 +20,34 @@ class Shared(Protocol[Batch]):
     def close(self) -> None: ...
 
 
-class Dataset(Protocol[Batch]):  # type: ignore[misc]  # mypy loses the variance through `map`
+class Dataset[Batch](Protocol):
     """A lazy, distributed list of batches: any picklable objects of a few megabytes.
 
     Functions travel to the batches, so they must not close over a job, a dataset or anything large.
     """
 
-    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> "Dataset[Result]":
+    def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
         """`holds_gil` says that the function is worth a process of its own."""
 
-    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> "Dataset[Result]": ...
+    def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]: ...
 
-    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> "Dataset[Result]":
+    def map_partitions[Result](
+        self, function: Callable[[Iterator[Batch]], Iterable[Result]]
+    ) -> Dataset[Result]:
         """For combining batches that lie together. Which ones do is the engine's choice."""
 
-    def numbered(self) -> "Dataset[tuple[tuple[int, int], Batch]]":
+    def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
         """Each batch with a key that is its alone, and that sorts in the dataset's order."""
 
-    def shuffle(self, groups: int) -> "Dataset[list[Any]]":
+    def shuffle(self, groups: int) -> Dataset[list[Any]]:
         """Gathers (group, part) pairs into one list for each group that has any. Parts come in any order."""
 
-    def balanced(self, sizes: Sequence[tuple[int, int]]) -> "Dataset[Batch]":
+    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
         """The batches, moved if need be to keep all workers busy. `sizes`: (partition, bytes) of each."""
 
-    def union(self, other: "Dataset[Any]") -> "Dataset[Batch]": ...
+    def union(self, other: Dataset[Any]) -> Dataset[Batch]: ...
 
-    def persist(self) -> "Dataset[Batch]":
+    def persist(self) -> Dataset[Batch]:
         """A dataset that is computed once, when first needed. Use it in place of this one."""
 
     def release(self) -> None:
@@ -68,13 +67,13 @@ class Engine(Protocol):
     def workers(self) -> int:
         """How many tasks run at once."""
 
-    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+    def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
         """For small things, such as the names of files for tasks to read."""
 
-    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+    def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         """For data that only the driver can read, of any size."""
 
-    def share(self, value: Result) -> Shared[Result]: ...
+    def share[Result](self, value: Result) -> Shared[Result]: ...
 
     def read_table(
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]

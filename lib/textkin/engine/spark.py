@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any, Generic
+from typing import Any
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
@@ -18,7 +18,7 @@ from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
-from textkin.engine.protocol import Batch, Dataset, Listener, Result
+from textkin.engine.protocol import Dataset, Listener
 from textkin.engine.spark_session import check_executors, open_context, task_memory
 from textkin.errors import InputError, TextkinError
 
@@ -33,7 +33,7 @@ _OUT_OF_MEMORY = (
 )
 
 
-class _Broadcast(Generic[Batch]):
+class _Broadcast[Batch]:
     def __init__(self, broadcast: Broadcast[Any]) -> None:
         self._broadcast: Broadcast[Any] = broadcast
         self.released = False
@@ -48,17 +48,19 @@ class _Broadcast(Generic[Batch]):
             self.released = True
 
 
-class _Partitions(Dataset[Batch]):
-    def __init__(self, engine: "SparkEngine", rdd: RDD[Any]) -> None:
+class _Partitions[Batch](Dataset[Batch]):
+    def __init__(self, engine: SparkEngine, rdd: RDD[Any]) -> None:
         self._engine, self._rdd = engine, rdd
 
-    def map(self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
+    def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
         return _Partitions(self._engine, self._rdd.map(function))
 
-    def flat_map(self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
+    def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
         return _Partitions(self._engine, self._rdd.flatMap(function))
 
-    def map_partitions(self, function: Callable[[Iterator[Batch]], Iterable[Result]]) -> Dataset[Result]:
+    def map_partitions[Result](
+        self, function: Callable[[Iterator[Batch]], Iterable[Result]]
+    ) -> Dataset[Result]:
         def unless_empty(batches: Iterable[Batch]) -> Iterator[Result]:
             rest = iter(batches)
             for first in rest:
@@ -70,7 +72,7 @@ class _Partitions(Dataset[Batch]):
         return _Partitions(self._engine, self._rdd.mapPartitionsWithIndex(_number))
 
     def shuffle(self, groups: int) -> Dataset[list[Any]]:
-        def gather(pairs: Iterable[tuple[int, Result]]) -> list[list[Result]]:
+        def gather[Result](pairs: Iterable[tuple[int, Result]]) -> list[list[Result]]:
             parts = [part for _, part in pairs]
             return [parts] if parts else []
 
@@ -120,11 +122,11 @@ class _Partitions(Dataset[Batch]):
             computed.unpersist()
 
 
-def _number(partition: int, batches: Iterable[Result]) -> Iterator[tuple[tuple[int, int], Result]]:
+def _number[Result](partition: int, batches: Iterable[Result]) -> Iterator[tuple[tuple[int, int], Result]]:
     return (((partition, number), batch) for number, batch in enumerate(batches))
 
 
-def _value_of(shared: _Broadcast[Result], _: object) -> Result:
+def _value_of[Result](shared: _Broadcast[Result], _: object) -> Result:
     return shared.value
 
 
@@ -164,13 +166,13 @@ class SparkEngine:
         rounds = -(-batches // (self.workers * _BATCHES_PER_PARTITION))
         return max(1, min(batches, rounds * self.workers))
 
-    def distribute(self, batches: Sequence[Result]) -> Dataset[Result]:
+    def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
         # One list for each partition: left to itself, `parallelize` may put several in one.
         count = self.partitions_for(len(batches))
         lists = [batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count)]
         return _Partitions(self, self._context.parallelize(lists, count).flatMap(list))
 
-    def upload(self, batches: Iterable[Result]) -> Dataset[Result]:
+    def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         """By broadcasts, which wait on disk. Parallelized data would travel again with every later task."""
         rest, held, size = iter(batches), [], 0
         for batch in rest:
@@ -185,7 +187,7 @@ class SparkEngine:
         ]
         return _Partitions(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
 
-    def share(self, value: Result) -> _Broadcast[Result]:
+    def share[Result](self, value: Result) -> _Broadcast[Result]:
         shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
         self.held.callback(shared.close)
         return shared

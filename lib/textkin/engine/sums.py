@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import add
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,8 @@ import pyarrow as pa
 from textkin.arrays import MIXER, Ints, string_bytes, sum_rows
 from textkin.engine.protocol import Dataset
 
-Summable = TypeVar("Summable", bound=Any)
 
-
-def sum_arrays(arrays: Dataset[Summable]) -> Summable:
+def sum_arrays[Summable: Any](arrays: Dataset[Summable]) -> Summable:
     """The sum of one or more dense or sparse arrays of one shape."""
     return reduce(add, arrays.map_partitions(lambda parts: [reduce(add, parts)]).collect())
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from textkin.arrays import Floats
 from textkin.evaluation import scores
 
-Scores = dict[str, Any]
+type Scores = dict[str, Any]
 
 
 def judge_labels(true: list[str], predicted: list[str]) -> Scores:

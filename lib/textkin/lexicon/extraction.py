@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textkin.arrays import Ints
+from textkin.arrays import Floats, Ints
 
 # Sums across machines must be integers, so uses * log2(uses) is counted in units of this size.
 _UNIT = 2.0**-24
@@ -44,7 +44,7 @@ def tally_candidates(candidates: pa.Table, labels: Ints) -> pa.Table:
     return sums.rename_columns({"uses_sum": "uses", "lumpiness_sum": "lumpiness"})
 
 
-def score_candidates(tally: pa.Table, words: Ints, documents: Ints) -> pa.Table:
+def score_candidates(tally: pa.Table, words: Floats, documents: Ints) -> pa.Table:
     """(key, label, uses, relevance, consensus, score), given each label's count of words and of documents."""
     tally = tally.sort_by("label")  # fixes the order of the sums
     labels, uses = tally["label"].to_numpy(), tally["uses"].to_numpy()

@@ -142,7 +142,7 @@ class Ksim:
             first, second = np.random.default_rng(seed).integers(terms, size=(2, _SAMPLE_PAIRS))
         return self.best_senses(senses, first[first != second], second[first != second])[0]
 
-    def narrowed(self, synsets: Ints) -> tuple["Ksim", Ints]:
+    def narrowed(self, synsets: Ints) -> tuple[Ksim, Ints]:
         """The same measure over only these synsets and their ancestors, and the old numbers of all those."""
         tree = self.taxonomy
         kept = np.unique(tree.ancestors[take_rows(tree.offsets, synsets)[0]])

@@ -31,11 +31,11 @@ class Placements(NamedTuple):
     scores: Floats
     synsets: Ints  # NO_SENSE where there is none
 
-    def where(self, rows: Bools | Ints) -> "Placements":
+    def where(self, rows: Bools | Ints) -> Placements:
         return Placements(self.terms[rows], self.domains[rows], self.scores[rows], self.synsets[rows])
 
     @staticmethod
-    def join(parts: Iterable["Placements"]) -> "Placements":
+    def join(parts: Iterable[Placements]) -> Placements:
         return Placements(*map(np.concatenate, zip(*parts, strict=True)))
 
 

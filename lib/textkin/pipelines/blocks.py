@@ -35,7 +35,7 @@ class FeatureBatch(NamedTuple):
     ordinals: Ints
     features: Features
 
-    def where(self, wanted: Bools) -> "FeatureBatch":
+    def where(self, wanted: Bools) -> FeatureBatch:
         """The rows whose ordinal is marked."""
         rows = np.flatnonzero(wanted[self.ordinals])
         return (

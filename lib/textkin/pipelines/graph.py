@@ -36,7 +36,7 @@ class Comparison:
     graphs: WordGraphs | None
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Comparison":
+    def of(cls, settings: Mapping[str, Any]) -> Comparison:
         """From a job's settings, or a stored run's."""
         measure = named_measure(settings["similarity"], settings["p"], settings["beta"])
         if settings.get("vector_column") and settings["similarity"] not in ("cosine", "euclidean"):
@@ -78,7 +78,7 @@ class ComparedCorpus:
     count: int
     key: str
 
-    def only(self, job: Job[Any], wanted: Bools) -> "ComparedCorpus":
+    def only(self, job: Job[Any], wanted: Bools) -> ComparedCorpus:
         """The marked documents alone. They keep their ordinals."""
         shared = job.engine.share(wanted)
         batches = self.batches.map(lambda batch: batch.where(shared.value))

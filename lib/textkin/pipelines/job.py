@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,13 @@ from xxhash import xxh3_128
 from textkin.commands import COMMANDS
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
-from textkin.pipelines.work import Settings, Work
+from textkin.pipelines.work import Work
 from textkin.settings.option import fields_of
 from textkin.storage.address import without_secrets
 from textkin.storage.folder import Folder, part_name, to_parquet
 from textkin.storage.inputs import Documents
 from textkin.storage.run import FORMAT_VERSION, Run
 from textkin.storage.run_folder import RunFolder
-
-Result = TypeVar("Result")
 
 
 def fingerprint(*parts: Any) -> str:
@@ -38,7 +36,7 @@ def fingerprint(*parts: Any) -> str:
     return digest.hexdigest()
 
 
-class Job(Work[Settings]):
+class Job[Settings: Mapping[str, Any]](Work[Settings]):
     """`open_job` makes one. The pipeline fills `counts`, `metrics` and `notes` for run.json."""
 
     run: Run  # once the job has ended
@@ -90,7 +88,7 @@ class Job(Work[Settings]):
         self.metrics = previous.metrics
         self.notes.append("The input and settings are those of the previous run, so its results were copied.")
 
-    def cached(
+    def cached[Result](
         self, stage: str, key: str, compute: Callable[[], Result], load: Callable[[], Result]
     ) -> Result:
         """A stage whose files are reused, from an unfinished attempt or `--previous`, while its key holds.

@@ -5,7 +5,7 @@ import tempfile
 import tomllib
 import traceback
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import Any, NoReturn, cast
@@ -15,7 +15,6 @@ from textkin.errors import InputError
 from textkin.pipelines.changes import write_changes
 from textkin.pipelines.export import check_export, export, presenter
 from textkin.pipelines.job import Job, storable
-from textkin.pipelines.work import Settings
 from textkin.settings.option import check_settings
 from textkin.storage.address import Address
 from textkin.storage.decoding import read_text
@@ -25,7 +24,9 @@ from textkin.storage.run_folder import RunFolder
 from textkin.text.dictionary import parse_dictionary, parse_stop_words
 
 
-def resolve_settings(command: str, options: Settings) -> tuple[Settings, list[str]]:
+def resolve_settings[Settings: Mapping[str, Any]](
+    command: str, options: Settings
+) -> tuple[Settings, list[str]]:
     """A valid value for every option, and the inputs that the config file names, if it does."""
     declared = COMMANDS[command].options
     given = {name: value for name, value in options.items() if value is not None}
@@ -59,7 +60,9 @@ class _TemporaryFolder:
 
 
 @contextmanager
-def open_job(command: str, inputs: Sequence[Documents], options: Settings) -> Iterator[Job[Settings]]:
+def open_job[Settings: Mapping[str, Any]](
+    command: str, inputs: Sequence[Documents], options: Settings
+) -> Iterator[Job[Settings]]:
     """The body reads its input and, if `job.is_new(...)`, does the work. `job.run` is then the result."""
     settings, configured_inputs = resolve_settings(command, options)
     if not (inputs := inputs or configured_inputs):

@@ -104,7 +104,7 @@ class Model:
     def __fspath__(self) -> str:
         return os.fspath(self.run)
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Run]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[Run]]:
         return Model, (self.run,)
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from textkin.storage.inputs import Documents, kind_of, pieces_of
 from textkin.storage.pieces import MemoryTable, Reading, numbered, with_small_files_joined
 from textkin.storage.rows import Rows
 
-Key = tuple[int, int]
+type Key = tuple[int, int]
 
 NO_ROWS = "The input has no rows; check that it is the right file or folder."
 

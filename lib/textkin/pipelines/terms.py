@@ -24,7 +24,7 @@ from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
 
 # A batch's phrases, and the number of each document's label.
-Labelled = tuple[Phrases, Ints]
+type Labelled = tuple[Phrases, Ints]
 
 
 def terms(*documents: Documents, **options: Unpack[TermsOptions]) -> Run:

@@ -38,7 +38,7 @@ class TokenBatch:
         )
 
     @classmethod
-    def from_table(cls, table: pa.Table) -> "TokenBatch":
+    def from_table(cls, table: pa.Table) -> TokenBatch:
         tokens, excerpts = (table[name].combine_chunks() for name in ("tokens", "excerpt"))
         return cls(table["ordinal"].to_numpy(), Tokens.from_arrow(tokens), excerpts)
 

@@ -5,22 +5,19 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
-from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener, Result
+from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
 from textkin.errors import InputError
 from textkin.reporting.progress import show_progress
 from textkin.storage.address import Address
 from textkin.storage.folder import Folder
 from textkin.storage.inputs import Documents, kind_of
 
-Settings = TypeVar("Settings", bound=Mapping[str, Any])
-Item = TypeVar("Item")
 
-
-class Work(Generic[Settings]):
+class Work[Settings: Mapping[str, Any]]:
     def __init__(self, command: str, inputs: Sequence[Documents], settings: Settings) -> None:
         self.command, self.inputs, self.settings = command, inputs, settings
         self.seconds: dict[str, float] = {}
@@ -57,7 +54,7 @@ class Work(Generic[Settings]):
                 self._announce(*outer)
         self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
 
-    def steps(self, items: Sequence[Item]) -> Iterator[Item]:
+    def steps[Item](self, items: Sequence[Item]) -> Iterator[Item]:
         """Shows a stage's progress through these items, in place of the engine's through each action."""
         name, listener = self._stage
         self._announce(name, None)
@@ -72,7 +69,7 @@ class Work(Generic[Settings]):
             folder.files(name), lambda file: [folder.table(file)], self.tasks_reach(folder.address)
         )
 
-    def read_each(
+    def read_each[Item, Result](
         self, items: Sequence[Item], read: Callable[[Item], Iterable[Result]], in_tasks: bool
     ) -> Dataset[Result]:
         if in_tasks:

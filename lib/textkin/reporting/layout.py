@@ -37,7 +37,7 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
         padding = " " * (width - _width(cell))
         return padding + cell if right else cell + padding
 
-    return "\n".join("  ".join(map(padded, line, widths, numeric)).rstrip() for line in lines)
+    return "\n".join("  ".join(map(padded, line, widths, numeric, strict=True)).rstrip() for line in lines)
 
 
 def framed(run: Run, *paragraphs: str) -> str:

@@ -9,7 +9,7 @@ from textkin.settings.option import Location, Option, parse_size
 def _encoding(name: str) -> str:
     try:
         b" ".decode(name, "replace")
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise ValueError("an encoding such as utf-8, gb18030, big5 or cp1252") from None
     return name
 

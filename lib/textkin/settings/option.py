@@ -79,7 +79,7 @@ class Field:
             number = (
                 self.kind(value) if isinstance(value, str) or self.kind is float else operator.index(value)
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         in_range = (low is None or number >= low) and (high is None or number <= high)
         if isinstance(value, bool) or not math.isfinite(number) or not in_range:

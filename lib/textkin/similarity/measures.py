@@ -6,7 +6,7 @@ A search ranks by *closeness*, where larger is nearer: a similarity itself, or m
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,7 @@ from textkin.similarity.kernels import MINIMUM, POWER, PRODUCT
 from textkin.vectors.word_graphs import FIRST_EDGE
 
 # A row for each document: a CSR array in term order, or a dense array of embeddings.
-Features: TypeAlias = sparse.csr_array | Floats
+type Features = sparse.csr_array | Floats
 
 _EPSILON = float(np.finfo(np.float32).eps)
 # Between these, float32 neither underflows nor overflows.

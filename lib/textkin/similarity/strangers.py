@@ -14,7 +14,7 @@ from textkin.similarity.nearest import Pairs
 
 def near_strangers(rows: Rows, others: Rows, k: int, floors: Floats) -> Pairs:
     """The pairs that share no term, reach the row's floor, and may be among its k nearest."""
-    smallest = _smallest(others.own, k + 1, rows.own.max())
+    smallest = _smallest(others.own, k + 1, float(rows.own.max()))
     closeness = -(rows.own[:, None] + others.own[smallest])
     owners, places = np.nonzero(closeness >= floors[:, None])
     pairs = Pairs(owners.astype(np.int32), smallest[places], closeness[owners, places])

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 # Goes through a sequence, and may show how far it has come.
-Steps = Callable[[Sequence[Any]], Iterable[Any]]
+type Steps = Callable[[Sequence[Any]], Iterable[Any]]
 
 
-def in_threads(
+def in_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], threads: int, steps: Steps = iter
 ) -> list[Result]:
     if threads == 1 or len(items) <= 1:

@@ -47,7 +47,7 @@ class Address:
     def __str__(self) -> str:
         return self.shown
 
-    def __truediv__(self, name: str) -> "Address":
+    def __truediv__(self, name: str) -> Address:
         return Address(self.filesystem, f"{self.path.rstrip('/')}/{name}", f"{self.shown.rstrip('/')}/{name}")
 
     @property

@@ -36,7 +36,7 @@ class Columns:
             text, settings.get("id_column"), settings.get("label_column"), vector, keep, (), not vector
         )
 
-    def or_remembered(self, remembered: "Columns") -> "Columns":
+    def or_remembered(self, remembered: Columns) -> Columns:
         """These columns, and a run's where none is named. New data need not have the run's id or label."""
         # A single text column may be missing too: a list or a .txt file calls its own "text".
         optional = {remembered.id, remembered.label, *(remembered.text if len(remembered.text) == 1 else ())}
@@ -49,7 +49,7 @@ class Columns:
             optional=tuple(filter(None, optional - {*self.text, self.id, self.label})),
         )
 
-    def for_plain_text(self) -> "Columns":
+    def for_plain_text(self) -> Columns:
         """A .txt file names its own columns, whatever the tables beside it call theirs."""
         return Columns(vector=self.vector, keep=self.keep)
 
@@ -76,7 +76,7 @@ class Columns:
         )
         return [name for name in names if column_key(name) in wanted] if required <= keys else names
 
-    def find_in(self, table: pa.Table, source: str) -> "Columns":
+    def find_in(self, table: pa.Table, source: str) -> Columns:
         """The same columns, as this table spells them. Those that it lacks, and may lack, are left empty."""
         names = table.column_names
         keys = list(map(column_key, names))

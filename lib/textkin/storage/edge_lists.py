@@ -43,7 +43,7 @@ class EdgeList:
     lacks_header: bool
 
     @classmethod
-    def join(cls, parts: Iterable[EdgeRows]) -> "EdgeList":
+    def join(cls, parts: Iterable[EdgeRows]) -> EdgeList:
         parts = list(parts)
         if not any(part.ends for part in parts):
             raise InputError("The input has no edges; give a source and a target on each line.")

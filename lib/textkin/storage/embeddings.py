@@ -18,7 +18,7 @@ def to_vectors(cells: pa.Array, name: str) -> pa.Array:
         if cells.type in (pa.string(), pa.large_string()):
             return pa.array([json.loads(cell or "null") for cell in cells.to_pylist()], VECTOR)
         return cells.cast(VECTOR, safe=False)
-    except (pa.ArrowException, ValueError, LookupError, TypeError, RecursionError):
+    except pa.ArrowException, ValueError, LookupError, TypeError, RecursionError:
         raise InputError(
             f"The column {name!r} does not hold lists of numbers; check --vector-column."
         ) from None

@@ -30,8 +30,8 @@ from textkin.storage.run import is_run
 from textkin.storage.tables import TABLE_FORMATS
 
 # A path or address, "table:NAME", a list of texts, or an Arrow, pandas or Spark table.
-Documents = Any
-Kind = Literal["location", "catalogue", "spark", "pandas", "arrow", "list"]
+type Documents = Any
+type Kind = Literal["location", "catalogue", "spark", "pandas", "arrow", "list"]
 
 # What systems and writers leave beside the data. Other names that start with "_" are the user's.
 _CLUTTER = {"_success", "_metadata", "_common_metadata", "_temporary", "__macosx", "thumbs.db", "desktop.ini"}

@@ -174,7 +174,7 @@ class MemoryTable:
             yield from to_rows(Records(self.table, ()), columns, self.ids, sources)
 
 
-Piece = TableFile | TextFiles | MemoryTable
+type Piece = TableFile | TextFiles | MemoryTable
 
 
 def with_small_files_joined(pieces: Iterable[Piece]) -> Iterator[Piece | SmallFiles]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +16,6 @@ from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_finite, to_vectors
 from textkin.storage.formats.cells import as_text
 from textkin.storage.formats.records import Records, with_distinct_names
-
-Item = TypeVar("Item")
 
 # Work on distinct words is repeated in each batch, so batches are large.
 BATCH_BYTES = 10 * 2**20
@@ -83,7 +80,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
         yield Rows(batch_facts, batch_texts, batch_vectors, kept.take(rows), columns)
 
 
-def bundles(sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
+def bundles[Item](sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
     """Consecutive items, about a batch's worth at a time."""
     bundle, total = [], 0
     for item, size in sized:

@@ -105,7 +105,7 @@ class Run:
     def __fspath__(self) -> str:
         return os.fspath(self._origin)
 
-    def __reduce__(self) -> tuple[type["Run"], tuple[Location]]:
+    def __reduce__(self) -> tuple[type[Run], tuple[Location]]:
         """A pickle holds only where the run is."""
         return Run, (self._origin,)
 

@@ -33,7 +33,7 @@ class TermList:
     rows: pa.Table  # id, source and reason for each row of the input
 
     @classmethod
-    def join(cls, parts: list[pa.Table]) -> "TermList":
+    def join(cls, parts: list[pa.Table]) -> TermList:
         if sum(map(len, parts)) > MOST_TERMS:
             raise InputError(
                 f"The input has more than {MOST_TERMS:,} terms; keep the best, or split it by field."

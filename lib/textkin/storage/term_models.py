@@ -23,7 +23,7 @@ class TermModel:
     synsets: pa.Table  # id, gloss
     ksim: Ksim
 
-    def narrowed(self) -> "TermModel":
+    def narrowed(self) -> TermModel:
         """Without the synsets that these terms have no use for."""
         ksim, kept = self.ksim.narrowed(np.unique(self.senses.indices))
         return TermModel(

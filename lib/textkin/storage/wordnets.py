@@ -38,7 +38,7 @@ class WordnetSources:
     names: list[str]
 
     @classmethod
-    def of(cls, given: Sequence[str]) -> "WordnetSources":
+    def of(cls, given: Sequence[str]) -> WordnetSources:
         if not given:
             raise InputError(
                 "Name a wordnet: --wordnet zh, fr or en downloads one, and --wordnet FILE reads WN-LMF."
@@ -96,7 +96,7 @@ def _parse(file: Address, remedy: str = "replace it with a whole copy") -> list[
                 for lexicon in wn.lmf.load(package.resource_file(), progress_handler=None)["lexicons"]
             ]
         # wn checks an element's attributes with assertions.
-        except (wn.Error, AssertionError, KeyError, ValueError, EOFError, lzma.LZMAError, tarfile.TarError):
+        except wn.Error, AssertionError, KeyError, ValueError, EOFError, lzma.LZMAError, tarfile.TarError:
             raise InputError(f"{file} is damaged or is not a WN-LMF wordnet; {remedy}.") from None
 
 

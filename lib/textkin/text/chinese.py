@@ -12,9 +12,9 @@ from textkin.arrays import Bools, Ints, offsets_of
 from textkin.text.characters import is_han, to_points, to_text
 from textkin.text.lattice import Lattice
 
-Segmenter = Literal["builtin", "rjieba", "jieba"]
+type Segmenter = Literal["builtin", "rjieba", "jieba"]
 # Marks where words start inside the runs `points[start:end]`.
-Cutter = Callable[[Ints, Ints, Ints, Bools], None]
+type Cutter = Callable[[Ints, Ints, Ints, Bools], None]
 
 _BETWEEN_RUNS = "|"
 # Enough to make a call's cost vanish, and few enough for its words to stay in the processor's cache.

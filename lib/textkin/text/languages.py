@@ -13,7 +13,7 @@ from textkin.text.latin import ELISIONS
 from textkin.text.tokens import Tokens
 
 # Chinese is known by its script, so only words in Latin letters need their language found.
-LatinLanguage = Literal["en", "fr"]
+type LatinLanguage = Literal["en", "fr"]
 LATIN_LANGUAGES: tuple[LatinLanguage, ...] = ("en", "fr")
 
 _HALF, _FULL = 1, 2

@@ -37,7 +37,7 @@ class Tokens:
     def document(self, row: int) -> list[str]:
         return [self.words[code] for code in self.codes[self.offsets[row] : self.offsets[row + 1]]]
 
-    def take(self, rows: Ints) -> "Tokens":
+    def take(self, rows: Ints) -> Tokens:
         """These documents alone, with only the words that they use."""
         positions, offsets = take_rows(self.offsets, rows)
         codes = self.codes[positions]

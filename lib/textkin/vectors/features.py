@@ -16,7 +16,7 @@ from textkin.vectors.key_index import KeyIndex
 from textkin.vectors.vocabulary import Weighting, inverse_frequency, weigh
 from textkin.vectors.word_graphs import WordGraphs
 
-FeatureSet = Literal["words", "pairs", "grams"]
+type FeatureSet = Literal["words", "pairs", "grams"]
 
 KINDS: dict[FeatureSet, tuple[Kind, ...]] = {
     "words": (Kind.TERM,),

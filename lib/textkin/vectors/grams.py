@@ -49,7 +49,7 @@ class GramCounts:
     matrix: sparse.csr_array
     text: tuple[Tokens, Terms] | None = None  # only for word graphs, which need the words' order
 
-    def take(self, rows: Ints) -> "GramCounts":
+    def take(self, rows: Ints) -> GramCounts:
         if not self.text:
             return GramCounts(self.keys, self.matrix[rows])
         tokens, terms = self.text

@@ -13,7 +13,7 @@ from textkin.arrays import Floats, Ints, row_numbers
 from textkin.text.analyzer import NO_TERM
 from textkin.vectors.counts import TermCounts
 
-Weighting = Literal["sublinear", "classic", "binary"]
+type Weighting = Literal["sublinear", "classic", "binary"]
 
 
 def frequent_terms(tally: pa.Table, min_df: int) -> pa.Table:

@@ -17,7 +17,7 @@ from textkin.text.tokens import SENTENCE_END, Tokens
 FIRST_EDGE = 2**31
 WIDTH = FIRST_EDGE**2
 
-EdgeWeight = Literal["count", "association"]
+type EdgeWeight = Literal["count", "association"]
 
 
 def edge_ends(columns: Ints) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from textkin.storage.formats.records import Choice, Records, check_cells, column_key
 
-Row = tuple[int, Sequence[Any]]  # its line number and its cells
+type Row = tuple[int, Sequence[Any]]  # its line number and its cells
 
 HEADER_SEARCH_ROWS = 50
 

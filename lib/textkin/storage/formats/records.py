@@ -12,7 +12,7 @@ from textkin.errors import InputError
 from textkin.storage.formats.cells import common_type, to_column, to_mixed_column
 
 # Given a file's column names, those that are worth reading.
-Choice = Callable[[list[str]], list[str]]
+type Choice = Callable[[list[str]], list[str]]
 
 MOST_CELLS = 100_000_000
 # Rows may leave cells out, so a small file can describe a vast table that is nearly all gaps.
@@ -41,7 +41,7 @@ class Records:
         return cls(pa.table(plain, names), lines, problems, pa.table(as_saved, names))
 
     @classmethod
-    def join(cls, parts: Sequence["Records"]) -> Self:
+    def join(cls, parts: Sequence[Records]) -> Self:
         firsts = accumulate((len(part.table) for part in parts), initial=0)
         return cls(
             concatenate([part.table for part in parts]),
