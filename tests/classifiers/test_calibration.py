@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from textkin.classifiers.calibration import Calibration, calibration_error, fit_shares
+from textkin.classifiers.calibration import NO_CLASS, Calibration, calibration_error, fit_shares
 
 
 def draw(scores, random):
@@ -28,7 +28,7 @@ def test_scores_that_no_temperature_suits_are_corrected():
     scores *= np.exp(random.normal(size=(len(scores), 1)))
     scores *= fit_shares([scores], labels)
     correct = scores.argmax(axis=1) == labels
-    _, confidence = Calibration.fit(scores, labels, [1] * 10).decide(scores, np.ones(len(scores), bool))
+    _, confidence = Calibration([1] * 10).fit(scores, labels).decide(scores, np.ones(len(scores), bool))
     assert (
         calibration_error(confidence, correct)
         < 0.04
@@ -42,8 +42,8 @@ def test_calibration_never_changes_the_winner_or_claims_certainty(seed, document
     random = np.random.default_rng(seed)
     scores, labels = random.normal(size=(documents, classes)), random.integers(classes, size=documents)
     scaled = scores * fit_shares([scores], labels)
-    winners, confidence = Calibration.fit(scaled, labels, [1] * classes).decide(
-        scaled, np.ones(documents, bool)
+    winners, confidence = (
+        Calibration([1] * classes).fit(scaled, labels).decide(scaled, np.ones(documents, bool))
     )
     assert np.array_equal(winners, scores.argmax(axis=1))
     assert ((confidence > 0) & (confidence < 1)).all()
@@ -55,9 +55,9 @@ def test_a_few_right_answers_give_only_modest_confidence():
     assert softmax(scores * fit_shares([scores], labels), 1).max() == pytest.approx(9 / 10, abs=1e-3)
 
 
-def test_a_document_with_no_feature_gets_the_largest_class_and_its_share():
+def test_an_unfamiliar_document_gets_no_class():
     winners, confidence = Calibration([1, 3], slope=2).decide(np.array([[5.0, 0]]), np.array([False]))
-    assert (winners[0], confidence[0]) == (1, 0.75)
+    assert (winners[0], confidence[0]) == (NO_CLASS, 0)
 
 
 def test_calibration_error_weighs_each_bin_by_its_size():

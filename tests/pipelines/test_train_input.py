@@ -24,14 +24,14 @@ def labels(run, texts):
 
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
 class TestEveryClassifier:
-    def test_a_text_with_no_known_term_gets_the_largest_class_and_its_share(self, classifier):
+    def test_a_text_with_no_known_term_gets_no_label(self, classifier):
         run = textkin.train(rows(cars=CARS, fruit=FRUIT), classifier=classifier)
         texts = ["zzz qqq.", "!!!", "鳕"]
         for predictions in (
             textkin.load(run).predict([*texts, ""]),
             textkin.predict(texts, model=run).predictions,
         ):
-            assert {(row["label"], row["score"]) for row in predictions.to_pylist()} == {("fruit", 0.6)}
+            assert {(row["label"], row["score"]) for row in predictions.to_pylist()} == {(None, 0)}
 
     def test_a_class_with_one_example_is_learnt_but_not_validated(self, classifier):
         run = textkin.train(rows(cars=CARS, fruit=FRUIT, music=["violins and cellos"]), classifier=classifier)
@@ -71,7 +71,7 @@ def test_a_partly_labelled_file_is_filled_in_where_the_model_is_sure(cli, sample
 def test_a_word_that_classic_weighting_gives_no_weight_is_as_good_as_unknown():
     examples = rows(cars=["news brakes"], fruit=["news plums", "news"])
     (row,) = textkin.load(textkin.train(examples, weighting="classic")).predict(["news"]).to_pylist()
-    assert (row["label"], row["score"]) == ("fruit", pytest.approx(2 / 3))
+    assert (row["label"], row["score"]) == (None, 0)
 
 
 def test_labels_typed_in_another_case_are_one_class():

@@ -4,12 +4,15 @@ Temperature scaling gives every class a probability. Platt scaling then corrects
 temperature cannot suit both the clear cases and the close ones. Neither changes which class wins.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from textkin.arrays import Bools, Floats, Ints
+
+NO_CLASS = -1
 
 # A few documents cannot settle much, so straying from even shares, or from no correction, has a price.
 _UNEVENNESS_PRICE = 5.0
@@ -42,28 +45,28 @@ class Calibration:
     scale: float = 1.0  # of the scores: the inverse of a temperature
     slope: float = 1.0  # of the winner's log odds
     intercept: float = 0.0
+    phrase_keys: Sequence[int] = ()  # which documents without content it holds for: see `familiarity`
 
-    @classmethod
-    def fit(cls, scores: Floats, labels: Ints, class_sizes: list[int]) -> Self:
-        """The correction, for scores that `fit_shares` has already scaled."""
+    def fit(self, scores: Floats, labels: Ints) -> Self:
+        """With the correction for scores that `fit_shares` has already scaled."""
         odds = _winners_log_odds(softmax(scores))
         evidence = np.zeros((len(labels), 2, 2))
         evidence[:, 1, 0], evidence[:, 1, 1] = odds, 1
         correct = (scores.argmax(axis=1) == labels).astype(np.int64)
         start, floors = np.array([1.0, 0.0]), np.array([_LEAST_SHARE, -np.inf])
         slope, intercept = _regress(evidence, correct, start, np.diag(_CORRECTION_PRICES), floors).tolist()
-        return cls(class_sizes, slope=slope, intercept=intercept)
+        return replace(self, slope=slope, intercept=intercept)
 
-    def chances(self, scores: Floats, has_features: Bools) -> Floats:
-        """Each class's probability. Of a document with no known feature, only the classes' sizes tell."""
+    def chances(self, scores: Floats, is_familiar: Bools) -> Floats:
+        """Each class's probability. Of an unfamiliar document, only the classes' sizes tell."""
         priors = np.divide(self.class_sizes, sum(self.class_sizes))
-        return np.where(has_features[:, None], softmax(self.scale * scores.astype(np.float64)), priors)
+        return np.where(is_familiar[:, None], softmax(self.scale * scores.astype(np.float64)), priors)
 
-    def decide(self, scores: Floats, has_features: Bools) -> tuple[Ints, Floats]:
-        """Each document's class, and the probability that it is right."""
-        chances = self.chances(scores, has_features)
+    def decide(self, scores: Floats, is_familiar: Bools) -> tuple[Ints, Floats]:
+        """Each document's class, and the probability that it is right. NO_CLASS and 0 if it is unfamiliar."""
+        chances = self.chances(scores, is_familiar)
         corrected = 1 / (1 + np.exp(-self.slope * _winners_log_odds(chances) - self.intercept))
-        return chances.argmax(axis=1), np.where(has_features, corrected, chances.max(axis=1))
+        return np.where(is_familiar, chances.argmax(axis=1), NO_CLASS), np.where(is_familiar, corrected, 0)
 
 
 def _winners_log_odds(chances: Floats) -> Floats:

@@ -63,9 +63,12 @@ class Voters:
     classes: int
 
     def scores(self, vectors: sparse.csr_array) -> Floats:
+        return self.rule.tally(self.neighbors(vectors), self.labels, self.classes)
+
+    def neighbors(self, vectors: sparse.csr_array) -> sparse.csr_array:
         if not len(self.labels):
-            return np.zeros((vectors.shape[0], self.classes))
-        return self.rule.tally(self._index.query(vectors, self.rule.threads), self.labels, self.classes)
+            return sparse.csr_array((vectors.shape[0], 0))
+        return self._index.query(vectors, self.rule.threads)
 
     @cached_property
     def _index(self) -> Index:

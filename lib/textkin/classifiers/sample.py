@@ -1,14 +1,15 @@
 """Labelled documents in one process, from which vectors can be made afresh for each fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Ints, offsets_of
+from textkin.arrays import Bools, Ints
 from textkin.classifiers.examples import Examples
+from textkin.classifiers.familiarity import find_phrase_keys, is_familiar
 from textkin.similarity.threads import in_threads
 from textkin.vectors.features import FeatureSpace, Recipe
 from textkin.vectors.grams import GramCounts
@@ -29,13 +30,10 @@ class Sample:
 
     def frequencies(self, rows: Ints) -> Ints:
         """How many of these documents have each key."""
-        chosen = np.zeros(len(self), bool)
-        chosen[self.places[rows]] = True
-        starts = offsets_of(np.array([batch.matrix.shape[0] for batch in self.batches]))
         df = np.zeros(len(self.keys), np.int64)
-        for batch, start, columns in zip(self.batches, starts, self._columns, strict=False):
+        for (batch, chosen), columns in zip(self._marked(rows), self._columns, strict=True):
             matrix = batch.matrix
-            counted = np.repeat(chosen[start : start + matrix.shape[0]], np.diff(matrix.indptr))
+            counted = np.repeat(chosen, np.diff(matrix.indptr))
             df[columns] += np.bincount(matrix.indices[counted], minlength=len(columns))
         return df
 
@@ -48,6 +46,23 @@ class Sample:
         vectors = sparse.vstack(parts, format="csr")
         del parts
         return [Examples(vectors[self.places[rows]], self.labels[rows], self.classes) for rows in row_sets]
+
+    def phrase_keys(self, rows: Ints) -> list[int]:
+        found = [find_phrase_keys(batch, chosen) for batch, chosen in self._marked(rows)]
+        return np.unique(np.concatenate(found)).tolist()
+
+    def familiar(self, space: FeatureSpace, training: Ints, rows: Ints) -> Bools:
+        """Which of `rows` a model of the `training` ones would label."""
+        phrase_keys = self.phrase_keys(training)
+        parts = [is_familiar(batch, space, phrase_keys) for batch in self.batches]
+        return np.concatenate(parts)[self.places[rows]]
+
+    def _marked(self, rows: Ints) -> Iterator[tuple[GramCounts, Bools]]:
+        """Each batch, and which of its documents are among these."""
+        chosen = np.zeros(len(self), bool)
+        chosen[self.places[rows]] = True
+        ends = np.cumsum([batch.matrix.shape[0] for batch in self.batches])
+        return zip(self.batches, np.split(chosen, ends[:-1]), strict=True)
 
     @cached_property
     def _columns(self) -> list[Ints]:

@@ -23,16 +23,16 @@ class Trial:
     recipe: Recipe
     shares: dict[Learner, float]  # of each one's scores in the calibrated sum
     calibration: Calibration  # of that sum
-    predicted: Ints
+    predicted: Ints  # NO_CLASS where it knew too little of the document
     confidence: Floats
-    accuracy: float
+    accuracy: float  # of the labels that it gave
     loss: float
 
 
 @dataclass(frozen=True)
 class _HeldOut:
     scores: dict[Learner, Floats]
-    has_features: Bools
+    is_familiar: Bools
 
 
 def compare(
@@ -47,10 +47,11 @@ def compare(
     labels = sample.labels[np.concatenate([held_out for _, held_out in splits])]
     sizes = np.bincount(sample.labels, minlength=sample.classes).tolist()
     results = [_hold_out(sample, training, held_out, recipe, learners) for training, held_out in splits]
-    has_features = np.concatenate([result.has_features for result in results])
+    is_familiar = np.concatenate([result.is_familiar for result in results])
     scores = {learner: np.concatenate([result.scores[learner] for result in results]) for learner in learners}
     teams = [{learner: scores[learner]} for learner in learners] + ([scores] if len(scores) > 1 else [])
-    return [_calibrate(recipe, team, has_features, labels, sizes) for team in teams]
+    uncalibrated = Calibration(sizes, phrase_keys=sample.phrase_keys(everything))
+    return [_calibrate(recipe, team, is_familiar, labels, uncalibrated) for team in teams]
 
 
 def choose(trials: Sequence[Trial]) -> Trial:
@@ -65,21 +66,23 @@ def choose(trials: Sequence[Trial]) -> Trial:
 def _hold_out(
     sample: Sample, training: Ints, held_out: Ints, recipe: Recipe, learners: Sequence[Learner]
 ) -> _HeldOut:
-    known, new = sample.examples(sample.space(training, recipe), training, held_out)
+    space = sample.space(training, recipe)
+    known, new = sample.examples(space, training, held_out)
     scores = {learner: learner.fit(known).scores(new.vectors) for learner in learners}
-    return _HeldOut(scores, np.diff(new.vectors.indptr) > 0)
+    return _HeldOut(scores, sample.familiar(space, training, held_out) & (np.diff(new.vectors.indptr) > 0))
 
 
 def _calibrate(
-    recipe: Recipe, scores: dict[Learner, Floats], has_features: Bools, labels: Ints, sizes: list[int]
+    recipe: Recipe, scores: dict[Learner, Floats], is_familiar: Bools, labels: Ints, uncalibrated: Calibration
 ) -> Trial:
-    fitted = fit_shares([each[has_features] for each in scores.values()], labels[has_features])
+    fitted = fit_shares([each[is_familiar] for each in scores.values()], labels[is_familiar])
     shares = {learner: float(share) for learner, share in zip(scores, fitted, strict=True) if share}
     blended = np.sum(
         [share * scores[learner].astype(np.float64) for learner, share in shares.items()], axis=0
     )
-    calibration = Calibration.fit(blended[has_features], labels[has_features], sizes)
-    predicted, confidence = calibration.decide(blended, has_features)
-    loss = log_loss(calibration.chances(blended, has_features), labels)
-    name, accuracy = str(*scores) if len(scores) == 1 else "blend", float((predicted == labels).mean())
+    calibration = uncalibrated.fit(blended[is_familiar], labels[is_familiar])
+    predicted, confidence = calibration.decide(blended, is_familiar)
+    loss = log_loss(calibration.chances(blended, is_familiar), labels)
+    name = str(*scores) if len(scores) == 1 else "blend"
+    accuracy = float((predicted == labels).sum() / max(is_familiar.sum(), 1))
     return Trial(name, recipe, shares, calibration, predicted, confidence, accuracy, loss)

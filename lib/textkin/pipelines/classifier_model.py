@@ -1,9 +1,10 @@
 """A trained classifier: storing it, and applying it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,9 @@ from scipy import sparse
 from xxhash import xxh3_64
 
 from textkin.arrays import Bools, Floats, Ints
-from textkin.classifiers.calibration import Calibration
+from textkin.classifiers.calibration import NO_CLASS, Calibration
 from textkin.classifiers.examples import Arrays, Scorer
+from textkin.classifiers.familiarity import is_familiar
 from textkin.classifiers.linear import Linear
 from textkin.classifiers.network import Layers
 from textkin.classifiers.rbf import SupportVectors
@@ -27,11 +29,16 @@ from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 from textkin.vectors.features import FeatureSpace, Recipe
-from textkin.vectors.grams import embeddings_as_counts
+from textkin.vectors.grams import GramCounts, embeddings_as_counts
 from textkin.vectors.word_graphs import WordGraphs
 
 _DESCRIPTION = "model/classifier.json"
 _SCORERS: dict[str, Any] = {kind.FORM: kind for kind in (Linear, Layers, SupportVectors)}
+
+
+class Encoded(NamedTuple):
+    vectors: sparse.csr_array
+    is_familiar: Bools  # the model gives the other documents no label
 
 
 @dataclass(frozen=True)
@@ -41,27 +48,33 @@ class Encoder:
     tokenizer: Tokenizer
     analyzer: Analyzer | None
     space: FeatureSpace
+    phrase_keys: Sequence[int] = ()
 
-    def of_tokens(self, tokens: Tokens) -> sparse.csr_array:
+    def of_tokens(self, tokens: Tokens) -> Encoded:
         if not self.analyzer:
             raise InputError("This model learnt from embeddings; give it a table that has their column.")
-        return self.space.vectors(self.space.recipe.count(tokens, self.analyzer(tokens)))
+        return self._of_counts(self.space.recipe.count(tokens, self.analyzer(tokens)))
 
-    def of_embeddings(self, embeddings: Floats | None) -> sparse.csr_array:
+    def of_embeddings(self, embeddings: Floats | None) -> Encoded:
         assert embeddings is not None, "a model remembers its vector column"
         if embeddings.shape[1] != len(self.space):
             raise InputError(
                 f"The model learnt from embeddings of {len(self.space)} numbers and these have "
                 f"{embeddings.shape[1]}; make them as the training ones were made."
             )
-        return self.space.vectors(embeddings_as_counts(embeddings))
+        return self._of_counts(embeddings_as_counts(embeddings))
 
-    def of_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> Dataset[tuple[Ints, sparse.csr_array]]:
+    def of_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> Dataset[tuple[Ints, Encoded]]:
         shared = job.engine.share(self)
         if self.analyzer:
             return tokenized.batches.map(lambda batch: (batch.ordinals, shared.value.of_tokens(batch.tokens)))
         batches = tokenized.corpus.batches
         return batches.map(lambda batch: (batch.ordinals, shared.value.of_embeddings(batch.embeddings)))
+
+    def _of_counts(self, counts: GramCounts) -> Encoded:
+        vectors = self.space.vectors(counts)
+        has_weight = np.diff(vectors.indptr) > 0
+        return Encoded(vectors, has_weight & is_familiar(counts, self.space, self.phrase_keys))
 
 
 @dataclass(frozen=True)
@@ -71,9 +84,10 @@ class Judge:
     labels: list[str]
     calibration: Calibration
 
-    def __call__(self, scores: Floats, has_features: Bools) -> pa.Table:
-        classes, confidence = self.calibration.decide(scores, has_features)
-        return pa.table({"label": pa.array(self.labels, pa.string()).take(classes), "score": confidence})
+    def __call__(self, scores: Floats, is_familiar: Bools) -> pa.Table:
+        classes, confidence = self.calibration.decide(scores, is_familiar)
+        labels = pa.array(self.labels, pa.string()).take(pa.array(classes, mask=classes == NO_CLASS))
+        return pa.table({"label": labels, "score": confidence})
 
 
 class ClassifierModel(Predictor):
@@ -95,8 +109,8 @@ class ClassifierModel(Predictor):
         return pa.concat_tables(tables).take(np.argsort(np.concatenate(ordinals)))
 
 
-def _label(scorer: Scorer, judge: Judge, vectors: sparse.csr_array) -> pa.Table:
-    return judge(scorer.scores(vectors), np.diff(vectors.indptr) > 0)
+def _label(scorer: Scorer, judge: Judge, documents: Encoded) -> pa.Table:
+    return judge(scorer.scores(documents.vectors), documents.is_familiar)
 
 
 def write_model(job: Job[Any], encoder: Encoder, judge: Judge, form: dict[str, Any], arrays: Arrays) -> None:
@@ -125,12 +139,13 @@ def load_predictor(run: Run) -> Predictor:
     stored = frozen(description)
     graphs = stored["recipe"]["graphs"]
     recipe = Recipe(**stored["recipe"] | {"graphs": graphs and WordGraphs(**graphs)})
+    judge, form = Judge(description["labels"], Calibration(**description["calibration"])), stored["form"]
     encoder = Encoder(
         Tokenizer(**stored["tokenizer"]),
         stored["analyzer"] and Analyzer(**stored["analyzer"]),
         FeatureSpace(arrays.pop("keys"), arrays.pop("idf"), recipe),
+        judge.calibration.phrase_keys,
     )
-    judge, form = Judge(description["labels"], Calibration(**description["calibration"])), stored["form"]
     if form["name"] in _SCORERS:
         return ClassifierModel(encoder, _SCORERS[form["name"]].from_arrays(arrays), judge)
     return resolve_name("textkin.pipelines.knn_model:KnnModel")(run, encoder, judge, form, arrays)

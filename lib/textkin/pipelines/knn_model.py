@@ -13,7 +13,7 @@ from textkin.classifiers.knn import Knn, Voters, able_to_vote
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.blocks import BlockSearch, FeatureBatch, stack
-from textkin.pipelines.classifier_model import Encoder, Judge, write_model
+from textkin.pipelines.classifier_model import Encoded, Encoder, Judge, write_model
 from textkin.pipelines.job import Job
 from textkin.pipelines.labels import Labels
 from textkin.pipelines.models import Predictor
@@ -59,6 +59,13 @@ def _from_table(part: pa.Table, width: int) -> FeatureBatch:
     return FeatureBatch(part["ordinal"].to_numpy(), sparse.csr_array(arrays, shape=(len(part), width)))
 
 
+def _familiar_only(batch: tuple[Ints, Encoded]) -> FeatureBatch:
+    """An unfamiliar document has no neighbours, whatever the distances say."""
+    ordinals, (vectors, is_familiar) = batch
+    rows = np.flatnonzero(is_familiar)
+    return FeatureBatch(ordinals[rows], vectors[rows])
+
+
 class KnnModel(Predictor):
     table = "predictions"
 
@@ -76,15 +83,15 @@ class KnnModel(Predictor):
             )
 
     def apply(self, tokens: Tokens) -> pa.Table:
-        vectors = self._encoder.of_tokens(tokens)
-        return self._judge(self._voters.scores(vectors), np.diff(vectors.indptr) > 0)
+        vectors, is_familiar = self._encoder.of_tokens(tokens)
+        neighbors = self._voters.neighbors(vectors)
+        scores = self._rule.tally(neighbors, self._voters.labels, len(self._judge.labels))
+        return self._judge(scores, is_familiar & (np.diff(neighbors.indptr) > 0))
 
     def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
         rule, width, ids = self._rule, self._width, tokenized.corpus.ids
         voters = job.read_parts(self._folder, _VOTERS).map(lambda part: _from_table(part, width)).persist()
-        vectors = self._encoder.of_corpus(job, tokenized)
-        # A document with no known term has no neighbours, whatever the distances say.
-        queries = vectors.map(lambda batch: FeatureBatch(*(part[able_to_vote(batch[1])] for part in batch)))
+        queries = self._encoder.of_corpus(job, tokenized).map(_familiar_only)
         search = BlockSearch(
             job.engine, voters, len(self._labels), rule.measure, rule.k, block_size=self._block_size
         )

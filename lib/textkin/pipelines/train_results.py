@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Ints
-from textkin.classifiers.calibration import calibration_error
+from textkin.classifiers.calibration import NO_CLASS, calibration_error
 from textkin.classifiers.validation import Trial
 from textkin.evaluation.judging import judge_labels
 from textkin.pipelines.job import Job
-from textkin.pipelines.labels import UNLABELLED, Labels
+from textkin.pipelines.labels import Labels
 
 _OVERALL = ("accuracy", "macro_precision", "macro_recall", "macro_f")
 _OF_A_CLASS = ("precision", "recall", "f")
@@ -25,7 +25,7 @@ def record_results(
     terms: list[list[str]],
 ) -> None:
     """`folds` holds ordinals, and `trials` has a list for each recipe."""
-    predicted, confidence = np.full(len(labels.codes), UNLABELLED), np.zeros(len(labels.codes))
+    predicted, confidence = np.full(len(labels.codes), NO_CLASS), np.full(len(labels.codes), np.nan)
     job.metrics["model"] = _describe(job, chosen) | {
         "shares": {str(learner): share for learner, share in chosen.shares.items()}
     }
@@ -33,12 +33,16 @@ def record_results(
     if folds:
         held_out = np.concatenate(folds)
         predicted[held_out], confidence[held_out] = chosen.predicted, chosen.confidence
-        true = labels.codes[held_out]
-        scores = judge_labels(*(_names(labels, codes).to_pylist() for codes in (true, chosen.predicted)))
+    # As in `evaluate`, only the documents that got a label are scored.
+    scored_folds = [rows for fold in folds if len(rows := fold[predicted[fold] != NO_CLASS])]
+    if scored_folds:
+        scored = np.concatenate(scored_folds)
+        true, given = labels.codes[scored], predicted[scored]
+        scores = judge_labels(_names(labels, true).to_pylist(), _names(labels, given).to_pylist())
         of_class = {row["label"]: row for row in scores["classes"] if row["size"]}
         job.metrics |= {name: scores[name] for name in _OVERALL} | {
-            "calibration_error": calibration_error(chosen.confidence, chosen.predicted == true),
-            "folds": [float((predicted[fold] == labels.codes[fold]).mean()) for fold in folds],
+            "calibration_error": calibration_error(confidence[scored], given == true),
+            "folds": [float((predicted[fold] == labels.codes[fold]).mean()) for fold in scored_folds],
             "comparison": [
                 _describe(job, trial) | {"accuracy": trial.accuracy, "log_loss": trial.loss}
                 for of_recipe in trials
@@ -46,15 +50,15 @@ def record_results(
             ],
         }
     else:
-        job.notes.append(
-            "No class has two different texts, so nothing was validated and the scores are rough."
-        )
-    job.counts["validated"] = sum(map(len, folds))
+        cause = "The texts share too few words" if folds else "No class has two different texts"
+        job.notes.append(f"{cause}, so nothing was validated and the scores are rough.")
+    job.counts["validated"] = sum(map(len, scored_folds))
+    job.counts["unfamiliar"] = sum(map(len, folds)) - job.counts["validated"]
 
     predictions = {
         "id": labels.ids,
         "label": _names(labels, predicted),
-        "score": pa.array(confidence, mask=predicted == UNLABELLED),
+        "score": pa.array(confidence, mask=np.isnan(confidence)),
         "truth": _names(labels, labels.codes),
     }
     job.write("predictions.parquet", pa.table(predictions))
@@ -70,4 +74,4 @@ def _describe(job: Job[Any], trial: Trial) -> dict[str, Any]:
 
 
 def _names(labels: Labels, codes: Ints) -> pa.StringArray:
-    return pa.array(labels.names, pa.string()).take(pa.array(codes, mask=codes == UNLABELLED))
+    return pa.array(labels.names, pa.string()).take(pa.array(codes, mask=codes < 0))

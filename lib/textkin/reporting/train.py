@@ -49,6 +49,8 @@ def _model(run: Run) -> str:
             f"accuracy {metrics['accuracy']:.3f}{spread}, "
             f"macro F {metrics['macro_f']:.3f}, calibration error {metrics['calibration_error']:.3f}."
         )
+        if unfamiliar := counts.get("unfamiliar"):
+            lines.append(f"{unfamiliar:,} more got no label, since the model knew too few of their words.")
     return "\n".join(lines)
 
 

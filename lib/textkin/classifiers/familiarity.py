@@ -1,0 +1,65 @@
+"""Whether a model knows enough of a document to label it.
+
+A vector has unit length however little of its text is known, and a model then answers with its largest class.
+So the question goes to the counts, and only to those of *content* features: terms, and the Chinese characters
+that are in no stop word. Any text at all may share a stop word, a digit or a comma with the training ones.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from textkin.arrays import Bools, Floats, Ints
+from textkin.text.analyzer import NO_TERM
+from textkin.text.hashing import hash_words
+from textkin.text.languages import built_in_stop_words
+from textkin.vectors.features import FeatureSpace
+from textkin.vectors.grams import GramCounts, Kind, _keys, kinds_of
+from textkin.vectors.key_index import KeyIndex
+
+# A text with a smaller share of known content is about something else, or in another language.
+_LEAST_KNOWN = 0.1
+# Of a text with no content, such as "who are you": the share of its grams that such training texts had.
+_LEAST_KNOWN_PHRASE = 0.5
+_READ_ONE_BY_ONE = range(0x3040, 0xD7A4)  # kana, Chinese characters and hangul
+
+
+def is_familiar(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Bools:
+    """For each document. `phrase_keys` are from `find_phrase_keys`."""
+    is_content = _is_content(counts.keys)
+    is_known = space._index.places(counts.keys) != NO_TERM
+    in_phrases = is_known & np.isin(counts.keys, phrase_keys)
+    everything, content, known, known_of_phrases = _totals(
+        counts, np.ones(len(is_known), bool), is_content, is_content & is_known, in_phrases
+    )
+    return np.where(
+        content > 0, known / _LEAST_KNOWN >= content, known_of_phrases > _LEAST_KNOWN_PHRASE * everything
+    )
+
+
+def find_phrase_keys(counts: GramCounts, chosen: Bools) -> Ints:
+    """The keys of the chosen documents that have no content, which may be a class's whole way of speaking."""
+    (content,) = _totals(counts, _is_content(counts.keys))
+    return counts.keys[np.unique(counts.matrix[np.flatnonzero(chosen & (content == 0))].indices)]
+
+
+def _totals(counts: GramCounts, *columns: Bools) -> Floats:
+    """For each set of columns, each document's sum. An embedding's numbers may be negative."""
+    return (abs(counts.matrix) @ np.column_stack(columns).astype(np.float32)).T
+
+
+def _is_content(keys: Ints) -> Bools:
+    kinds = kinds_of(keys)
+    is_content = kinds == Kind.TERM
+    if (is_gram := kinds == Kind.GRAM).any():
+        is_content[is_gram] = _content_characters().places(keys[is_gram]) != NO_TERM
+    return is_content
+
+
+@cache
+def _content_characters() -> KeyIndex:
+    stopped = set("".join(built_in_stop_words()["en"]))
+    characters = pa.array(set(map(chr, _READ_ONE_BY_ONE)) - stopped, pa.string())
+    return KeyIndex(np.sort(_keys(Kind.GRAM, hash_words(characters))))
