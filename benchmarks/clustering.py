@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sib import SIB
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import normalized_mutual_info_score
@@ -16,7 +15,7 @@ from sklearn.preprocessing import normalize
 
 import textkin
 from benchmarks import harness
-from benchmarks.peers import tokenizing
+from benchmarks.peers import isolated, tokenizing
 from tests.clustering.planted import planted_texts
 from textkin.storage.run import Run
 
@@ -75,7 +74,7 @@ def peer_scores(table: pa.Table, seeds: tuple[int, ...]) -> list[float]:
 
     def sib(seed: int) -> object:
         labels = np.full(len(table), -1)
-        labels[filled] = SIB(count, random_state=seed, n_jobs=1).fit(counts[filled]).labels_
+        labels[filled] = isolated.call(isolated.sib_labels, counts[filled], count, seed)
         return labels
 
     methods: list[Callable[[int], object]] = [

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pyarrow.compute as pc
 
 from benchmarks import cluster_commands, harness
+from benchmarks.peers import isolated
 
 CORPORA = ("sogou", "newsgroups")
 REPEATS = 3
@@ -18,7 +19,7 @@ REPEATS = 3
 def measure(corpus: str, scratch: Path) -> list[object]:
     classes = len(pc.unique(harness.load_corpus(corpus)["label"]))
     ours = ["textkin", "cluster", harness.corpus_path(corpus), "--output"]
-    peer = ["python", "-m", "benchmarks.peers.fastest_parts"]
+    peer = [isolated.PYTHON, "-m", "benchmarks.peers.fastest_parts"]
     peer += cluster_commands.peer_arguments(corpus, scratch / "peer.parquet")
 
     def take_turn(turn: int) -> list[float]:

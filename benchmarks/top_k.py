@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import sparse
-from sp_matmul_rs import sp_matmul_topn
 
 import textkin
 from benchmarks import harness
+from benchmarks.peers import isolated
 
 K = 20
 REPEATS = {"sogou": 5, "newsgroups": 5, "weibo": 1}
@@ -31,20 +31,17 @@ def equals_brute_force(vectors: sparse.csr_matrix, graph: sparse.csr_matrix) -> 
 
 def compare(name: str, repeats: int) -> list[object]:
     vectors = vectors_of(textkin.vectorize(harness.corpus_path(name), quiet=True))
-    transposed = vectors.T.tocsr()
     textkin.top_k(vectors[:100])  # compiles, or loads what was compiled
-    # The peer is spared the transposition, and asked for one more since a row finds itself.
-    peer = harness.time_function(
-        lambda: sp_matmul_topn(vectors, transposed, K + 1, sort=True), min(repeats, 3)
-    )
+    # The peer is asked for one more, since a row finds itself.
+    peer_seconds = isolated.call(isolated.sp_matmul_seconds, vectors, K + 1, min(repeats, 3))
     one = harness.time_function(lambda: textkin.top_k(vectors, K), repeats)
     two = harness.time_function(lambda: textkin.top_k(vectors, K, threads=2), repeats)
     return [
         name,
         vectors.shape[0],
-        peer.seconds,
+        peer_seconds,
         one.seconds,
-        harness.speedup(peer.seconds, one.seconds),
+        harness.speedup(peer_seconds, one.seconds),
         two.seconds,
         harness.speedup(one.seconds, two.seconds),
         all(equals_brute_force(vectors, timing.result) for timing in (one, two)),

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import cluster_commands, harness
+from benchmarks.peers import isolated
 
 CORPORA = ("sogou", "newsgroups", "sogou10")
 REPEATS = 3
@@ -24,7 +25,7 @@ def measure(corpus: str, scratch: Path) -> tuple[list[object], list[object], lis
 
     def run_peer() -> harness.Usage:
         arguments = cluster_commands.peer_arguments(corpus, scratch / "peer.parquet")
-        return harness.time_command("python", "-m", "benchmarks.peers.fastest_parts", *arguments)
+        return harness.time_command(isolated.PYTHON, "-m", "benchmarks.peers.fastest_parts", *arguments)
 
     first = run_textkin("first")
     ours, peers = zip(*((run_textkin(f"run-{turn}"), run_peer()) for turn in range(REPEATS)), strict=True)

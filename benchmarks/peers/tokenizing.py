@@ -36,7 +36,8 @@ def content_words(text: str, language: str) -> str:
 
 def tokenize(texts: Sequence[str], language: str) -> list[str]:
     """Each text's content words, found on every core. One string a text crosses processes cheaply."""
-    with multiprocessing.Pool() as pool:
+    # The default way of starting a process imports everything again, which would slow the peers.
+    with multiprocessing.get_context("fork").Pool() as pool:
         return pool.map(partial(content_words, language=language), texts, chunksize=TEXTS_PER_TASK)
 
 
