@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
@@ -22,6 +24,10 @@ def run(*command, cwd):
     result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def names(parent):
+    return {path.relative_to(parent) for path in parent.rglob("[!.]*.*") if path.suffix != ".pyc"}
 
 
 def build_wheel(folder):
@@ -66,7 +72,20 @@ def test_the_installed_copy_clusters_the_sample(prefix, tmp_path):
 @pytest.mark.parametrize("prefix", [build_wheel], ids=["wheel"], indirect=True)
 @pytest.mark.parametrize("folder", ["jobs", "conf"])
 def test_the_wheel_carries_the_spark_jobs_and_their_settings(prefix, folder):
-    def names(parent):
-        return {path.relative_to(parent) for path in parent.rglob("[!.]*.*") if path.suffix != ".pyc"}
-
     assert names(prefix / "share" / "textkin" / folder) == names(ROOT / folder) != set()
+
+
+@pytest.mark.parametrize("prefix", [build_wheel], ids=["wheel"], indirect=True)
+def test_the_wheel_carries_the_stop_lists_and_the_reports_files(prefix):
+    (installed,) = prefix.glob("lib/*/site-packages/textkin")
+    assert names(installed) == names(ROOT / "lib" / "textkin") != set()
+
+
+def test_every_file_asks_for_the_same_python():
+    version = (ROOT / ".python-version").read_text().strip()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["requires-python"] == f"=={version}.*"
+    texts = [
+        path.read_text("utf-8") for path in [ROOT / "docs" / "spark.md", *ROOT.glob("conf/*.properties")]
+    ]
+    assert set(re.findall(r"[Pp]ython ?(3\.\d+)", "".join(texts))) == {version}
