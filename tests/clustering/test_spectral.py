@@ -96,3 +96,12 @@ def test_knots_that_hang_by_a_thread_do_not_take_the_clusters():
 
     assert score(walks=()) < 0.5
     assert score() > 0.95
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_chain_is_iterated_until_its_close_eigenvalues_part():
+    size = 3000
+    chain = sparse.diags_array([np.ones(size - 1)] * 2, offsets=[-1, 1], format="csr")
+    _, vectors = spectral_embedding(chain, 3, "unnormalized", np.random.default_rng(0))
+    waves = np.cos(np.pi * np.outer(np.arange(size) + 0.5, np.arange(3)) / size)
+    assert linalg.subspace_angles(vectors, waves).max() < 0.05

@@ -23,7 +23,7 @@ _SILHOUETTE_SAMPLE = 4_000
 _TRIES_FOR_EACH_COUNT = 4
 # The first range that an open-ended choice looks in. It is doubled while the best count is near its end.
 _FIRST_LIMIT = 60
-_MOST_AUTOMATIC = 240
+MOST_AUTOMATIC = 240
 _SMALLEST_MEAN_SIZE = 4
 
 # A cut between languages loses under this share of the flow that the best cut loses, and leaves loose parts.
@@ -55,8 +55,9 @@ class Candidate(NamedTuple):
 def rank_counts(documents: Cloud, walk: sparse.csr_array, wanted: Counts, seed: int) -> list[Candidate]:
     """The counts that were tried: the one to use, and then the others, best first."""
     size = len(documents.points)
-    bearable = min(_MOST_AUTOMATIC, max(size // _SMALLEST_MEAN_SIZE, int(np.sqrt(size)) + 1))
-    most, limit = min(wanted.most or bearable, size), wanted.most or _FIRST_LIMIT
+    bearable = min(MOST_AUTOMATIC, max(size // _SMALLEST_MEAN_SIZE, int(np.sqrt(size)) + 1))
+    most = min(wanted.most or max(bearable, wanted.fewest), size)
+    limit = wanted.most or max(_FIRST_LIMIT, wanted.fewest)
     while True:
         ranked = _rank(documents, walk, range(wanted.fewest, min(limit, most) + 1), seed)
         if limit >= most or ranked[0].clusters < 0.85 * limit:
@@ -75,7 +76,7 @@ def _rank(documents: Cloud, walk: sparse.csr_array, counts: range, seed: int) ->
     partitions = [groups.search(counts[-1], random, merit, _TRIES_FOR_EACH_COUNT)]
     while (count := len(partitions[-1].masses)) > counts[0]:
         # Past a few hundred, a count differs too little from the next to be worth its own try.
-        fewer = max(counts[0], count - 1 if count <= _MOST_AUTOMATIC else count * 19 // 20)
+        fewer = max(counts[0], count - 1 if count <= MOST_AUTOMATIC else count * 19 // 20)
         tries = _TRIES_FOR_EACH_COUNT if count <= _FIRST_LIMIT else 0
         partitions.append(groups.improve(partitions[-1].merged(fewer), random, merit, tries))
     languages = _languages(landscape, partitions)

@@ -1,5 +1,7 @@
 """The leading eigenvectors of a symmetric matrix, in bounded time."""
 
+import warnings
+
 import numpy as np
 from scipy import sparse
 
@@ -7,11 +9,17 @@ from textkin.arrays import Floats
 from textkin.clustering.algebra import multiply, principal_axes
 
 _LARGEST_DENSE = 400
-_MOST_PRODUCTS = 600
+_MOST_PRODUCTS = 5_000
 _MOST_DEGREE = 40
 # How much more a filter may stretch one vector than another before float32 loses the weaker.
 _MOST_GAIN = 1e3
 _TOLERANCE = 1e-3
+# Smaller residuals than this are float32's rounding noise.
+_PRECISION = 1e-5
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """The eigenvectors were still changing when the iteration had to stop."""
 
 
 def leading_eigenvectors(
@@ -37,7 +45,11 @@ def leading_eigenvectors(
         values, rotation = values[::-1], rotation[:, ::-1].astype(np.float32)
         vectors, images = vectors @ rotation, images @ rotation
         errors = np.linalg.norm((images - vectors * values.astype(np.float32))[:, :count], axis=0)
-        if errors.max() <= _TOLERANCE * (1 - values[-1]) or products >= _MOST_PRODUCTS:
+        is_converged = errors.max() <= max(_TOLERANCE * (1 - values[-1]), _PRECISION)
+        if is_converged or products >= _MOST_PRODUCTS:
+            if not is_converged:
+                message = f"The eigenvectors did not converge in {_MOST_PRODUCTS:,} steps"
+                warnings.warn(message, ConvergenceWarning, stacklevel=2)
             return values[:count], vectors[:, :count]
         vectors, degree = _damp_below(matrix, vectors, images, float(values[-1]), threads)
         products += degree

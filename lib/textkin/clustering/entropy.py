@@ -71,7 +71,7 @@ def entropy_clusters(
     is_hub = np.zeros(graph.shape[0], bool)
     if graph.nnz and not plain:
         is_hub = _hubs(graph)
-        graph = _sharpen(_without_great_hubs(graph, is_hub))
+        graph = _sharpen(_without(graph, _great(graph, is_hub)))
     seeds = _seeds(graph, seed_order, seed)
     arrays, is_covered = kernel_graph(graph), np.zeros(graph.shape[0], bool)
     # Clusters too small to report still cover their members, or those would seed a merger of them.
@@ -92,6 +92,17 @@ def entropy_clusters(
     )
     largest_first = np.argsort(-np.diff(clusters.indptr), kind="stable")
     return clusters[largest_first[: sum(size >= min_size for size in sizes)]].sorted_indices()
+
+
+def hubs_set_aside(graph: sparse.csr_array) -> tuple[Ints, int]:
+    """The hubs that `entropy_clusters` leaves out, greatest first; and how many link only to them."""
+    degrees = np.diff(graph.indptr)
+    # Most graphs are spared a pass over their edges.
+    if not graph.nnz or not _great(graph, degrees > 0).any():
+        return np.zeros(0, np.int64), 0
+    is_aside = _great(graph, _hubs(graph))
+    hubs, is_stranded = np.flatnonzero(is_aside), (graph @ ~is_aside == 0) & (degrees > 0) & ~is_aside
+    return hubs[np.argsort(-degrees[hubs], kind="stable")], int(is_stranded.sum())
 
 
 def kernel_graph(graph: sparse.csr_array) -> Graph:
@@ -120,11 +131,14 @@ def _hubs(graph: sparse.csr_array) -> Bools:
     return 2 * np.diff(offsets_of(is_dwarfed)[graph.indptr]) > degrees
 
 
-def _without_great_hubs(graph: sparse.csr_array, is_hub: Bools) -> sparse.csr_array:
+def _great(graph: sparse.csr_array, is_hub: Bools) -> Bools:
     degrees = np.diff(graph.indptr)
-    is_kept = ~is_hub | (degrees <= _SET_ASIDE_RATIO * np.median(degrees[degrees > 0]))
+    return is_hub & (degrees > _SET_ASIDE_RATIO * np.median(degrees[degrees > 0]))
+
+
+def _without(graph: sparse.csr_array, is_aside: Bools) -> sparse.csr_array:
     graph = graph.copy()
-    graph.data *= is_kept[graph.indices] & np.repeat(is_kept, degrees)
+    graph.data *= ~(is_aside[graph.indices] | np.repeat(is_aside, np.diff(graph.indptr)))
     graph.eliminate_zeros()
     return graph
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import multiply, repeatable, unit_sparse_rows
 from textkin.clustering.counting import AUTOMATIC, Candidate, Counts, rank_counts
 from textkin.clustering.embedding import embed_terms, embed_vectors
 from textkin.clustering.features import Features
 from textkin.clustering.graphs import UNPLACED, agreement, close_neighbors, random_walk, squared
+from textkin.clustering.islands import keep_apart
 from textkin.clustering.kmeans import Cloud
 from textkin.clustering.partitioning import divide
 from textkin.clustering.refinement import distil, refine, softmax
@@ -24,9 +25,6 @@ _MOST_DIMENSIONS = 256
 # Far neighbours weigh little here, so a small corpus can keep more of them than an unweighted graph does.
 _BREADTH = 1.5
 _CROWDING = 0.75
-# A text that is like no other needs this many copies to weigh anything, or loners would take a cluster.
-_COPIES_OF_A_TOPIC = 5
-_LONER_WEIGHT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,7 @@ def hybrid_clusters(
     *,
     words: Sequence[str] = (),
     copies: Ints | None = None,
+    islands: Ints | None = None,
     earlier: Ints | None = None,
     by_distance: bool = False,
     seed: int = 0,
@@ -66,14 +65,15 @@ def hybrid_clusters(
 ) -> HybridFit:
     """Clusters distinct documents from their TF-IDF or embeddings, and their neighbours by any similarity.
 
-    `words` spells the TF-IDF's columns, `copies` says how often each document occurs, and `earlier` which
-    cluster it had in a previous run. `by_distance` says that embeddings' lengths matter.
+    `words` spells the TF-IDF's columns, `copies` says how often each document occurs, `islands` which
+    unconnected group it is in, and `earlier` which cluster it had in a previous run. `by_distance` says that
+    embeddings' lengths matter.
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest, _BREADTH))
     walk = random_walk(graph)
-    is_linked = np.diff(walk.indptr) > 0
-    weights = _weights(graph, is_linked, np.ones(size, np.int64) if copies is None else copies)
+    # Documents with close neighbours count for less, or a formulaic genre would take several clusters.
+    weights = (1 + graph.sum(axis=1)) ** -_CROWDING * np.sqrt(1 if copies is None else copies)
     dimensions = min(max(wanted.fewest, min(_DIMENSIONS, int(2.5 * np.sqrt(size)))), _MOST_DIMENSIONS)
 
     with repeatable():
@@ -90,18 +90,9 @@ def hybrid_clusters(
         labels, homes = divide(cloud, walk, count, seed, earlier)
         if features:
             labels, scores = refine(features.rows, walk, labels, count, homes, threads)
-            model = TermModel(
-                features.terms, features.fold(distil(features.rows, labels, scores, count, threads))
-            )
-        else:
-            scores, model = agreement(walk, labels), None
-
-    # A document that is like no other belongs to no cluster, unless it is all that holds one up.
-    is_stray = ~is_linked & (np.bincount(labels, is_linked) > 0)[labels]
-    return HybridFit(np.where(is_stray, UNPLACED, labels), scores * ~is_stray, model, candidates)
-
-
-def _weights(graph: sparse.csr_array, is_linked: Bools, copies: Ints) -> Floats:
-    """Documents with close neighbours count for less, or a formulaic genre would take several clusters."""
-    weights = (1 + graph.sum(axis=1)) ** -_CROWDING * np.sqrt(copies)
-    return np.where(is_linked | (copies >= _COPIES_OF_A_TOPIC), weights, _LONER_WEIGHT)
+        if islands is not None:
+            labels = keep_apart(labels, islands, walk)
+        if not features:
+            return HybridFit(labels, agreement(walk, labels), None, candidates)
+        log_odds = features.fold(distil(features.rows, labels, scores, count, threads))
+    return HybridFit(labels, scores, TermModel(features.terms, log_odds), candidates)

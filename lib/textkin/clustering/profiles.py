@@ -4,20 +4,35 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from textkin.arrays import Floats
-from textkin.clustering.algebra import reciprocal
+from textkin.arrays import Floats, row_numbers
+from textkin.clustering.algebra import reciprocal, sum_by
 
 _EXAMPLES = 5
 _NEAR_DUPLICATE = 0.5
 
 
 def cohesion(graph: sparse.csr_array, members: sparse.csr_array) -> Floats:
-    """For each cluster, the share of its members' similarity to their neighbours that stays inside it."""
-    is_member = members.sign()
-    reached = is_member @ graph
-    total = reached.sum(axis=1)
-    return np.where(total > 0, (reached * is_member).sum(axis=1) * reciprocal(total), 1).clip(0, 1)
+    """For each cluster, the share of its members' similarity to their neighbours that stays inside it.
+
+    That is scaled by the share of the members in its largest linked part, or unrelated groups would score 1.
+    """
+    count, size = members.shape
+    members = members.sorted_indices()
+    clusters, reached = row_numbers(members.indptr).astype(np.int64), graph[members.indices]
+    # Memberships are the vertices here, since clusters may overlap.
+    sources = row_numbers(reached.indptr)
+    keys, sought = clusters * size + members.indices, clusters[sources] * size + reached.indices
+    targets = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
+    stays = keys[targets] == sought
+    inside = sparse.csr_array((reached.data[stays], (sources[stays], targets[stays])), (len(keys), len(keys)))
+    _, parts = connected_components(inside, directed=False)
+    largest = np.zeros(count)
+    np.maximum.at(largest, clusters, np.bincount(parts)[parts])
+    total, kept = (sum_by(clusters, edges.sum(axis=1), count) for edges in (reached, inside))
+    shares = np.where(total > 0, kept * reciprocal(total), 1).clip(0, 1)
+    return shares * largest * reciprocal(np.diff(members.indptr))
 
 
 def typical_documents(graph: sparse.csr_array, members: sparse.csr_array) -> list[list[int]]:

@@ -1,6 +1,5 @@
 """Spectral clustering: k-means on the lowest eigenvectors of a graph's Laplacian."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -21,16 +20,13 @@ from textkin.clustering.algebra import (
 from textkin.clustering.counting import Candidate, Counts, rank_counts
 from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
+from textkin.clustering.islands import CRUMB_RATIO, SumTerms
 from textkin.clustering.kmeans import Cloud, kmeans
 
 type Laplacian = Literal["sym", "rw", "unnormalized"]
-# From each document's group, the groups x terms matrix of their summed vectors.
-type SumTerms = Callable[[Ints], sparse.csr_array]
 
 REGULARIZATION = 0.25
-# A component is a crumb when the average cluster would be this many times its size.
-_CRUMB_RATIO = 10
-# Before the count is known, it is one that weighs less than this many documents.
+# Before the count is known, a component is a crumb if it weighs less than this many documents.
 _SMALLEST_COUNTED = 4
 # The lengths of the walks that look for knots, one for each try. A shorter one finds looser knots.
 _KNOT_WALKS, _KNOT_PROBES = (16, 10), 32
@@ -60,9 +56,9 @@ def spectral_clusters(
     _, groups = connected_components(affinity, directed=False)
     masses = sum_by(groups, weights)
     groups = np.argsort(np.argsort(-masses, kind="stable"))[groups]  # the heaviest first
-    main = int(np.count_nonzero(masses * _CRUMB_RATIO * count >= masses.sum()))
+    main = int(np.count_nonzero(masses * CRUMB_RATIO * count >= masses.sum()))
     if np.count_nonzero(groups < main) < count:
-        main = min(len(masses), _CRUMB_RATIO * count)
+        main = min(len(masses), CRUMB_RATIO * count)
     if main < count:
         inside = np.flatnonzero(groups < main)
         graph = affinity if len(inside) == len(groups) else affinity[inside][:, inside]
@@ -89,7 +85,7 @@ def spectral_clusters(
 
 def _is_taken_by_knots(eigenvectors: Floats) -> bool:
     weights = squared_lengths(eigenvectors)
-    return bool(weights[weights > _CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2)
+    return bool(weights[weights > CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2)
 
 
 def _without_knots(
@@ -102,7 +98,7 @@ def _without_knots(
     for _ in range(steps):
         probes = multiply(walk, probes, threads)
     chances_of_return = squared_lengths(probes) / _KNOT_PROBES
-    kept = (chances_of_return <= _CRUMB_RATIO * count / len(roots)).astype(np.float32)
+    kept = (chances_of_return <= CRUMB_RATIO * count / len(roots)).astype(np.float32)
     loosened = scaled(affinity, kept, kept).copy()
     loosened.eliminate_zeros()
     return loosened

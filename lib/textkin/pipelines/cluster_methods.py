@@ -1,13 +1,21 @@
 """Each `--method`, from the documents to their memberships."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, row_numbers
 from textkin.clustering.algebra import membership
-from textkin.clustering.counting import Candidate
+from textkin.clustering.counting import Candidate, Counts
+from textkin.clustering.eigenvectors import ConvergenceWarning
 from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
 from textkin.clustering.hybrid import TermModel, hybrid_clusters
+from textkin.clustering.islands import counts_for, find_islands, keep_apart
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
 from textkin.pipelines.cluster_history import earlier_labels
@@ -15,6 +23,7 @@ from textkin.pipelines.cluster_model import Ballot, Found
 from textkin.pipelines.cluster_subjects import Neighborhood, Subjects
 from textkin.pipelines.graph import block_search, similarity_matrix
 from textkin.pipelines.job import Job
+from textkin.reporting.layout import counted
 from textkin.settings.clustering import ClusterOptions
 from textkin.text.hashing import draw_lots
 
@@ -26,17 +35,20 @@ _SMALLEST_STORY = 3
 
 def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     neighborhood = subjects.neighborhood(job, _sample(job, subjects), _NEIGHBORS)
-    fitted, weighted = neighborhood.ordinals, subjects.weighted
+    weighted = subjects.weighted
     earlier = earlier_labels(job, weighted.tokenized.corpus.ids)
     with job.stage("cluster"):
+        connected, islands, wanted = _without_crumbs(job, subjects, neighborhood)
+        fitted = connected.ordinals
         vectors = weighted.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.vectors))
         batches = subjects.compared.batches if job.settings["vector_column"] else vectors
         fit = hybrid_clusters(
             gather(job.engine, batches, subjects.mask(fitted)).features,
-            neighborhood.graph,
-            subjects.wanted,
+            connected.graph,
+            wanted,
             words=weighted.vectorizer.vocabulary.words,
             copies=subjects.copies(fitted),
+            islands=islands,
             earlier=None if earlier is None else earlier[fitted],
             by_distance=subjects.compared.measure.is_distance,
             seed=job.settings["seed"],
@@ -45,10 +57,42 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
         _record(job, fit.candidates)
         members = _members(subjects, fitted, fit.labels, fit.scores)
         model = fit.model or Ballot(members, neighborhood.k, neighborhood.reach)
-        if len(rest := np.setdiff1d(subjects.ordinals, fitted, assume_unique=True)):
+        if len(rest := np.setdiff1d(subjects.ordinals, neighborhood.ordinals, assume_unique=True)):
             labels, scores = _assign(job, subjects, neighborhood, model)
             members = members + _members(subjects, rest, labels[rest], scores[rest], members.shape[0])
     return Found(members, neighborhood, model)
+
+
+def _without_crumbs(
+    job: Job[ClusterOptions], subjects: Subjects, neighborhood: Neighborhood
+) -> tuple[Neighborhood, Ints, Counts]:
+    """The documents that can be clustered, the island of each, and the counts that suit those islands."""
+    graph, ordinals = neighborhood.graph, neighborhood.ordinals
+
+    def have_more_neighbors(groups: Ints) -> sparse.csr_array:
+        """Embeddings have no terms to share, but a full list of neighbours may have gone on to any group."""
+        return sparse.csr_array(np.bincount(groups, np.diff(graph.indptr) == neighborhood.k)[:, None])
+
+    sum_terms = partial(_sum_terms, job, subjects, neighborhood)
+    shared = have_more_neighbors if job.settings["vector_column"] else sum_terms
+    islands = find_islands(graph, shared, subjects.copies(ordinals), subjects.wanted)
+    if not (is_kept := islands != UNPLACED).all():
+        neighborhood = replace(neighborhood, ordinals=ordinals[is_kept], graph=graph[is_kept][:, is_kept])
+        islands = islands[is_kept]
+    wanted = counts_for(islands, subjects.wanted)
+    if (count := islands.max() + 1) > wanted.fewest:
+        job.notes.append(
+            f"The documents fall into {count:,} groups that have nothing in common, so with at most "
+            f"{counted(wanted.fewest, 'cluster')} some of them share one; raise --clusters to part them."
+        )
+    return neighborhood, islands, wanted
+
+
+def _sum_terms(
+    job: Job[ClusterOptions], subjects: Subjects, neighborhood: Neighborhood, groups: Ints
+) -> sparse.csr_array:
+    members = neighborhood.by_ordinal(membership(groups, groups.max() + 1), len(subjects))
+    return subjects.sum_vectors(job, members)
 
 
 def _sample(job: Job[ClusterOptions], subjects: Subjects) -> Ints:
@@ -85,23 +129,19 @@ def _assign(
 def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
 
-    ordinals, wanted, is_full = subjects.ordinals, subjects.wanted, job.settings["affinity"] == "full"
+    ordinals, is_full = subjects.ordinals, job.settings["affinity"] == "full"
     if is_full and len(ordinals) > _LARGEST_FULL_MATRIX:
         raise InputError(
             f"--affinity full takes up to {_LARGEST_FULL_MATRIX:,} distinct documents, "
             f"not {len(ordinals):,}; use --affinity neighbors."
         )
     neighborhood = subjects.neighborhood(job, ordinals, _NEIGHBORS)
-    graph = neighborhood.graph if job.settings["k"] else close_neighbors(neighborhood.graph, wanted.fewest)
-    affinity = _full_affinity(job, subjects, neighborhood) if is_full else links(graph)
-    copies, seed, threads = subjects.copies(ordinals), job.settings["seed"], driver_threads(job.engine)
-
-    def sum_terms(groups: Ints) -> sparse.csr_array:
-        return subjects.sum_vectors(
-            job, neighborhood.by_ordinal(membership(groups, groups.max() + 1), len(subjects))
-        )
-
-    with job.stage("cluster"):
+    connected, islands, wanted = _without_crumbs(job, subjects, neighborhood)
+    graph = connected.graph if job.settings["k"] else close_neighbors(connected.graph, wanted.fewest)
+    affinity = _full_affinity(job, subjects, connected) if is_full else links(graph)
+    copies = subjects.copies(connected.ordinals)
+    seed, threads = job.settings["seed"], driver_threads(job.engine)
+    with job.stage("cluster"), _noting_convergence(job):
         candidates = [] if wanted.is_given else rank_spectral_counts(graph, wanted, copies, seed, threads)
         _record(job, candidates)
         labels = spectral_clusters(
@@ -110,12 +150,21 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             job.settings["laplacian"],
             regularization=0 if is_full else REGULARIZATION,
             copies=copies,
-            sum_terms=sum_terms,
+            sum_terms=partial(_sum_terms, job, subjects, connected),
             seed=seed,
             threads=threads,
         )
-        members = _members(subjects, ordinals, labels, agreement(graph, labels))
+        labels = keep_apart(labels, islands, graph)
+        members = _members(subjects, connected.ordinals, labels, agreement(graph, labels))
     return Found(members, neighborhood, Ballot(members, neighborhood.k, neighborhood.reach))
+
+
+@contextmanager
+def _noting_convergence(job: Job[ClusterOptions]) -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as caught:
+        yield
+    if failures := [warning.message for warning in caught if warning.category is ConvergenceWarning]:
+        job.notes.append(f"{failures[0]}, so the clusters may be poor; try a higher --k or --method hybrid.")
 
 
 def _full_affinity(
@@ -127,6 +176,7 @@ def _full_affinity(
 
 def _entropy(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     from textkin.clustering.entropy import STORY_NEIGHBORS, entropy_clusters, story_graph
+    from textkin.pipelines.communities import note_hubs
 
     neighborhood = subjects.neighborhood(job, subjects.ordinals, STORY_NEIGHBORS)
     graph = neighborhood.graph
@@ -138,6 +188,7 @@ def _entropy(job: Job[ClusterOptions], subjects: Subjects) -> Found:
         neighbors[cells], scores[cells] = graph.indices, graph.data
         close = story_graph(neighbors, scores)
         stories = entropy_clusters(close, min_size=2, seed=job.settings["seed"])
+        note_hubs(job, close, subjects.weighted.tokenized.corpus.ids.take(subjects.ordinals))
         # Copies count towards a story's size, so a much-copied text is one even without neighbours.
         loners = sparse.eye_array(graph.shape[0], format="csr")[stories.sum(axis=0) == 0]
         stories = sparse.vstack([stories, loners], "csr")

@@ -1,10 +1,13 @@
 """The `communities` command."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
+import pyarrow as pa
+from scipy import sparse
 
-from textkin.clustering.entropy import entropy_clusters, undirected_graph
+from textkin.clustering.entropy import entropy_clusters, hubs_set_aside, undirected_graph
+from textkin.pipelines.job import Job
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.memberships import write_clusters
 from textkin.pipelines.whole_inputs import read_edges
@@ -12,6 +15,8 @@ from textkin.reporting.layout import counted
 from textkin.settings.lexicon import CommunitiesOptions
 from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
+
+_NAMED_HUBS = 10
 
 
 def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run:
@@ -55,6 +60,23 @@ def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run
                 found = entropy_clusters(
                     graph, settings["min_size"], settings["seed_order"], settings["seed"]
                 )
+            note_hubs(job, graph, ids)
             typicality = found.data * np.diff(graph.indptr)[found.indices]
             write_clusters(job, found, typicality, ids)
     return job.run
+
+
+def note_hubs(job: Job[Any], graph: sparse.csr_array, ids: pa.Array) -> None:
+    """Says which of the vertices, if any, graph entropy sets aside."""
+    hubs, stranded = hubs_set_aside(graph)
+    if not len(hubs):
+        return
+    job.metrics["hubs"] = names = ids.take(hubs).to_pylist()
+    listed = ", ".join(map(str, names[:_NAMED_HUBS]))
+    if len(names) > _NAMED_HUBS:
+        listed += f" and {len(names) - _NAMED_HUBS:,} more, which run.json lists"
+    others = f", with {stranded:,} linked to nothing else" if stranded else ""
+    job.notes.append(
+        f"Set aside {counted(len(names), 'hub')} with too many links to belong anywhere, "
+        f"in cluster -1{others}: {listed}."
+    )
