@@ -1,6 +1,5 @@
 """Reading the input once, rejecting bad rows, and numbering the documents in id order."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +13,13 @@ from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import Job, fingerprint
 from textkin.pipelines.reading import NO_ROWS, Key, read_rows
+from textkin.pipelines.rejects import (
+    check_counts,
+    describe_rejects,
+    label_pairs,
+    reject_repeats,
+    several_labels,
+)
 from textkin.reporting.layout import counted
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_widths
@@ -36,6 +42,7 @@ class Corpus:
 
     ids: pa.StringArray
     labels: pa.StringArray
+    several_labels: dict[str, list[str]]  # by id, for the documents of which `labels` has only the first
     hashes: Ints  # of the texts
     batches: Dataset[TextBatch]
     rejects: pa.Table
@@ -61,9 +68,12 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         if not summaries:
             raise InputError(NO_ROWS)
         parts, kept, found = zip(*summaries.values(), strict=True)
-        facts, order = _reject_repeats(concatenate(parts))
+        facts, order = reject_repeats(concatenate(parts))
         rejects = facts.filter(facts["reason"].is_valid()).select(["id", "source", "reason"])
-        _check_counts(settings, len(order), rejects)
+        check_counts(settings, len(order), len(facts), rejects, None if other else job.previous)
+        several = {}
+        if len(order) + len(rejects) < len(facts) or "labels" in facts.column_names:
+            several = several_labels(label_pairs(facts.filter(facts["reason"].is_null())))
         documents = facts.drop_columns("source").take(order)  # whose paths could overflow one array
         ids, labels = documents["id"].combine_chunks(), documents["label"].combine_chunks()
         if reading.columns.vector:
@@ -77,66 +87,29 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         corpus = Corpus(
             ids=ids,
             labels=labels,
+            several_labels=several,
             hashes=hashes[0],
             batches=_number_batches(job, rows, dict(zip(summaries, parts, strict=True)), order),
             rejects=rejects,
             columns=_agreed_columns(job, reading.columns, found),
             content_key=content_key,
-            fingerprint=fingerprint(content_key, labels, len(rejects)),
+            fingerprint=fingerprint(content_key, labels, len(rejects), *several.items()),
         )
     if not other:
         job.counts |= {"documents": len(corpus), "rejected": len(rejects)}
         job.input_rows, job.kept_columns = facts.select(["id", "reason"]), concatenate(kept)
         job.rejects = rejects
     if rejects:
-        job.notes.append(_describe_rejects(rejects, len(facts)) + ".")
+        job.notes.append(describe_rejects(rejects, len(facts)) + ".")
+    if several:
+        job.notes.append(
+            f"Found several labels for {counted(len(several), 'document')}, such as {next(iter(several))!r}; "
+            "each is one document, with the label that sorts first."
+        )
     if damaged := pc.sum(documents["damaged"]).as_py():
         job.counts["damaged"] = damaged
         job.notes.append(f"In {counted(damaged, 'document')}, bytes that were not text stand as U+FFFD.")
     return corpus
-
-
-def _reject_repeats(facts: pa.Table) -> tuple[pa.Table, Ints]:
-    """The facts with repeated rows rejected, and the accepted rows in id order."""
-    candidates = np.flatnonzero(facts["reason"].is_null())
-    # Of a row and its repeats, a labelled one is kept, so that no label is lost.
-    keys = pa.table({"id": facts["id"], "unlabelled": facts["label"].is_null()}).take(candidates)
-    order = candidates[pc.sort_indices(keys, [("id", "ascending"), ("unlabelled", "ascending")])]
-    ids, hashes = facts["id"].take(order), facts["hash"].to_numpy()[order]
-    if has_vectors := "vector_hash" in facts.column_names:
-        hashes ^= facts["vector_hash"].take(order).to_numpy()
-    repeats = np.flatnonzero(pc.equal(ids[1:], ids[: max(len(ids) - 1, 0)])) + 1
-    for place in repeats[hashes[repeats] != hashes[repeats - 1]][:1]:
-        first, second = facts["source"].take(order[place - 1 : place + 1]).to_pylist()
-        raise InputError(
-            f"The id {ids[place].as_py()!r} has two {'vectors or texts' if has_vectors else 'texts'} "
-            f"({first} and {second}); give each its own id, or name another --id-column."
-        )
-    is_repeat = np.zeros(len(facts), bool)
-    is_repeat[order[repeats]] = True
-    reasons = pc.if_else(is_repeat, "it repeats another row's id and text", facts["reason"])
-    return facts.set_column(facts.column_names.index("reason"), "reason", reasons), np.delete(order, repeats)
-
-
-def _describe_rejects(rejects: pa.Table, rows: int) -> str:
-    reason = Counter(rejects["reason"].to_pylist()).most_common(1)[0][0]
-    source = rejects["source"][pc.index(rejects["reason"], reason).as_py()]
-    return f"Rejected {len(rejects):,} of {counted(rows, 'row')}, such as {source}: {reason.rstrip('.')}"
-
-
-def _check_counts(settings: Any, documents: int, rejects: pa.Table) -> None:
-    rows = documents + len(rejects)
-    if not documents:
-        raise InputError(f"{_describe_rejects(rejects, rows)}; check the input and its columns.")
-    if documents < settings["min_documents"]:
-        raise InputError(
-            f"The input has {counted(documents, 'document')}, fewer than --min-documents "
-            f"{settings['min_documents']}; check that it is fully loaded."
-        )
-    if len(rejects) > settings["max_rejects"] * rows:
-        raise InputError(
-            f"{_describe_rejects(rejects, rows)}; that is over --max-rejects, so check the input."
-        )
 
 
 def _agreed_columns(job: Job[Any], named: Columns, found: Sequence[Columns]) -> Columns:

@@ -1,7 +1,5 @@
 """The classes of a labelled corpus."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +11,15 @@ from textkin.arrays import Ints
 from textkin.errors import InputError
 from textkin.pipelines.corpus import Corpus
 from textkin.pipelines.job import Job
+from textkin.pipelines.rejects import several_labels
 from textkin.reporting.layout import counted
+from textkin.storage.label_cells import label_key
 
 UNLABELLED = -1
 
 _MOST_CLASSES = 2000
+# Up to this share of texts with several labels is the noise of any labelled corpus.
+_MOST_DISPUTED = 0.05
 # Each may be a class (NA, for North America) or a way to write "no label".
 _PLACEHOLDERS = {"?", "na", "n/a", "nan", "null", "todo", "tbd"}
 
@@ -42,7 +44,7 @@ def merge_spellings(labels: pa.Array) -> pa.Array:
     tally = pc.value_counts(labels.drop_null()).to_pylist()
     spellings = [row["values"] for row in sorted(tally, key=lambda row: (-row["counts"], row["values"]))]
     commonest: dict[str, str] = {}
-    names = [commonest.setdefault(_plain(spelling), spelling) for spelling in spellings]
+    names = [commonest.setdefault(label_key(spelling), spelling) for spelling in spellings]
     return pa.array(names, pa.string()).take(pc.index_in(labels, pa.array(spellings, labels.type)))
 
 
@@ -60,28 +62,20 @@ def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
     labels = number_labels(job, corpus)
     names = labels.names
     _check(names)
+    _check_one_label_each(job, corpus)
     unlabelled = len(corpus) - len(labels.labelled)
     job.counts |= {"labelled": len(labels.labelled), "unlabelled": unlabelled, "classes": len(names)}
     if unlabelled:
         job.notes.append(
             f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
         )
-    if doubtful := [repr(name) for name in names if _plain(name) in _PLACEHOLDERS]:
+    if doubtful := [repr(name) for name in names if label_key(name) in _PLACEHOLDERS]:
         job.notes.append(
             f"Learnt {_some(doubtful)} as a class; if that means no label, leave the cells empty."
         )
     if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
         job.notes.append(f"Learnt from a single example, and so not validated: {_some(lonely)}.")
     return labels
-
-
-def _plain(label: str) -> str:
-    # One letter is a code, and its case may be all that tells it from another.
-    if len(label) == 1:
-        return label
-    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    # pandas saves 3 as 3.0 in a column that has gaps.
-    return plain.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", plain) else plain
 
 
 def _check(names: list[str]) -> None:
@@ -96,6 +90,30 @@ def _check(names: list[str]) -> None:
             f"There are {len(names):,} different labels and the limit is {_MOST_CLASSES:,}; "
             "check --label-column, or merge the rare ones."
         )
+
+
+def _check_one_label_each(job: Job[Any], corpus: Corpus) -> None:
+    advice = "and `train` learns one for each; keep one, or train a model for each label"
+    if several := corpus.several_labels:
+        name, labels = next(iter(several.items()))
+        raise InputError(
+            f"Found several labels for {counted(len(several), 'document')}, "
+            f"such as {name!r} ({_some(list(map(repr, labels)))}), {advice}."
+        )
+    pairs = pa.table({"hash": corpus.hashes, "label": corpus.labels}).drop_null()
+    if job.settings.get("vector_column") or not (disputed := several_labels(pairs)):
+        return
+    text, labels = next(iter(disputed.items()))
+    name = corpus.ids[np.argmax(corpus.hashes == text)].as_py()
+    found = (
+        f"Found several labels for {counted(len(disputed), 'text')}, "
+        f"such as that of {name!r} ({_some(list(map(repr, labels)))})"
+    )
+    # Without ids, only its text tells that a document has a row for each label.
+    texts = pc.count_distinct(pairs["hash"]).as_py()
+    if not corpus.columns.id and len(disputed) > max(1, _MOST_DISPUTED * texts):
+        raise InputError(f"{found}, {advice}, or give rows that are different documents their own ids.")
+    job.notes.append(f"{found}; each row was learnt as it is.")
 
 
 def _some(items: list[str], most: int = 5) -> str:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import storable
+from textkin.pipelines.rejects import label_pairs
 from textkin.pipelines.work import Work
 from textkin.storage.columns import Columns
 from textkin.storage.inputs import Documents, kind_of, pieces_of
@@ -44,7 +45,7 @@ def read_labels(work: Work[Any], source: Documents, columns: Columns) -> pa.Tabl
     """The distinct (id, label) rows of any input. An id may have several."""
     columns = Columns(id=columns.id, label=columns.label, optional=columns.optional, needs_text=False)
     rows = read_rows(work, [source], Reading(columns, work.settings["encoding"], work.settings["sheet"]))
-    parts = rows.map(lambda batch: batch.facts.select(["id", "label"]).drop_null()).collect()
+    parts = rows.map(lambda batch: label_pairs(batch.facts)).collect()
     if not any(parts):
         raise InputError(
             f"{storable(source)} has no row with an id and a label; add a header row, or name the columns "

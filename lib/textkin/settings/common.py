@@ -41,8 +41,16 @@ class ReadingOptions(ColumnOptions, total=False):
         int, Option("fail if fewer documents are read", 1, "N", minimum=1, affects_result=False)
     ]
     max_rejects: Annotated[
-        float,
-        Option("fail if a larger share of the rows is rejected", 1.0, "SHARE", 0, 1, affects_result=False),
+        float | None,
+        Option(
+            "fail if a larger share of the rows is rejected (default: fail if most are unreadable, "
+            "or if most are rejected and that is new since --previous)",
+            None,
+            "SHARE",
+            0,
+            1,
+            affects_result=False,
+        ),
     ]
 
 

@@ -17,7 +17,7 @@ from textkin.storage.address import Address
 from textkin.storage.columns import Columns
 from textkin.storage.decoding import read_text
 from textkin.storage.formats.records import Records
-from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, Rows, bundles, to_rows
+from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, STRAY_FILE, Rows, bundles, to_rows
 from textkin.storage.tables import read_records
 
 BYTES_PER_FILE_OPENED = 512
@@ -139,7 +139,7 @@ class TextFiles:
         for row, file in enumerate(files):
             try:
                 if not file.path.lower().endswith((".txt", ".txt.gz")):
-                    raise InputError("it is not a .txt file or a table")
+                    raise InputError(STRAY_FILE)
                 texts.append(read_text(file, reading.encoding, LARGEST_DOCUMENT))
             except InputError as error:
                 texts.append(None)

@@ -16,11 +16,15 @@ from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_finite, to_vectors
 from textkin.storage.formats.cells import as_text
 from textkin.storage.formats.records import Records, with_distinct_names
+from textkin.storage.label_cells import as_lists
 
 # Work on distinct words is repeated in each batch, so batches are large.
 BATCH_BYTES = 10 * 2**20
 BATCH_ROWS = 100_000
 LARGEST_DOCUMENT = 32 * 2**20
+# Reasons for a reject that ordinary inputs have too.
+EMPTY_TEXT, NO_VECTOR = "its text is empty", "it has no vector"
+STRAY_FILE = "it is not a .txt file or a table"
 _BYTES_PER_ROW = 100
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|(?:NULL|NUM|REF|VALUE|DIV/0|SPILL|CALC)!)"
@@ -31,7 +35,8 @@ class Rows:
     """A batch of input rows, rejects included.
 
     `facts` is small enough for the driver to collect: id, label, source, reason (null unless the row is a
-    reject), hash, bytes, damaged (it holds U+FFFD), vector_hash and width.
+    reject), hash, bytes, damaged (it holds U+FFFD), vector_hash and width. Where a cell may hold several
+    labels, `labels` has them all.
     """
 
     facts: pa.Table
@@ -51,24 +56,21 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
     # A blank line ends a sentence, so a title does not run into its body.
     texts = pc.binary_join_element_wise(*parts, _large("\n\n")) if len(parts) > 1 else parts[0]
     ids = _names(table, columns.id) if columns.id else made_ids
-    labels = _names(table, columns.label) if columns.label else pa.nulls(count, pa.string())
-    labels = pc.utf8_normalize(labels, "NFC")  # macOS stores a folder's accents apart from their letters
+    labels = _labels(table, columns.label) if columns.label else {"label": pa.nulls(count, pa.string())}
     vectors = to_vectors(table[columns.vector].combine_chunks(), columns.vector) if columns.vector else None
     sizes = pc.binary_length(texts).to_numpy()
 
     reasons = np.full(count, None, object)
+    reasons[np.asarray(ids.is_null())] = "it has no id"
     if vectors is not None:
         check_finite(vectors, ids)
         widths = pc.list_value_length(vectors).fill_null(0).to_numpy()
-        reasons[widths == 0] = "it has no vector"
+        reasons[widths == 0] = NO_VECTOR
     elif columns.needs_text:
-        reasons[np.asarray(_is_blank(texts))] = "its text is empty"
+        reasons[np.asarray(_is_blank(texts))] = EMPTY_TEXT
     reasons[sizes > LARGEST_DOCUMENT] = f"its text is longer than {LARGEST_DOCUMENT >> 20} MB"
-    reasons[np.asarray(ids.is_null())] = "it has no id"
     reasons[list(records.problems)] = list(records.problems.values())
-    facts = pa.table(
-        {"id": ids, "label": labels, "source": sources, "reason": pa.array(reasons, pa.string())}
-    )
+    facts = pa.table({"id": ids, **labels, "source": sources, "reason": pa.array(reasons, pa.string())})
 
     for rows in _batches(sizes if vectors is None else sizes + 4 * widths):
         # `take` copies: a slice would drag its whole table along when it is pickled.
@@ -141,3 +143,14 @@ def _names(table: pa.Table, name: str) -> pa.Array:
     """Ids or labels: as typed but for outer spaces, and null where blank."""
     cells = pc.utf8_trim(_strings(table, name), _SPACES).cast(pa.string())
     return pc.if_else(_is_blank(cells), None, cells)
+
+
+def _labels(table: pa.Table, name: str) -> dict[str, pa.Array]:
+    lists = as_lists(table[name])
+    cells = _names(table if lists is None else pa.table({name: lists.values}), name)
+    cells = pc.utf8_normalize(cells, "NFC")  # macOS stores a folder's accents apart from their letters
+    if lists is None:
+        return {"label": cells}
+    lists = pa.ListArray.from_arrays(lists.offsets, cells)
+    firsts = [min(filter(None, labels), default=None) for labels in lists.to_pylist()]
+    return {"label": pa.array(firsts, pa.string()), "labels": lists}
