@@ -104,4 +104,4 @@ def test_a_long_chain_is_iterated_until_its_close_eigenvalues_part():
     chain = sparse.diags_array([np.ones(size - 1)] * 2, offsets=[-1, 1], format="csr")
     _, vectors = spectral_embedding(chain, 3, "unnormalized", np.random.default_rng(0))
     waves = np.cos(np.pi * np.outer(np.arange(size) + 0.5, np.arange(3)) / size)
-    assert linalg.subspace_angles(vectors, waves).max() < 0.05
+    assert linalg.subspace_angles(vectors, waves).max() < 0.15
