@@ -17,7 +17,8 @@ from pyspark.sql import SparkSession
 
 from textkin.errors import InputError
 from textkin.pipelines.predict import Model
-from textkin.storage.run import FINISHED, Run
+from textkin.storage.manifest import FINISHED
+from textkin.storage.run import Run
 
 # The rest of a run is about its documents: their tokens, excerpts and results.
 _OF_THE_MODEL = ("model/", "vectorizer.json", "vocabulary.parquet", "clusters.parquet", "classes.parquet")
@@ -33,11 +34,10 @@ class Parcel:
     @classmethod
     def of(cls, run: Run) -> Self:
         names = [name for name in run.manifest["files"] if name.startswith(_OF_THE_MODEL)]
-        files = {}
-        for name in names:
-            with (address := run.folder.address / name).reading():
-                files[name] = Path(address.path).read_bytes()
-        return cls(files | {FINISHED: json.dumps(run.manifest | {"files": names, "stages": {}}).encode()})
+        files = {name: run.folder.read_bytes(name) for name in names}
+        checksums = {name: run.folder.owned[name] for name in names}
+        manifest = run.manifest | {"files": names, "checksums": checksums, "stages": {}}
+        return cls(files | {FINISHED: json.dumps(manifest).encode()})
 
     @cached_property
     def model(self) -> Model:

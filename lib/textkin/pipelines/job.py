@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,18 +13,23 @@ from xxhash import xxh3_128
 from textkin.commands import COMMANDS
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
+from textkin.pipelines.code_version import code_version
 from textkin.pipelines.work import Work
 from textkin.settings.option import fields_of
 from textkin.storage.address import without_secrets
-from textkin.storage.folder import Folder, part_name, to_parquet
+from textkin.storage.folder import DamageError, Folder, to_parquet
 from textkin.storage.inputs import Documents
-from textkin.storage.run import FORMAT_VERSION, Run
+from textkin.storage.manifest import REPORT, Manifest, names_in
+from textkin.storage.run import Run
 from textkin.storage.run_folder import RunFolder
+
+# These describe a run itself, and not its results.
+_NEVER_COPIED = ("changes.parquet", "rejects.parquet", REPORT)
 
 
 def fingerprint(*parts: Any) -> str:
     """Of plain data, NumPy arrays and Arrow columns of strings."""
-    digest = xxh3_128(str(FORMAT_VERSION).encode())
+    digest = xxh3_128()
     for part in parts:
         if isinstance(part, pa.Array | pa.ChunkedArray):
             for start in range(0, len(part), 100_000):
@@ -34,6 +40,13 @@ def fingerprint(*parts: Any) -> str:
             digest.update(json.dumps(part, sort_keys=True).encode())
         digest.update(b"\0")
     return digest.hexdigest()
+
+
+class Identities(NamedTuple):
+    """What a later run can know documents by."""
+
+    table: pa.Table  # id, hash, and with embeddings vector_hash
+    has_id_column: bool
 
 
 class Job[Settings: Mapping[str, Any]](Work[Settings]):
@@ -50,6 +63,7 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         self.input_rows: pa.Table | None = None  # id and reason of every row, in input order
         self.kept_columns: pa.Table | None = None  # beside them, for the export
         self.rejects: pa.Table | None = None
+        self.identities: Identities | None = None  # of the corpus, once it is tokenised
         self.counts = dict.fromkeys(("documents", "rejected", "tokenized", "reused"), 0)
         self.metrics: dict[str, Any] = {}
         self.notes: list[str] = []
@@ -67,26 +81,60 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         settings = {
             name: value for name, value in self.settings.items() if fields[name].option.affects_result
         }
-        self.fingerprint = fingerprint(self.command, storable(settings), self.word_lists, *inputs)
-        finished = self._run_folder.finished
-        if finished and finished["fingerprint"] != self.fingerprint:
-            raise InputError(
-                f"{self.folder.address} holds a run of other input or settings; "
-                "choose a new folder, or add --overwrite."
-            )
-        if not finished and self.previous and self.previous.manifest["fingerprint"] == self.fingerprint:
-            self._copy_previous(self.previous)
+        self.fingerprint = fingerprint(
+            code_version(), self.command, storable(settings), self.word_lists, *inputs
+        )
+        if (finished := self._run_folder.finished) and self._holds_this_run(finished):
             return False
-        return not finished
+        if self.previous and self.repeats_previous:
+            with self.noting_damage("so the results were computed again"):
+                self._copy_previous(self.previous)
+                return False
+        return True
+
+    @property
+    def repeats_previous(self) -> bool:
+        return self.previous is not None and self.previous.manifest["fingerprint"] == self.fingerprint
+
+    def _holds_this_run(self, finished: Manifest) -> bool:
+        """False if it does, but damaged: the job then replaces it."""
+        address = self.folder.address
+        if finished["fingerprint"] != self.fingerprint:
+            other = "other input or settings" if finished["code"] == code_version() else "another version"
+            raise InputError(f"{address} holds a run of {other}; choose a new folder, or add --overwrite.")
+        stored = Run(self.settings["output"])
+        if not address.is_local:  # where nothing can be replaced safely
+            stored.verify()
+            return True
+        with self.noting_damage("so the run was made again"):
+            stored.verify()
+            return True
+        self._run_folder.open(overwrite=True)
+        return False
 
     def _copy_previous(self, previous: Run) -> None:
-        """Nothing has changed, so the previous results are these. What is said of that run itself is not."""
+        """Nothing has changed, so the previous results are these."""
         with self.stage("copy"):
-            self._run_folder.copy_run(previous, leave=("changes.parquet", "rejects.parquet", "report.html"))
+            names = [name for name in names_in(previous.manifest) if name not in _NEVER_COPIED]
+            self._run_folder.copy(previous, names)
+        self._run_folder.stages = previous.manifest["stages"]
         tokens = previous.counts["tokenized"] + previous.counts["reused"]
         self.counts = previous.counts | {"tokenized": 0, "reused": tokens}
         self.metrics = previous.metrics
         self.notes.append("The input and settings are those of the previous run, so its results were copied.")
+
+    @contextmanager
+    def noting_damage(self, consequence: str) -> Iterator[None]:
+        """For reading what the job can do without."""
+        try:
+            yield
+        except DamageError as error:
+            self.note_damage(error, consequence)
+
+    def note_damage(self, error: DamageError, consequence: str) -> None:
+        finding = str(error).rpartition("; ")[0]
+        if not any(note.startswith(finding) for note in self.notes):
+            self.notes.append(f"{finding}, {consequence}.")
 
     def cached[Result](
         self, stage: str, key: str, compute: Callable[[], Result], load: Callable[[], Result]
@@ -95,8 +143,14 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
 
         `compute` writes the files through this job, and `load` reads them back from `folder`.
         """
+        key = f"{key}/{fingerprint(code_version())}"
         with self.stage(stage):
-            if self._run_folder.reuse(stage, key, self.previous):
+            is_stored = False
+            with self.noting_damage("so it was computed again"):
+                is_stored = self._run_folder.resume(stage, key) or self._run_folder.reuse(
+                    stage, key, self.previous
+                )
+            if is_stored:
                 return load()
             mark = len(self._run_folder.written_since())
             result = compute()
@@ -105,20 +159,18 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
 
     def write(self, name: str, value: Any) -> None:
         """Writes a table (NAME.parquet), an array (NAME.npy) or plain data (NAME.json) in the run."""
-        self._run_folder.claim(name)
-        self.folder.write(name, value)
+        self._run_folder.write(name, value)
 
     def write_parts(self, name: str, tables: Dataset[pa.Table]) -> None:
         """Writes a table that stays distributed, as a folder of parts."""
         self._run_folder.claim(name)
-        folder = self.folder
-
-        parts = tables.numbered().map(lambda part: (part_name(name, part[0]), to_parquet(part[1])))
+        folder = Folder(self.folder.address)
+        parts = tables.numbered().map(lambda part: (part[0], to_parquet(part[1])))
         if self.tasks_reach(folder.address):
-            parts.map(lambda part: folder.write_bytes(*part)).collect()
+            attempts = parts.map(lambda part: folder.attempt_part(name, *part)).collect()
         else:
-            for part in parts.stream():
-                folder.write_bytes(*part)
+            attempts = [folder.attempt_part(name, *part) for part in parts.stream()]
+        self._run_folder.commit_parts(name, attempts)
 
 
 def storable(value: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn, cast
 from textkin.commands import COMMANDS
 from textkin.errors import InputError
 from textkin.pipelines.changes import write_changes
+from textkin.pipelines.code_version import code_version
 from textkin.pipelines.export import check_export, export, presenter
 from textkin.pipelines.job import Job, storable
 from textkin.settings.option import check_settings
@@ -101,7 +102,7 @@ def _prepare(job: Job[Any], run_folder: RunFolder) -> None:
         files = [file for file in job.settings.get(name, ()) if file.lower() != "none"]
         job.word_lists[name] = parse("\n".join(read_text(Address.of(file), None) for file in files))
     if previous := job.settings["previous"]:
-        job.previous = find_previous(previous, job.command)
+        job.previous, _ = find_previous(previous, job.command)
         if not job.previous:
             job.notes.append(f"{storable(previous)} holds no finished run, so this one started fresh.")
 
@@ -113,6 +114,8 @@ def _manifest(job: Job[Any]) -> dict[str, Any]:
         "finished": datetime.now(UTC).isoformat(timespec="microseconds"),
         "inputs": [storable(item) if kind_of(item) != "list" else "<list>" for item in job.inputs],
         "settings": storable(job.settings),
+        "locations": {},
+        "code": code_version(),
         "fingerprint": job.fingerprint,
         "counts": job.counts,
         "seconds": job.seconds,

@@ -9,10 +9,12 @@ from textkin.reporting.page.describe import describe
 from textkin.reporting.page.explorer import choose_items
 from textkin.reporting.page.render import render
 from textkin.reporting.progress import show_progress
-from textkin.reporting.report import REPORT, Report
+from textkin.reporting.report import Report
 from textkin.settings.common import ReportOptions
 from textkin.settings.option import Location
-from textkin.storage.run import FINISHED, Run
+from textkin.storage.folder import checksum_of
+from textkin.storage.manifest import FINISHED, REPORT
+from textkin.storage.run import Run
 
 
 def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
@@ -47,7 +49,7 @@ def _build(run: Run, with_excerpts: bool) -> tuple[bytes, bool]:
 
 
 def _check_free(run: Run) -> None:
-    if REPORT in run.folder and REPORT not in run.manifest["files"]:
+    if (run.folder.address / REPORT).exists() and REPORT not in run.folder:
         raise InputError(f"{run.folder.address / REPORT} is not the run's own; move it, and run again.")
 
 
@@ -57,13 +59,6 @@ def _write(run: Run, page: bytes) -> None:
     if now.manifest["finished"] != run.manifest["finished"]:
         raise InputError(f"{run.folder.address} was replaced while its report was built; run again.")
     _check_free(now)
-    try:
-        if REPORT not in now.manifest["files"]:
-            run.folder.write(FINISHED, now.manifest | {"files": sorted([*now.manifest["files"], REPORT])})
-        with (run.folder.address / REPORT).writing() as stream:
-            stream.write(page)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {run.folder.address} ({error.strerror or error}); "
-            "copy the run to a folder that you can write in."
-        ) from None
+    checksums = now.manifest["checksums"] | {REPORT: checksum_of(page)}
+    run.folder.write(FINISHED, now.manifest | {"files": sorted(checksums), "checksums": checksums})
+    run.folder.write_bytes(REPORT, page)

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Ints, offsets_of, row_numbers, take_rows
+from textkin.arrays import Bools, Ints, offsets_of, row_numbers, take_rows
 from textkin.engine.protocol import Dataset
+from textkin.pipelines.code_version import code_version
 from textkin.pipelines.corpus import Corpus, TextBatch
-from textkin.pipelines.job import Job, fingerprint
+from textkin.pipelines.job import Identities, Job, fingerprint
+from textkin.storage.folder import DamageError
 from textkin.storage.rows import bundles
 from textkin.storage.run import Run
 from textkin.text.analyzer import Analyzer
@@ -51,34 +54,62 @@ class TokenizedCorpus:
     key: str
 
 
+def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
+    # The copy lets go of the room that slicing sets aside for whole texts.
+    return pa.concat_arrays([pc.utf8_slice_codeunits(texts, 0, EXCERPT_CHARACTERS)])
+
+
 def tokenize(
-    job: Job[Any], corpus: Corpus, tokenizer: Tokenizer | None = None, prefix: str = ""
+    job: Job[Any], corpus: Corpus, tokenizer: Tokenizer | None = None, prefix: str = "", store: bool = True
 ) -> TokenizedCorpus:
-    """With a model's tokeniser, or else the job's. A job's second corpus needs a `prefix` for its files."""
+    """With a model's tokeniser, or else the job's. A job's second corpus needs a `prefix` for its files.
+
+    Unless it may `store` the tokens and excerpts, the run gets only each document's id and hash.
+    """
     settings = job.settings
     tokenizer = tokenizer or Tokenizer(
         settings["segmenter"], job.word_lists["user_dict"], settings["pretokenized"]
     )
-    tokenizer_key = fingerprint(asdict(tokenizer), Tokenizer.VERSION)
-    name = f"{prefix}tokens"
+    tokenizer_key = fingerprint(asdict(tokenizer), Tokenizer.VERSION, code_version())
+    name, identities = f"{prefix}tokens", _identify(corpus)
+    if not prefix:
+        job.identities = identities
 
     def compute() -> Dataset[TokenBatch]:
-        batches = _reuse_or_tokenize(
-            job, corpus, tokenizer, _run_with_tokens(job.previous, name, tokenizer_key), prefix
-        ).persist()
-        job.write_parts(f"{name}.parquet", batches.map(TokenBatch.to_table))
-        # Signed, since Spark cannot read unsigned integers back.
-        job.write(
-            f"{prefix}documents.parquet", pa.table({"id": corpus.ids, "hash": corpus.hashes.view(np.int64)})
-        )
+        previous = _run_with_tokens(job.previous, name, tokenizer_key)
+        batches = _reuse_or_tokenize(job, corpus, tokenizer, previous, prefix)
+        if store:
+            job.write_parts(f"{name}.parquet", batches.map(TokenBatch.to_table))
+        else:
+            batches.map(lambda batch: None).collect()  # so that the work is timed and shown as this stage
+        job.write(f"{prefix}documents.parquet", identities.table)
         return batches
 
     def load() -> Dataset[TokenBatch]:
         job.counts["reused"] += len(corpus)
         return job.read_parts(job.folder, f"{name}.parquet").map(TokenBatch.from_table).persist()
 
-    key = f"{tokenizer_key}/{fingerprint(corpus.ids, corpus.hashes)}"
-    return TokenizedCorpus(corpus, tokenizer, job.cached(name, key, compute, load), key)
+    key = f"{tokenizer_key}/{corpus.content_key}"
+    if store:
+        return TokenizedCorpus(corpus, tokenizer, job.cached(name, key, compute, load), key)
+    with job.stage(name):
+        return TokenizedCorpus(corpus, tokenizer, compute(), key)
+
+
+def _identify(corpus: Corpus) -> Identities:
+    # Signed, since Spark cannot read unsigned integers back.
+    table = pa.table({"id": corpus.ids, "hash": corpus.hashes.view(np.int64)})
+    if corpus.columns.vector:
+        hashes = np.zeros(len(corpus), np.uint64)
+        for ordinals, of_batch in corpus.batches.map(_hash_embeddings).collect():
+            hashes[ordinals] = of_batch
+        table = table.append_column("vector_hash", pa.array(hashes.view(np.int64)))
+    return Identities(table, corpus.columns.id is not None)
+
+
+def _hash_embeddings(batch: TextBatch) -> tuple[Ints, Ints]:
+    assert batch.embeddings is not None
+    return batch.ordinals, np.array([xxh3_64_intdigest(row.tobytes()) for row in batch.embeddings], np.uint64)
 
 
 def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | None:
@@ -89,36 +120,55 @@ def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | N
 def _reuse_or_tokenize(
     job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, previous: Run | None, prefix: str
 ) -> Dataset[TokenBatch]:
+    """The result is persisted."""
+
     def tokenize_batch(batch: TextBatch) -> TokenBatch:
-        excerpts = pc.utf8_slice_codeunits(batch.texts, 0, EXCERPT_CHARACTERS)
-        # The copy lets go of the room that slicing sets aside for whole texts.
-        return TokenBatch(batch.ordinals, tokenizer(batch.texts), pa.concat_arrays([excerpts]))
+        return TokenBatch(batch.ordinals, tokenizer(batch.texts), excerpts_of(batch.texts))
 
-    if not previous:
-        job.counts["tokenized"] += len(corpus)
-        return corpus.batches.map(tokenize_batch, tokenizer.segmenter != "builtin")
-
-    old_hashes = previous.table(f"{prefix}documents")["hash"]
-    found = pc.index_in(corpus.hashes.view(np.int64), old_hashes).fill_null(-1).to_numpy()
-    is_new = found < 0
+    reused, is_new = None, np.ones(len(corpus), bool)
+    if previous:
+        with job.noting_damage("so every text was tokenised again"):
+            reused, is_new = _previous_tokens(job, corpus, previous, prefix)
     job.counts["tokenized"] += int(is_new.sum())
     job.counts["reused"] += int((~is_new).sum())
+    texts = corpus.batches if reused is None else _only(job, corpus.batches, is_new)
+    tokenized = texts.map(tokenize_batch, tokenizer.segmenter != "builtin").persist()
+    return tokenized if reused is None else reused.union(tokenized)
+
+
+def _previous_tokens(
+    job: Job[Any], corpus: Corpus, previous: Run, prefix: str
+) -> tuple[Dataset[TokenBatch], Bools]:
+    """The tokens of the texts that the previous run has, and which documents that leaves."""
+    old_hashes, name = previous.table(f"{prefix}documents")["hash"], f"{prefix}tokens.parquet"
+    found = pc.index_in(corpus.hashes.view(np.int64), old_hashes).fill_null(-1).to_numpy()
+    is_known = found >= 0
     # For each old ordinal, the new ordinals that have its text.
-    heirs = np.argsort(found, kind="stable")[is_new.sum() :].astype(np.int32)
-    shared = job.engine.share(
-        (is_new, heirs, offsets_of(np.bincount(found[~is_new], minlength=len(old_hashes))))
-    )
+    heirs = np.argsort(found, kind="stable")[(~is_known).sum() :].astype(np.int32)
+    shared = job.engine.share((heirs, offsets_of(np.bincount(found[is_known], minlength=len(old_hashes)))))
 
     def renumber(part: pa.Table) -> Iterator[TokenBatch]:
-        _, heirs, heir_offsets = shared.value
+        heirs, heir_offsets = shared.value
         old = TokenBatch.from_table(part)
         positions, offsets = take_rows(heir_offsets, old.ordinals)
         if len(positions):
             rows = row_numbers(offsets)
             yield TokenBatch(heirs[positions], old.tokens.take(rows), old.excerpts.take(rows))
 
+    reused = job.read_parts(previous.folder, name, skip_damaged=True).flat_map(renumber).persist()
+    is_new = np.ones(len(corpus), bool)
+    for ordinals in reused.map(lambda batch: batch.ordinals).collect():
+        is_new[ordinals] = False
+    if (is_new & is_known).any():
+        job.note_damage(DamageError.at(previous.folder.address / name), "so some texts were tokenised again")
+    return reused, is_new
+
+
+def _only(job: Job[Any], texts: Dataset[TextBatch], is_wanted: Bools) -> Dataset[TextBatch]:
+    shared = job.engine.share(is_wanted)
+
     def new_texts(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
-        wanted = ((batch, np.flatnonzero(shared.value[0][batch.ordinals])) for batch in batches)
+        wanted = ((batch, np.flatnonzero(shared.value[batch.ordinals])) for batch in batches)
         parts = (
             TextBatch(batch.ordinals[rows], batch.texts.take(rows), None)
             for batch, rows in wanted
@@ -129,10 +179,7 @@ def _reuse_or_tokenize(
             ordinals = np.concatenate([part.ordinals for part in bundle])
             yield TextBatch(ordinals, pa.concat_arrays([part.texts for part in bundle]), None)
 
-    reused = job.read_parts(previous.folder, f"{prefix}tokens.parquet").flat_map(renumber)
-    return reused.union(
-        corpus.batches.map_partitions(new_texts).map(tokenize_batch, tokenizer.segmenter != "builtin")
-    )
+    return texts.map_partitions(new_texts)
 
 
 def choose_analyzer(job: Job[Any], tokenized: TokenizedCorpus) -> Analyzer:

@@ -76,7 +76,7 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
         recipes = [embedding_recipe(settings)]
         batches = take_embeddings(engine, corpus, fitted)
     else:
-        tokenized = tokenize(job, corpus)
+        tokenized = tokenize(job, corpus, store=False)  # a model must be shareable without its corpus
         tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
         tokens = _labelled_tokens(tokenized, labels)
         recipes = text_recipes(settings, tokens)

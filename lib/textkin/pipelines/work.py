@@ -13,7 +13,7 @@ from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
 from textkin.errors import InputError
 from textkin.reporting.progress import show_progress
 from textkin.storage.address import Address
-from textkin.storage.folder import Folder
+from textkin.storage.folder import DamageError, Folder
 from textkin.storage.inputs import Documents, kind_of
 
 
@@ -64,10 +64,17 @@ class Work[Settings: Mapping[str, Any]]:
                 listener(done, len(items))
         self._announce(name, listener)
 
-    def read_parts(self, folder: Folder, name: str) -> Dataset[pa.Table]:
-        return self.read_each(
-            folder.files(name), lambda file: [folder.table(file)], self.tasks_reach(folder.address)
-        )
+    def read_parts(self, folder: Folder, name: str, skip_damaged: bool = False) -> Dataset[pa.Table]:
+        def read(part: tuple[Folder, str]) -> Iterator[pa.Table]:
+            try:
+                yield Folder.table(*part)
+            except DamageError as error:
+                if not skip_damaged:
+                    raise InputError(str(error)) from None  # the class that Spark's engine passes on
+
+        files = folder.owned_files(name) if skip_damaged else folder.files(name)
+        parts = [(folder.only(file), file) for file in files]
+        return self.read_each(parts, read, self.tasks_reach(folder.address))
 
     def read_each[Item, Result](
         self, items: Sequence[Item], read: Callable[[Item], Iterable[Result]], in_tasks: bool

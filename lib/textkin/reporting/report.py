@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from html import escape
 
 from textkin.storage.address import Address
+from textkin.storage.manifest import REPORT
 from textkin.storage.run import Run
-
-REPORT = "report.html"
 
 
 @dataclass(frozen=True)

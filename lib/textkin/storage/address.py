@@ -6,9 +6,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Self
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 from pyarrow import fs
@@ -19,11 +20,48 @@ from textkin.settings.option import Location
 # Every format but Parquet is parsed whole.
 LARGEST_FILE = 2**30
 _READ_SIZE = 2**24
+# Hadoop's tools write one slash where a URI has three. A single letter is a Windows drive.
+_URI = re.compile(r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+.-]+):(?=/)(?://(?P<host>[^/?]*))?(?P<rest>.*)", re.DOTALL)
+_OBJECT_STORES = ("s3", "gcs", "abfs")
+# Where Databricks mounts what its Spark calls dbfs:/.
+_DBFS = "/dbfs"
 
 
 def without_secrets(location: str) -> str:
     """An address as it may be shown or stored: without the key or signature that it can carry."""
-    return re.sub(r"(?<=://)[^/@:]*:[^@]*@|\?.*", "", location) if "://" in location else location
+    if not (uri := _URI.match(location)) or uri["scheme"].lower() in ("file", "dbfs"):
+        return location
+    return re.sub(r"(?:(?<=://)|(?<=:/))[^/@:]*:[^@]*@|\?.*", "", location)
+
+
+def _local_path(location: str) -> str | None:
+    if not (uri := _URI.match(location)):
+        return location
+    if uri["scheme"].lower() == "file":
+        if uri["host"] not in (None, "", "localhost"):
+            raise InputError(
+                f"{location} names the machine {uri['host']!r}; write file:///PATH or just PATH."
+            )
+        return unquote(re.sub(r"^/(?=[a-zA-Z]:/)", "", uri["rest"]))
+    if uri["scheme"].lower() == "dbfs":
+        path = f"/{uri['host'] or ''}/{uri['rest']}"
+        if not os.path.isdir(_DBFS):
+            raise InputError(
+                f"Cannot reach {location}, since {_DBFS} is not mounted here; give another address."
+            )
+        return path if path.lstrip("/").startswith("Volumes/") else _DBFS + path
+    return None
+
+
+def _as_arrow_uri(location: str) -> str:
+    """Arrow takes only strict URIs, and has its own names for some schemes."""
+    uri = _URI.match(location)
+    assert uri
+    scheme, host, rest = re.sub(r"^s3[an]$", "s3", uri["scheme"].lower()), uri["host"], uri["rest"]
+    if host is None:  # only HDFS has a default host; elsewhere a slash was lost, as pathlib loses it
+        host, rest = "", rest if scheme in ("hdfs", "viewfs") else rest[1:]
+    escaped = quote(re.sub(r"%(?![0-9a-fA-F]{2})", "%25", rest), safe="%/?&=:@+,;")
+    return f"{scheme}://{host}{escaped}"
 
 
 @dataclass(frozen=True)
@@ -35,13 +73,14 @@ class Address:
     @classmethod
     def of(cls, location: Location) -> Self:
         text = os.fspath(location)
-        if "://" not in text:
-            return cls(fs.LocalFileSystem(), Path(text).expanduser().absolute().as_posix(), text)
-        shown = without_secrets(text)
+        if (local := _local_path(text)) is not None:
+            return cls(fs.LocalFileSystem(), Path(local).expanduser().absolute().as_posix(), text)
+        shown, uri = without_secrets(text), _as_arrow_uri(text)
         try:
-            filesystem, path = fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", text))
+            filesystem, path = fs.FileSystem.from_uri(uri)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"Cannot reach {shown}: {str(error).replace(text, shown)}") from None
+            reason = str(error).replace(uri, shown).splitlines()[0].rstrip(".")
+            raise InputError(f"Cannot reach {shown} ({reason}); check the address.") from None
         return cls(filesystem, path.rstrip("/"), shown)
 
     def __str__(self) -> str:
@@ -110,23 +149,44 @@ class Address:
             raise InputError(f"Cannot read {self} ({reason}); check that it is whole and readable.") from None
 
     @contextmanager
-    def writing(self) -> Iterator[pa.NativeFile]:
-        """A stream whose content takes this name only once it is complete."""
-        partial = (
-            str(PurePosixPath(self.path).with_name(f".{self.name}.partial")) if self.is_local else self.path
-        )
+    def writing(self, in_place: bool = False) -> Iterator[pa.NativeFile]:
+        """A stream whose content takes this name only once it is complete: a failure spares what was there.
+
+        `in_place` is for a name that is itself temporary.
+        """
+        hidden = str(PurePosixPath(self.path).with_name(f".{self.name}.partial"))
+        partial = self if in_place else replace(self, path=hidden)
+        with self.explaining_write_errors():
+            try:
+                self.make_parent()
+                with self.filesystem.open_output_stream(partial.path, compression=None) as stream:
+                    yield stream
+                if not in_place:
+                    partial.move_to(self)
+            except BaseException:
+                with suppress(OSError):
+                    partial.delete()
+                raise
+
+    @contextmanager
+    def explaining_write_errors(self) -> Iterator[None]:
         try:
-            self.make_parent()
-            with self.filesystem.open_output_stream(partial, compression=None) as stream:
-                yield stream
-            if self.is_local:
-                os.replace(partial, self.path)
-        except BaseException as error:
-            with suppress(OSError):
-                self.filesystem.delete_file(partial)
-            if isinstance(error, OSError):
-                reason = os.strerror(error.errno) if error.errno else error
-                raise TextkinError(
-                    f"Cannot write {self} ({reason}); put that right, and run again."
-                ) from error
-            raise
+            yield
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno else error
+            raise TextkinError(f"Cannot write {self} ({reason}); put that right, and run again.") from error
+
+    def move_to(self, target: Address) -> None:
+        """Replaces the target, if there is one."""
+        if self.is_local:
+            os.replace(self.path, target.path)
+        elif self.filesystem.type_name in _OBJECT_STORES:  # not all can rename, but a copy appears whole
+            self.filesystem.copy_file(self.path, target.path)
+            self.delete()
+        else:
+            self.filesystem.move(self.path, target.path)
+
+    def delete(self) -> None:
+        if self.info().is_file:
+            with suppress(FileNotFoundError):
+                self.filesystem.delete_file(self.path)

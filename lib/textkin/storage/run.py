@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from pathlib import PurePosixPath
 from pkgutil import resolve_name
 from typing import Any
 
@@ -11,34 +10,29 @@ import pyarrow as pa
 from textkin.errors import InputError
 from textkin.settings.option import Location
 from textkin.storage.address import Address
-from textkin.storage.folder import Folder
-
-FORMAT_VERSION = 1
-FINISHED, UNFINISHED, FAILURE = "run.json", "unfinished.json", "error.json"
+from textkin.storage.folder import DamageError, Folder
+from textkin.storage.manifest import (
+    FAILURE,
+    FINISHED,
+    REPLACEMENT,
+    REPORT,
+    UNFINISHED,
+    Manifest,
+    names_in,
+    read_manifest,
+)
 
 
 def is_run(address: Address) -> bool:
-    return any((address / name).exists() for name in (FINISHED, UNFINISHED, FAILURE))
+    return any((address / name).exists() for name in (FINISHED, UNFINISHED, FAILURE, REPLACEMENT))
 
 
-def read_manifest(folder: Folder, name: str = FINISHED) -> dict[str, Any] | None:
-    if not folder.address.is_folder() or name not in folder:
-        return None
-    manifest = folder.json(name)
-    version = manifest.get("format_version") if isinstance(manifest, dict) else None
-    if not isinstance(version, int):
-        raise InputError(f"{folder.address / name} was not written by textkin; choose another folder.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{folder.address} has format_version {version} and this textkin reads up to {FORMAT_VERSION}; "
-            "upgrade textkin."
-        )
-    # These names are deleted and copied, so they must stay inside the folder.
-    if any(PurePosixPath(file).is_absolute() or ".." in file for file in manifest.get("files", [])):
-        raise InputError(
-            f"{folder.address / name} lists files outside its run; restore it, or make the run again."
-        )
-    return manifest
+def _open_finished(address: Address) -> tuple[Manifest, Folder] | None:
+    """In the middle of an --overwrite, the run is the replacement."""
+    for place in (address, address / REPLACEMENT):
+        if manifest := read_manifest(place):
+            return manifest, Folder(address, manifest["checksums"], None if place is address else place)
+    return None
 
 
 class Run:
@@ -64,26 +58,19 @@ class Run:
             raise InputError(f"Give a run or its folder, not a {type(location).__name__}.")
         self._origin = location  # a temporary folder lasts as long as something refers to it
         self._present = present or (lambda table: table)
-        self.folder = Folder(Address.of(location))
-        if not (manifest := read_manifest(self.folder)):
-            if is_run(self.folder.address):
-                raise InputError(
-                    f"{self.folder.address} is an unfinished run; repeat its command to finish it."
-                )
-            raise InputError(f"{self.folder.address} is not a textkin run; give the folder that -o named.")
-        self.manifest = manifest
-        try:
-            self.command: str = manifest["command"]
-            self.settings: dict[str, Any] = manifest["settings"]
-            self.counts: dict[str, int] = manifest["counts"]
-            self.metrics: dict[str, Any] = manifest["metrics"]
-            self.seconds: dict[str, float] = manifest["seconds"]
-            self.notes: list[str] = manifest["notes"]
-            names = dict.fromkeys(file.partition("/")[0] for file in manifest["files"])
-        except KeyError as missing:
-            raise InputError(
-                f"{self.folder.address / FINISHED} lacks {missing}; restore it, or make the run again."
-            ) from None
+        address = Address.of(location)
+        if not (opened := _open_finished(address)):
+            if is_run(address):
+                raise InputError(f"{address} is an unfinished run; repeat its command to finish it.")
+            raise InputError(f"{address} is not a textkin run; give the folder that -o named.")
+        self.manifest, self.folder = opened
+        self.command: str = self.manifest["command"]
+        self.settings: dict[str, Any] = self.manifest["settings"]
+        self.counts: dict[str, int] = self.manifest["counts"]
+        self.metrics: dict[str, Any] = self.manifest["metrics"]
+        self.seconds: dict[str, float] = self.manifest["seconds"]
+        self.notes: list[str] = self.manifest["notes"]
+        names = dict.fromkeys(file.partition("/")[0] for file in self.manifest["files"])
         self.tables = [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
@@ -93,6 +80,12 @@ class Run:
                 f"{self.folder.address} is a run of `{self.command}`, which has no {name}; give one that has."
             )
         return self.folder.table(f"{name}.parquet", columns)
+
+    def verify(self) -> None:
+        """Reads every file, and raises InputError at the first that is not what was written."""
+        for name in names_in(self.manifest):
+            if name != REPORT or (self.folder.address / REPORT).exists():  # users may delete the page
+                self.folder.verify(name)
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dict__.get("tables", ()):
@@ -117,19 +110,26 @@ class Run:
         return f"<textkin.Run of {self.command} at {self.folder.address}: {', '.join(self.tables)}>"
 
 
-def find_previous(location: Location, command: str) -> Run | None:
-    """The run itself, or in a folder of runs the newest finished one of this command."""
+def find_previous(location: Location, command: str) -> tuple[Run | None, list[Address]]:
+    """The run itself, or in a folder of runs the newest finished one of this command.
+
+    Also the runs that were passed over because their run.json is damaged.
+    """
     address = Address.of(location)
-    if read_manifest(Folder(address)):
-        return Run(location)
-    finished = [
-        (manifest["finished"], child.base_name)
-        for child in address.children()
-        if (manifest := read_manifest(Folder(address / child.base_name))) and manifest["command"] == command
-    ]
+    if _open_finished(address):
+        return Run(location), []
+    finished, damaged = [], []
+    for name in (child.base_name for child in address.children()):
+        try:
+            if (opened := _open_finished(address / name)) and opened[0]["command"] == command:
+                finished.append((opened[0]["finished"], name))
+        except DamageError:
+            damaged.append(address / name)
     if not finished:
-        return None
+        if damaged:  # to start fresh would lose its settings and cluster ids
+            raise DamageError.at(damaged[-1] / FINISHED)
+        return None, []
     base, mark, query = (
         os.fspath(location).partition("?") if not address.is_local else (os.fspath(location), "", "")
     )
-    return Run(f"{base.rstrip('/')}/{max(finished)[1]}{mark}{query}")
+    return Run(f"{base.rstrip('/')}/{max(finished)[1]}{mark}{query}"), damaged

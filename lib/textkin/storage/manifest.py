@@ -1,0 +1,81 @@
+"""run.json and its relatives: their names, and reading one that can be trusted."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from textkin.commands import COMMANDS
+from textkin.errors import InputError
+from textkin.storage.address import Address
+from textkin.storage.folder import DamageError, Folder
+from textkin.storage.migrations import migrate_manifest
+
+FORMAT_VERSION = 2
+FINISHED, UNFINISHED, FAILURE = "run.json", "unfinished.json", "error.json"
+REPORT, REPLACEMENT = "report.html", ".replacement"
+
+type Manifest = dict[str, Any]
+
+# A list or dict of one member stands for any number of such members.
+_PROGRESS = {"files": [str], "checksums": {str: dict | None}, "stages": {str: {"key": str, "names": [str]}}}
+_SHAPES = {
+    UNFINISHED: _PROGRESS,
+    FINISHED: _PROGRESS
+    | dict.fromkeys(("command", "finished", "fingerprint"), str)
+    | dict.fromkeys(("settings", "metrics", "code", "locations"), dict)
+    | {"inputs": [str], "notes": [str], "counts": {str: int}, "seconds": {str: int | float}},
+}
+
+
+def read_manifest(address: Address, name: str = FINISHED) -> Manifest | None:
+    if not address.is_folder() or not (address / name).exists():
+        return None
+    manifest = Folder(address).json(name)
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if not isinstance(version, int):
+        raise DamageError(
+            f"{address / name} is damaged or not textkin's; restore it, or choose another folder."
+        )
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{address} has format_version {version} and this textkin reads up to {FORMAT_VERSION}; "
+            "upgrade textkin."
+        )
+    if name == FAILURE:
+        return manifest
+    try:
+        manifest = migrate_manifest(manifest)
+    except KeyError, TypeError:
+        raise DamageError.at(address / name) from None
+    if not _has_shape(manifest, _SHAPES[name]) or (name == FINISHED and not _is_consistent(manifest)):
+        raise DamageError.at(address / name)
+    # These names are deleted and copied, so they must stay inside the folder.
+    if any(PurePosixPath(file).is_absolute() or ".." in file for file in manifest["files"]):
+        raise DamageError(f"{address / name} lists files outside its run; restore it, or make the run again.")
+    return manifest
+
+
+def names_in(manifest: Manifest) -> list[str]:
+    """A run's files, with the parts of a table as one name."""
+    return list(dict.fromkeys(file.partition("/part-")[0] for file in manifest["files"]))
+
+
+def _has_shape(value: Any, shape: Any) -> bool:
+    match shape:
+        case [member]:
+            return isinstance(value, list) and all(_has_shape(each, member) for each in value)
+        case dict() if isinstance(value, dict):
+            shapes = dict.fromkeys(value, shape[str]) if str in shape else shape
+            return all(key in value and _has_shape(value[key], each) for key, each in shapes.items())
+        case dict():
+            return False
+    return isinstance(value, shape)
+
+
+def _is_consistent(manifest: Manifest) -> bool:
+    checksums = manifest["checksums"]
+    return (
+        manifest["command"] in COMMANDS
+        and all(manifest[key] for key in ("files", "settings", "counts"))
+        and set(checksums) == set(manifest["files"])
+        and (manifest["format_version"] < 2 or all(checksums.values()))
+    )
