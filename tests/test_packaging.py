@@ -27,7 +27,7 @@ def run(*command, cwd):
 
 
 def names(parent):
-    return {path.relative_to(parent) for path in parent.rglob("[!.]*.*") if path.suffix != ".pyc"}
+    return {path.relative_to(parent) for path in parent.rglob("[!.]*.*") if "__pycache__" not in path.parts}
 
 
 def build_wheel(folder):
