@@ -16,7 +16,10 @@ from textkin.errors import InputError
 from textkin.settings.option import parse_size
 
 # What a task imports. Each must be the driver's version, or results could depend on where a task ran.
-_TASK_PACKAGES = ("textkin", "numpy", "scipy", "pyarrow", "numba", "jieba", "opencc", "pystemmer", "xxhash")
+_TASK_PACKAGES = (
+    *("textkin", "numpy", "scipy", "pyarrow", "numba", "xxhash"),
+    *("ahocorasick-rs", "jieba", "opencc", "pystemmer", "rjieba", "selectolax", "stop-words"),
+)
 
 
 def find_java() -> str | None:
