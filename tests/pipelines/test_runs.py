@@ -94,7 +94,7 @@ def test_a_failed_overwrite_leaves_the_old_run(output, break_vectors):
     assert contents(output).items() > before.items()
 
 
-def test_a_replacement_that_stops_at_any_step_is_completed(output, monkeypatch):
+def test_a_replacement_that_stops_at_any_step_is_a_whole_run_and_is_completed(output, monkeypatch):
     replace = os.replace
     for step in range(1, 9):
         moves = []
@@ -109,6 +109,14 @@ def test_a_replacement_that_stops_at_any_step_is_completed(output, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             textkin.vectorize(texts, output=output, overwrite=True)
         monkeypatch.undo()
+
+        stopped = textkin.Run(output)
+        stopped.verify()
+        assert stopped.vectors.num_rows == len(TEXTS if step == 1 else texts)
+        assert textkin.vectorize(texts, previous=output.parent).counts["reused"] == len(texts)
+        if step == 4:
+            assert os.path.exists(textkin.report(output))
+
         run = textkin.vectorize(texts, output=output, overwrite=True)
         assert run.vectors.num_rows == len(texts)
         assert set(contents(output)) == {*run.manifest["files"], "run.json"}

@@ -3,6 +3,8 @@
 Each was made from the first six of the sample's texts on each of three topics, with `--stop-words none`.
 """
 
+import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -31,7 +33,37 @@ def test_a_stored_run_opens_and_its_model_knows_its_own_texts(folder, sample_row
         assert found["label"].to_pylist() == [row["label"] for row in rows]
     else:
         assert found["cluster"] == tables["assignments"]["cluster"]
-        later = textkin.cluster(
-            rows, previous=run, method=run.settings["method"], clusters=3, stop_words="none"
-        )
+        later = textkin.cluster([row["text"] for row in reversed(rows)], previous=run)
+        assert later.assignments["cluster"][::-1] == tables["assignments"]["cluster"]
         assert later.table("changes").num_rows == 0
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "format-1/hybrid", tmp_path / "run")
+
+
+def test_a_report_leaves_a_run_in_its_format(format_1):
+    textkin.report(format_1)
+    run = textkin.Run(format_1)
+    run.verify()
+    assert (run.manifest["format_version"], "report.html" in run.manifest["files"]) == (1, True)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"{'descr'", b"(('descr"), (b"<f", b"<z"), (b", 3)", b", 2)")])
+def test_a_damaged_header_is_noticed_without_a_checksum(format_1, old, new):
+    path = format_1 / "model/weights.npy"
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    with pytest.raises(textkin.InputError, match="damaged"):
+        textkin.load(format_1)
+
+
+def test_a_moved_word_list_is_taken_from_a_format_1_model(format_1):
+    for name, key, change in [
+        ("run.json", "settings", {"stop_words": ["moved.txt"]}),
+        ("vectorizer.json", "analyzer", {"user_stop_words": ["red"]}),
+    ]:
+        stored = json.loads((format_1 / name).read_text())
+        (format_1 / name).write_text(json.dumps(stored | {key: stored[key] | change}))
+    run = textkin.cluster(["red wine", "red car"] * 2, previous=format_1, clusters=2)
+    assert run.vocabulary["word"].to_pylist() == ["car", "wine"]

@@ -62,7 +62,10 @@ class Parcel:
         with tempfile.TemporaryDirectory(prefix="textkin-") as scratch:
             with _hadoop(session, location, f"{scratch}/run") as (filesystem, there, here):
                 filesystem.copyToLocalFile(False, there, here, True)
-            return cls.of(Run(f"{scratch}/run"))
+            try:
+                return cls.of(Run(f"{scratch}/run"))
+            except InputError as error:
+                raise InputError(str(error).replace(f"{scratch}/run", location)) from None
 
 
 @contextmanager

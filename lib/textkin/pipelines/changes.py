@@ -5,7 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from textkin.clustering.graphs import UNPLACED
 from textkin.pipelines.job import Job
+from textkin.storage.run import Run
 
 _SCHEMA = pa.schema(
     {
@@ -16,6 +18,7 @@ _SCHEMA = pa.schema(
         "after": pa.int64(),
     }
 )
+_DESCRIPTION = ["cluster", "name", "size"]
 
 
 def write_changes(job: Job[Any]) -> None:
@@ -25,13 +28,9 @@ def write_changes(job: Job[Any]) -> None:
         return
     if previous.settings["method"] != job.settings["method"]:
         return
-    old, new = (
-        {
-            row["cluster"]: row
-            for row in folder.table("clusters.parquet", ["cluster", "name", "size"]).to_pylist()
-        }
-        for folder in (previous.folder, job.folder)
-    )
+    if (old := _previous_clusters(job, previous)) is None:
+        return
+    new = _by_cluster(job.folder.table("clusters.parquet", _DESCRIPTION))
     rows = []
     for cluster, latest in sorted((old | new).items()):
         before, after = (side[cluster]["size"] if cluster in side else 0 for side in (old, new))
@@ -43,3 +42,17 @@ def write_changes(job: Job[Any]) -> None:
         f"{count:,} {change}" for change, count in Counter(row["change"] for row in rows).most_common()
     )
     job.notes.append(f"Clusters since the previous run: {tally or 'no change in size'}.")
+
+
+def _previous_clusters(job: Job[Any], previous: Run) -> dict[int, dict[str, Any]] | None:
+    with job.noting_damage("so clusters that are gone have no names"):
+        return _by_cluster(previous.table("clusters", _DESCRIPTION))
+    with job.noting_damage("so no changes are listed"):
+        sizes = Counter(previous.table("assignments", ["cluster"])["cluster"].to_pylist())
+        del sizes[UNPLACED]
+        return {cluster: {"cluster": cluster, "name": "", "size": size} for cluster, size in sizes.items()}
+    return None
+
+
+def _by_cluster(clusters: pa.Table) -> dict[int, dict[str, Any]]:
+    return {row["cluster"]: row for row in clusters.to_pylist()}

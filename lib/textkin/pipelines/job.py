@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -23,8 +23,10 @@ from textkin.storage.manifest import REPORT, Manifest, names_in
 from textkin.storage.run import Run
 from textkin.storage.run_folder import RunFolder
 
+WORD_LISTS = ("user_dict", "stop_words")
 # These describe a run itself, and not its results.
 _NEVER_COPIED = ("changes.parquet", "rejects.parquet", REPORT)
+_TOKEN_COUNTS = ("tokenized", "reused")
 
 
 def fingerprint(*parts: Any) -> str:
@@ -69,6 +71,7 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         self.notes: list[str] = []
         self.fingerprint: str | None = None
         self._run_folder = run_folder
+        self._is_repairing = False
 
     @property
     def folder(self) -> Folder:
@@ -81,15 +84,18 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         settings = {
             name: value for name, value in self.settings.items() if fields[name].option.affects_result
         }
+        for name in WORD_LISTS:  # what a list holds counts, and not where it is
+            settings[name] = "none" in map(str.lower, settings.get(name, ()))
         self.fingerprint = fingerprint(
             code_version(), self.command, storable(settings), self.word_lists, *inputs
         )
         if (finished := self._run_folder.finished) and self._holds_this_run(finished):
             return False
-        if self.previous and self.repeats_previous:
-            with self.noting_damage("so the results were computed again"):
-                self._copy_previous(self.previous)
+        if (previous := self.previous) and self.repeats_previous:
+            with self.noting_damage("so it was computed again"):
+                self._copy_whole(previous)
                 return False
+            self._is_repairing = True
         return True
 
     @property
@@ -112,16 +118,28 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         self._run_folder.open(overwrite=True)
         return False
 
-    def _copy_previous(self, previous: Run) -> None:
+    def _copy_whole(self, previous: Run) -> None:
         """Nothing has changed, so the previous results are these."""
-        with self.stage("copy"):
-            names = [name for name in names_in(previous.manifest) if name not in _NEVER_COPIED]
-            self._run_folder.copy(previous, names)
+        self._copy_previous(previous, names_in(previous.manifest))
         self._run_folder.stages = previous.manifest["stages"]
-        tokens = previous.counts["tokenized"] + previous.counts["reused"]
-        self.counts = previous.counts | {"tokenized": 0, "reused": tokens}
-        self.metrics = previous.metrics
+        self.counts["reused"] = sum(previous.counts.get(name, 0) for name in _TOKEN_COUNTS)
         self.notes.append("The input and settings are those of the previous run, so its results were copied.")
+
+    def _copy_previous(self, previous: Run, names: Iterable[str]) -> None:
+        with self.stage("copy"):
+            self._run_folder.copy(previous, [name for name in names if name not in _NEVER_COPIED])
+        self.counts = previous.counts | {name: self.counts[name] for name in _TOKEN_COUNTS}
+        self.metrics = previous.metrics
+
+    def restore_previous_results(self) -> None:
+        """If only a damaged cache kept the previous run from being copied, its results still stand."""
+        if self._is_repairing and (previous := self.previous):
+            cached = [name for stage in previous.manifest["stages"].values() for name in stage["names"]]
+            results = [name for name in names_in(previous.manifest) if name not in (*cached, *_NEVER_COPIED)]
+            with self.noting_damage("so it was computed again"):
+                for name in results:
+                    previous.folder.verify(name)
+                self._copy_previous(previous, results)
 
     @contextmanager
     def noting_damage(self, consequence: str) -> Iterator[None]:

@@ -11,6 +11,7 @@ from scipy import sparse
 from textkin.arrays import Floats, Ints, keep_elements, row_numbers
 from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.numbering import inherit_ids
+from textkin.pipelines.cluster_history import earlier_ids, earlier_memberships, predecessor
 from textkin.pipelines.job import Job
 
 _KEYWORDS, _EXAMPLES, _NAMING = 10, 5, 3
@@ -18,20 +19,21 @@ _KEYWORDS, _EXAMPLES, _NAMING = 10, 5, 3
 
 def number_clusters(job: Job[Any], members: sparse.csr_array, ids: pa.Array) -> Ints:
     """0, 1, 2 and so on; or after `--previous`, the ids of the clusters that these continue."""
-    previous = job.previous
-    method = job.settings.get("method")
-    if not previous or previous.command != job.command or previous.settings.get("method") != method:
+    if not (previous := predecessor(job)):
         job.metrics["next_cluster_id"] = members.shape[0]
         return np.arange(members.shape[0])
-    old, next_id = previous.table("assignments"), previous.metrics["next_cluster_id"]
-    places, clusters = pc.index_in(old["id"], ids).fill_null(-1).to_numpy(), old["cluster"].to_numpy()
-    kept = (places >= 0) & (clusters != UNPLACED)
-    old_members = sparse.csr_array((np.ones(kept.sum()), (clusters[kept], places[kept])), (next_id, len(ids)))
-    in_both = np.unique(places[places >= 0])
-    cluster_ids = inherit_ids(members[:, in_both], old_members[:, in_both], next_id)
+    old, next_id = earlier_memberships(job, previous), previous.metrics["next_cluster_id"]
+    old_ids = old["id"].combine_chunks().dictionary_encode()
+    clusters = old["cluster"].to_numpy()
+    placed = clusters != UNPLACED
+    cells = np.ones(placed.sum()), (clusters[placed], old_ids.indices.to_numpy()[placed])
+    old_members = sparse.csr_array(cells, (next_id, len(old_ids.dictionary)))
+    places = pc.index_in(earlier_ids(job, previous, ids), old_ids.dictionary).fill_null(-1).to_numpy()
+    in_both = np.flatnonzero(places >= 0)
+    cluster_ids = inherit_ids(members[:, in_both], old_members[:, places[in_both]], next_id)
     job.metrics["next_cluster_id"] = max(next_id, int(cluster_ids.max(initial=-1)) + 1)
     job.metrics["new_clusters"] = cluster_ids[cluster_ids >= next_id].tolist()
-    job.metrics["vanished_clusters"] = np.setdiff1d(clusters[clusters != UNPLACED], cluster_ids).tolist()
+    job.metrics["vanished_clusters"] = np.setdiff1d(clusters[placed], cluster_ids).tolist()
     return cluster_ids
 
 

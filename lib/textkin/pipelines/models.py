@@ -48,7 +48,9 @@ def load_predictor(run: Run) -> Predictor:
         )
     try:
         return resolve_name(_LOADERS[run.command])(run)
-    except (KeyError, TypeError, IndexError) as error:
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:  # format 1 has no checksums
         raise InputError(
             f"The model in {run.folder.address} is damaged; restore it, or make the run again."
         ) from error

@@ -1,20 +1,25 @@
-"""The `report` command. It reads a run's files a part at a time, and needs no engine."""
+"""The `report` command. It reads a run's files a part at a time."""
 
-from typing import Unpack
+from contextlib import closing
+from typing import Any, Unpack
 
+from textkin.commands import COMMANDS
 from textkin.errors import InputError
+from textkin.pipelines.input_excerpts import excerpts_from_input
 from textkin.pipelines.lifecycle import resolve_settings
-from textkin.pipelines.report_documents import chart_documents, common_subgraphs, read_excerpts
+from textkin.pipelines.report_documents import chart_documents, common_subgraphs, on_one_line, read_excerpts
+from textkin.pipelines.work import Work
 from textkin.reporting.page.describe import describe
 from textkin.reporting.page.explorer import choose_items
 from textkin.reporting.page.render import render
 from textkin.reporting.progress import show_progress
 from textkin.reporting.report import Report
 from textkin.settings.common import ReportOptions
-from textkin.settings.option import Location
+from textkin.settings.option import Location, check_settings
 from textkin.storage.folder import checksum_of
 from textkin.storage.manifest import FINISHED, REPORT
 from textkin.storage.run import Run
+from textkin.storage.run_folder import RunFolder
 
 
 def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
@@ -27,25 +32,40 @@ def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
     """
     settings, _ = resolve_settings("report", options)
     stored = Run(run)
-    _check_free(stored)
-    with show_progress("report", settings["quiet"]):
-        page, has_excerpts = _build(stored, settings["excerpts"])
-    _write(stored, page)
-    return Report(stored, len(page), has_excerpts)
+    if stored.folder.staging:  # the page goes in the run's own folder, so the run must be there first
+        RunFolder(stored.folder.address, overwrite=False).close()
+        stored = Run(run)
+    inputs = run.inputs if isinstance(run, Run) else stored.inputs
+    of_run = check_settings(COMMANDS[stored.command].options, {}) | stored.settings | {"memory": None}
+    with closing(Work("report", inputs, of_run | settings)) as work:
+        return write_report(work, stored)
 
 
-def _build(run: Run, with_excerpts: bool) -> tuple[bytes, bool]:
-    content = describe(run)
-    ids = choose_items(content)
-    chart = chart_documents(run, content, ids)
-    excerpts, query_excerpts, subgraphs = {}, {}, []
-    if with_excerpts:
-        excerpts = read_excerpts(run, [*ids.to_pylist(), *content.quoted])
-        query_excerpts = read_excerpts(run, content.quoted_queries, "query_")
-        # A word graph's edges are runs of the text's own words, so they count as excerpts.
-        subgraphs = common_subgraphs(run, content, ids, chart)
-    page = render(run, content, ids, chart, excerpts, query_excerpts, subgraphs)
-    return page.encode("utf-8", "replace"), bool(excerpts or query_excerpts)
+def write_report(work: Work[Any], run: Run) -> Report:
+    """`work` has the report's settings, and can read the run's input."""
+    _check_free(run)
+    with show_progress("report", work.settings["quiet"]):
+        content = describe(run)
+        ids = choose_items(content)
+        chart = chart_documents(run, content, ids)
+        excerpts: dict[str, str] = {}
+        query_excerpts, subgraphs, missing = {}, [], 0
+        if work.settings["excerpts"]:
+            excerpts, missing = _find_excerpts(work, run, [*ids.to_pylist(), *content.quoted])
+            query_excerpts = read_excerpts(run, content.quoted_queries, "query_")
+            # A word graph's edges are runs of the text's own words, so they count as excerpts.
+            subgraphs = common_subgraphs(run, content, ids, chart)
+        html = render(run, content, ids, chart, excerpts, query_excerpts, subgraphs, missing)
+    _write(run, page := html.encode("utf-8", "replace"))
+    return Report(run, len(page), bool(excerpts or query_excerpts), missing)
+
+
+def _find_excerpts(work: Work[Any], run: Run, ids: list[str]) -> tuple[dict[str, str], int]:
+    """Also how many texts were looked for in the input, and not found."""
+    if "tokens" in run.tables or "documents" not in run.tables:
+        return read_excerpts(run, ids), 0
+    found = excerpts_from_input(work, run, ids)
+    return on_one_line(found["id"], found["excerpt"]), len(set(ids)) - len(found)
 
 
 def _check_free(run: Run) -> None:

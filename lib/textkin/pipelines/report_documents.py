@@ -38,11 +38,15 @@ def read_excerpts(run: Run, ids: Sequence[str], prefix: str = "") -> dict[str, s
     excerpts: dict[str, str] = {}
     for part, rows in _parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
         found = part.take(rows)
-        starts = pc.replace_substring_regex(found["excerpt"], r"(?:[\s\p{Cc}\p{Co}\p{Z}]|&nbsp;?)+", " ")
-        endings = pc.if_else(pc.less(pc.utf8_length(found["excerpt"]), EXCERPT_CHARACTERS), "", "…")
-        texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
-        excerpts |= zip(known.take(found["ordinal"]).to_pylist(), texts.to_pylist(), strict=True)
-    return {name: text for name, text in excerpts.items() if text}
+        excerpts |= on_one_line(known.take(found["ordinal"]), found["excerpt"])
+    return excerpts
+
+
+def on_one_line(ids: pa.ChunkedArray, excerpts: pa.ChunkedArray) -> dict[str, str]:
+    starts = pc.replace_substring_regex(excerpts, r"(?:[\s\p{Cc}\p{Co}\p{Z}]|&nbsp;?)+", " ")
+    endings = pc.if_else(pc.less(pc.utf8_length(excerpts), EXCERPT_CHARACTERS), "", "…")
+    texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
+    return {name: text for name, text in zip(ids.to_pylist(), texts.to_pylist(), strict=True) if text}
 
 
 def _parts_with(
@@ -50,9 +54,9 @@ def _parts_with(
 ) -> Iterator[tuple[pa.Table, Ints]]:
     """Each part that holds any of these documents, and their rows in it."""
     for file in run.folder.files(f"{table}.parquet"):
-        rows = np.flatnonzero(np.isin(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy(), ordinals))
-        if len(rows):
-            yield run.folder.table(file, columns), rows
+        part = run.folder.table(file, columns)
+        if len(rows := np.flatnonzero(np.isin(part["ordinal"].to_numpy(), ordinals))):
+            yield part, rows
 
 
 def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
+from textkin.reporting.layout import counted
 from textkin.storage.address import Address
 from textkin.storage.manifest import REPORT
 from textkin.storage.run import Run
@@ -15,6 +16,7 @@ class Report:
     run: Run
     size: int  # in bytes
     has_excerpts: bool
+    missing_texts: int  # of a run that keeps none, those that its input no longer has
 
     @property
     def address(self) -> Address:
@@ -33,5 +35,14 @@ class Report:
 
 
 def summarize(report: Report) -> str:
-    warning = " It contains excerpts of the texts; --no-excerpts leaves them out."
-    return f"Wrote {report} ({max(report.size / 1e6, 0.1):.1f} MB).{warning if report.has_excerpts else ''}"
+    sentences = [f"Wrote {report} ({max(report.size / 1e6, 0.1):.1f} MB)."]
+    if report.has_excerpts:
+        sentences.append("It contains excerpts of the texts; --no-excerpts leaves them out.")
+        if "tokens" not in report.run.tables:
+            sentences.append("The rest of the run has none, so move the page out before you share the model.")
+    if report.missing_texts:
+        sentences.append(
+            f"It has no excerpt of {counted(report.missing_texts, 'document')}: a model keeps no texts, "
+            "and the input is out of reach or has changed."
+        )
+    return " ".join(sentences)

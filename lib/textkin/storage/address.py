@@ -34,6 +34,12 @@ def without_secrets(location: str) -> str:
     return re.sub(r"(?:(?<=://)|(?<=:/))[^/@:]*:[^@]*@|\?.*", "", location)
 
 
+def absolute_location(location: Location) -> str:
+    """The same place, from any working folder."""
+    text = os.fspath(location)
+    return text if _URI.match(text) or text.startswith("table:") else Address.of(text).path
+
+
 def _local_path(location: str) -> str | None:
     if not (uri := _URI.match(location)):
         return location

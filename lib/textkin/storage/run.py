@@ -70,6 +70,8 @@ class Run:
         self.metrics: dict[str, Any] = self.manifest["metrics"]
         self.seconds: dict[str, float] = self.manifest["seconds"]
         self.notes: list[str] = self.manifest["notes"]
+        # Where the report can look for the texts. A job's own result also has those held in memory.
+        self.inputs: list[Any] = self.manifest["locations"].get("inputs", [])
         names = dict.fromkeys(file.partition("/")[0] for file in self.manifest["files"])
         self.tables = [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
 

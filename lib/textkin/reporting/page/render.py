@@ -26,6 +26,7 @@ def render(
     excerpts: Mapping[str, str],
     query_excerpts: Mapping[str, str],
     subgraphs: list[Subgraph],
+    missing_texts: int,
 ) -> str:
     scripts = [*(_bokeh_scripts() if chart else []), *map(_asset, ("map.js", "explorer.js"))] if ids else []
     return (
@@ -45,6 +46,7 @@ def render(
             excerpts=excerpts,
             query_excerpts=query_excerpts,
             subgraphs=subgraphs,
+            missing_texts=missing_texts,
             most_cards=MOST_CARDS,
             quotes_per_card=QUOTES_PER_CARD,
             data=explorer_json(content, ids, chart, excerpts),
