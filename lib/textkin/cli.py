@@ -3,16 +3,21 @@
 import argparse
 import gc
 import logging
+import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from textkin.commands import COMMANDS, Command
 from textkin.errors import InputError, TextkinError
+from textkin.reporting.terminal import LogLines, show, show_line
 from textkin.settings.common import VectorizeOptions
 from textkin.settings.option import Field, fields_of, nearest
 from textkin.settings.similarity import SimilarityOptions
+
+_LONGEST_NAME = 200
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,6 +31,7 @@ def run(*arguments: str) -> NoReturn:
     gc.set_threshold(200_000)
     # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.excepthook = lambda *error: show("".join(traceback.format_exception(*error)).rstrip(), sys.stderr)
     status = main([*arguments, *sys.argv[1:]])
     gc.freeze()
     sys.exit(status)
@@ -34,16 +40,22 @@ def run(*arguments: str) -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     name, *rest = arguments or ["--help"]
     try:
-        print(_answer(name, rest), flush=True)
+        show(_answer(name, rest), sys.stdout, is_json="--json" in rest)
     except BrokenPipeError:  # as after `| head`
         sys.stdout = None
     except (TextkinError, OSError) as error:
-        print(f"textkin: {error}", file=sys.stderr)
+        show_line(f"textkin: {error}")
         return 2 if isinstance(error, InputError) else 1
+    except (UnicodeEncodeError, UnicodeDecodeError) as error:  # Arrow takes and gives only names in UTF-8
+        name = os.fsdecode(error.object)[-_LONGEST_NAME:]
+        show_line(
+            f"textkin: {name} is not UTF-8; if it is a file's name, rename it, for example with convmv."
+        )
+        return 2
     except BaseException as error:
         if not _is_interruption(error):
             raise
-        print("textkin: Interrupted; the same command resumes the run.", file=sys.stderr)
+        show_line("textkin: Interrupted; the same command resumes the run.")
         return 1
     return 0
 
@@ -65,7 +77,7 @@ def _answer(name: str, arguments: list[str]) -> str:
     command = COMMANDS[name]
     positional, options = _parse(command, arguments)
     logger = logging.getLogger("textkin")
-    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.handlers, logger.propagate = [LogLines()], False
     logger.setLevel(logging.INFO)
     _spare_arrow_pandas()
     return command.summarize(command.function(*positional, **options))
