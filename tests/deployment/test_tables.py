@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 SCRIPT = """
 import sys
@@ -37,3 +38,10 @@ def test_hive_tables_in_and_out(java, sample, tmp_path):
         [sys.executable, "-c", SCRIPT, sample], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_exports_lose_no_table(java, tmp_path):
+    tests = Path(__file__).with_name("hive_exports.py")
+    command = [sys.executable, "-m", "pytest", "--tb=short", "-p", "no:cacheprovider", tests]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-6000:]

@@ -119,6 +119,12 @@ class EmbeddedEngine:
     def read_table(self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]) -> NoReturn:
         self.has_table(table)
 
+    def locate_table(self, table: Any, where: str | None) -> NoReturn:
+        self.has_table(table)
+
+    def check_replaceable(self, name: str) -> NoReturn:
+        self.has_table(name)
+
     def write_table(self, rows: pa.Table, name: str) -> NoReturn:
         self.has_table(name)
 

@@ -80,10 +80,16 @@ class Engine(Protocol):
     ) -> Dataset[pa.Table]:
         """The chosen columns of a Spark DataFrame, or of the catalogue's table of this name."""
 
+    def locate_table(self, table: Any, where: str | None) -> list[str]:
+        """The addresses that reading it would read. For a name that no table has, where one would be put."""
+
     def has_table(self, name: str) -> bool: ...
 
+    def check_replaceable(self, name: str) -> None:
+        """Refuses a table that `write_table` would change in more than its rows and columns."""
+
     def write_table(self, rows: pa.Table, name: str) -> None:
-        """Replaces the catalogue's table of this name, if there is one."""
+        """Replaces the catalogue's table of this name, if there is one. A failure leaves that as it was."""
 
     def check_fits(self, text_bytes: int) -> None:
         """Refuses a corpus that this engine cannot hold."""

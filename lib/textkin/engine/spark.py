@@ -16,8 +16,9 @@ import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+from textkin.engine import spark_tables
 from textkin.engine.protocol import Dataset, Listener
 from textkin.engine.spark_session import check_executors, open_context, task_memory
 from textkin.errors import InputError, TextkinError
@@ -196,22 +197,41 @@ class SparkEngine:
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]
     ) -> Dataset[pa.Table]:
         with _plain_errors(f"Cannot read table:{table}"):
-            frame = self._session().table(table) if isinstance(table, str) else table
-            frame = frame.where(where) if where else frame
+            frame = self._frame(table, where)
             names = choose(frame.columns)
-            frame = frame.select([f"`{name.replace('`', '``')}`" for name in names])
+            frame = frame.select([spark_tables.quoted(name) for name in names])
         # By number, since mapInArrow reads a dot in a name as a field of a struct.
         packed = frame.toDF(*map(str, range(len(names)))).mapInArrow(_pack, "batch binary").rdd
         tables = packed.map(lambda row: pa.ipc.open_stream(row.batch).read_all().rename_columns(names))
         return _Partitions(self, tables)
 
+    def locate_table(self, table: Any, where: str | None) -> list[str]:
+        with _plain_errors(f"Cannot read table:{table}"):
+            try:
+                return spark_tables.locations_read_by(self._frame(table, where))
+            except AnalysisException as error:
+                if error.getCondition() != "TABLE_OR_VIEW_NOT_FOUND" or not isinstance(table, str):
+                    raise
+        with _plain_errors(f"Cannot use table:{table}"):
+            return spark_tables.location_of_new_table(self._session(), table)
+
     def has_table(self, name: str) -> bool:
         with _plain_errors(f"Cannot use table:{name}"):
             return self._session().catalog.tableExists(name)
 
+    def check_replaceable(self, name: str) -> None:
+        with _plain_errors(f"Cannot use table:{name}"):
+            spark_tables.check_replaceable(self._session(), name)
+
     def write_table(self, rows: pa.Table, name: str) -> None:
-        with _plain_errors(f"Cannot write table:{name}"):
-            self._session().createDataFrame(rows).write.saveAsTable(name, mode="overwrite")
+        try:
+            with _plain_errors(f"Cannot write table:{name}"):
+                spark_tables.write_table(self._session(), rows, name)
+        except (Py4JJavaError, PySparkException) as error:
+            reason = str(getattr(error, "java_exception", error)).strip().splitlines()[0]
+            raise TextkinError(
+                f"Cannot write table:{name} ({reason}); put that right, and run again."
+            ) from error
 
     def check_fits(self, text_bytes: int) -> None:
         pass  # what does not fit in memory spills to disk
@@ -251,6 +271,10 @@ class SparkEngine:
             for stage in tracker.getActiveStageIds()[:1]:
                 if status := tracker.getStageInfo(stage):
                     listener(status.numCompletedTasks, status.numTasks)
+
+    def _frame(self, table: Any, where: str | None) -> DataFrame:
+        frame = self._session().table(table) if isinstance(table, str) else table
+        return frame.where(where) if where else frame
 
     def _session(self) -> SparkSession:
         """Started only for tables, since it takes seconds."""

@@ -1,7 +1,6 @@
 """Handing results back in the user's terms: in input order, beside their columns, in their kind of table."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints
-from textkin.errors import InputError
+from textkin.pipelines.export_checks import check_export as check_export
+from textkin.pipelines.export_checks import export_exists
 from textkin.pipelines.job import Job, storable
 from textkin.storage.address import Address
-from textkin.storage.formats.cells import as_text
+from textkin.storage.export_types import for_spark, plain
 from textkin.storage.formats.records import column_key
-from textkin.storage.inputs import Documents, kind_of
-from textkin.storage.spreadsheets import WRITERS, write_spreadsheet
+from textkin.storage.inputs import kind_of
+from textkin.storage.spreadsheets import write_spreadsheet
 
 # A run exports the first of these that it has.
 _MAIN_RESULTS = ("predictions", "assignments", "neighbors", "terms", "vectors")
@@ -55,56 +55,18 @@ def _accepted_ids(input_rows: pa.Table) -> pa.ChunkedArray:
     return pc.if_else(input_rows["reason"].is_null(), input_rows["id"], None)
 
 
-def check_export(job: Job[Any], repeated: bool) -> None:
-    target = job.settings["export"]
-    if not target:
-        if job.settings.get("keep"):
-            raise InputError("--keep names columns for the export; add --export FILE.")
-        return
-    if _is_input(target, job.inputs):
-        raise InputError(f"{storable(target)} is part of the input; export to another place.")
-    if kind_of(target) == "location" and Path(Address.of(target).name.lower()).suffix not in WRITERS:
-        raise InputError(
-            f"--export must end in {', '.join(WRITERS)} or be table:NAME, not {storable(target)}."
-        )
-    if _exists(job, target) and not (job.settings["overwrite"] or repeated):
-        raise InputError(f"{storable(target)} exists; export to a new name, or add --overwrite.")
-
-
-def _is_input(target: str, inputs: Sequence[Documents]) -> bool:
-    def resolved(location: Any) -> Path:
-        return Path(
-            location.lower() if kind_of(location) == "catalogue" else Address.of(location).path
-        ).resolve()
-
-    return any(
-        resolved(target).is_relative_to(resolved(item)) for item in inputs if kind_of(item) == kind_of(target)
-    )
-
-
-def _exists(job: Job[Any], target: str) -> bool:
-    if kind_of(target) == "catalogue":
-        return job.engine.has_table(target.removeprefix("table:"))
-    return Address.of(target).exists()
-
-
 def export(job: Job[Any]) -> None:
     """Comes after the run is finished, so that a failed export costs only itself."""
     if not (target := job.settings["export"]):
         return
-    if _exists(job, target) and not job.settings["overwrite"]:
+    if export_exists(job) and not job.settings["overwrite"]:
         job.run.notes.append(f"{storable(target)} exists, and was left as it is.")
         return
     if kind_of(target) == "catalogue":
-        job.engine.write_table(_with_one_type_a_column(_exported(job)), target.removeprefix("table:"))
+        job.engine.write_table(for_spark(_exported(job)), target.removeprefix("table:"))
     else:
         write_spreadsheet(_exported(job), Address.of(target))
     job.run.notes.append(f"Exported to {storable(target)}.")
-
-
-def _with_one_type_a_column(table: pa.Table) -> pa.Table:
-    columns = [as_text(column) if pa.types.is_union(column.type) else column for column in table.columns]
-    return pa.table(columns, table.column_names)
 
 
 def _exported(job: Job[Any]) -> pa.Table:
@@ -120,7 +82,7 @@ def _exported(job: Job[Any]) -> pa.Table:
 
     input_row, result_row = _pair_rows(job.input_rows, result["id"])
     rows = job.input_rows.take(input_row)
-    theirs = job.kept_columns.take(input_row) if job.kept_columns else pa.table({})
+    theirs = plain(job.kept_columns).take(input_row) if job.kept_columns else pa.table({})
     ours = result.drop_columns("id").take(result_row)
     if rows["reason"].null_count < len(rows):
         ours = ours.append_column("rejected", rows["reason"])

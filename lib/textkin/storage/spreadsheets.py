@@ -3,7 +3,6 @@
 import csv
 import datetime
 import io
-import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
+from textkin.storage.export_types import for_spreadsheet
 from textkin.storage.formats.cells import to_json
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_CHARACTERS, _EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
@@ -32,17 +32,10 @@ def write_spreadsheet(table: pa.Table, address: Address) -> None:
         WRITERS[address.format](table, stream)
 
 
-def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+def _rows(table: pa.Table, holds_nanoseconds: bool = True) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches(max_chunksize=10_000):
-        yield from zip(*(_cells(column) for column in batch.columns), strict=True)
-
-
-def _cells(column: pa.Array) -> list[Any]:
-    if column.type == pa.float32():  # by way of text, so that 0.1 is not written as 0.10000000149
-        column = column.cast(pa.string()).cast(pa.float64())
-    return [
-        None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in column.to_pylist()
-    ]
+        columns = for_spreadsheet(pa.table(batch), holds_nanoseconds).columns
+        yield from zip(*(column.to_pylist() for column in columns), strict=True)
 
 
 def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
@@ -78,7 +71,7 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
         sheet.autofilter(0, 0, len(table), table.num_columns - 1)
         sheet.set_column(0, table.num_columns - 1, 20)
         formats = {kind: workbook.add_format({"num_format": text}) for kind, text in _TIME_PATTERNS.items()}
-        for row, cells in enumerate(chain([table.column_names], _rows(table))):
+        for row, cells in enumerate(chain([table.column_names], _rows(table, holds_nanoseconds=False))):
             for column, cell in enumerate(cells):
                 if cell is None or _is_exact_in_excel(cell):
                     timed = next((formats[kind] for kind in type(cell).__mro__ if kind in formats), None)
