@@ -63,7 +63,7 @@ def test_any_encoding_gets_the_summary_and_the_same_json(cli, monkeypatch, encod
 @given(st.text(), st.sampled_from(ENCODINGS))
 def test_json_keeps_its_values(text, encoding):
     stream = io.TextIOWrapper(io.BytesIO(), encoding)
-    show(json.dumps([text], ensure_ascii=False), stream, is_json=True)
+    show(json.dumps([text], ensure_ascii=False), stream)
     assert json.loads(stream.buffer.getvalue()) == [text]
 
 

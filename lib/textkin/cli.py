@@ -40,7 +40,7 @@ def run(*arguments: str) -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     name, *rest = arguments or ["--help"]
     try:
-        show(_answer(name, rest), sys.stdout, is_json="--json" in rest)
+        show(_answer(name, rest), sys.stdout)
     except BrokenPipeError:  # as after `| head`
         sys.stdout = None
     except (TextkinError, OSError) as error:

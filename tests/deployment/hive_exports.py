@@ -70,7 +70,7 @@ def test_a_table_that_is_read_is_not_replaced(spark):
     ]:
         with pytest.raises(textkin.InputError, match="is part of"):
             export(documents, target, **options)
-    with pytest.raises(textkin.InputError, match="what --query names"):
+    with pytest.raises(textkin.InputError, match="is part of"):
         textkin.neighbors(
             ROWS, query=spark.table("news"), export="table:news", overwrite=True, master="local"
         )

@@ -44,7 +44,8 @@ def check_export(job: Job[Any], repeated: bool) -> None:
         if any(overlaps(path, read) for path in written):
             raise InputError(f"{shown} is part of {role}, or would be next time; export to another place.")
     for flag, run in _runs_of(job):
-        if any(lies_in(run, path) or _is_file_of(run, path) for path in written):
+        depths = ("", "*/") if flag == "--previous" else ("",)  # it may name a folder of runs
+        if any(lies_in(run, path) or _is_file_of(run, path, depth) for path in written for depth in depths):
             raise InputError(f"{shown} is part of the run that {flag} names; export to another place.")
 
     if not is_table:
@@ -79,8 +80,8 @@ def _check_replaced_run(job: Job[Any]) -> None:
             raise InputError(f"--overwrite would replace {role}; give -o another folder.")
 
 
-def _is_file_of(run: PurePath, path: PurePath) -> bool:
-    return any(matches_below(path, run, pattern) for pattern in _RUN_FILES)
+def _is_file_of(run: PurePath, path: PurePath, depth: str = "") -> bool:
+    return any(matches_below(path, run, depth + pattern) for pattern in _RUN_FILES)
 
 
 def _runs_of(job: Job[Any]) -> Iterator[tuple[str, PurePath]]:

@@ -44,4 +44,4 @@ def framed(run: Run, *paragraphs: str) -> str:
     """A command's own paragraphs, then what the job noted and where the run is."""
     output = run.settings.get("output")
     place = f"Saved in {run.folder.address}." if output else "Nothing was saved; add -o RUN to keep the run."
-    return "\n\n".join([*filter(None, paragraphs), "\n".join([*map(printable, run.notes), place])])
+    return "\n\n".join([*filter(None, paragraphs), "\n".join(map(printable, [*run.notes, place]))])

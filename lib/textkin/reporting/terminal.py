@@ -16,11 +16,11 @@ _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202
 _ESCAPING = "textkin.escape"
 
 
-def show(text: str, stream: TextIO | None, is_json: bool = False) -> None:
+def show(text: str, stream: TextIO | None) -> None:
     if stream is None:  # it was closed
         return
     encoding = stream.encoding or "utf-8"
-    if is_json and codecs.lookup(encoding).name != "utf-8":
+    if text.startswith(("{", "[")) and codecs.lookup(encoding).name != "utf-8":
         encoding = "ascii"  # readers of JSON expect UTF-8
     text = _UNSAFE.sub(lambda found: _escaped(found[0]), text)
     print(text.encode(encoding, _ESCAPING).decode(encoding), file=stream, flush=True)
