@@ -82,6 +82,7 @@ def test_an_export_among_what_is_read_is_refused(folder, cli, command):
         "vectorize in/*.csv --export in/out.xlsx",
         "vectorize in/*.csv --export in/new/out.csv",
         "vectorize in --export in-out/a.csv",
+        "vectorize in/*.csv -o in/run --export in/run/a.csv",
         "vectorize in --previous runs -o runs/1 --export runs/1/out.csv",
     ],
 )
@@ -106,6 +107,12 @@ def test_a_model_is_not_replaced_by_what_it_predicts(folder, cli):
         status, _, errors = cli(*command.split(), "--overwrite")
         assert (status, message in errors) == (2, True)
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize("command", ["in/* -o in/run", "in/*/*.parquet -o alias/run"])
+def test_a_run_that_a_pattern_would_read_is_refused(folder, cli, command):
+    status, _, errors = cli("vectorize", *command.split())
+    assert (status, "would read the run" in errors) == (2, True)
 
 
 def test_an_export_to_a_folder_is_refused(folder):

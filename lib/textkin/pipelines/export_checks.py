@@ -1,7 +1,7 @@
 """Refusing, before any work, to write where a job would destroy something or later read its own results."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
@@ -11,7 +11,7 @@ from textkin.pipelines.job import Job, storable
 from textkin.settings.option import fields_of
 from textkin.storage.address import Address
 from textkin.storage.inputs import Documents, kind_of
-from textkin.storage.overlap import lies_in, matches_below, overlaps, path_of
+from textkin.storage.overlap import lies_in, matches_below, overlaps, path_of, would_match
 from textkin.storage.spreadsheets import WRITERS
 
 # Options are known by what they ask for, so that a new one is protected without being listed here.
@@ -27,10 +27,12 @@ _RUN_FILES = (
     "model/**",
     ".replacement/**",
 )
+_IN_MOST_RUNS = ("", "run.json", "rejects.parquet", "tokens.parquet/part-00000-00000.parquet")
 
 
 def check_export(job: Job[Any], repeated: bool) -> None:
     """`repeated` says that the run is finished already, and so perhaps is its export."""
+    check_output(job.inputs, job.settings["output"])
     if job.settings["output"] and job.settings["overwrite"]:
         _check_replaced_run(job)
     if not (target := job.settings["export"]):
@@ -56,6 +58,16 @@ def check_export(job: Job[Any], repeated: bool) -> None:
         job.engine.check_replaceable(_table(target))
     if not job.settings["overwrite"]:
         raise InputError(f"{shown} exists; export to a new name, or add --overwrite.")
+
+
+def check_output(inputs: Sequence[Documents], output: str | None) -> None:
+    """An input folder may hold runs, which are skipped. A pattern takes whatever it matches."""
+    if not output:
+        return
+    run = path_of(output)
+    for pattern in (os.fspath(item) for item in inputs if kind_of(item) == "location"):
+        if any(would_match(run / name, path_of(pattern)) for name in _IN_MOST_RUNS):
+            raise InputError(f"{storable(pattern)} would read the run as input; give -o a folder elsewhere.")
 
 
 def export_exists(job: Job[Any]) -> bool:
