@@ -60,6 +60,12 @@ def test_an_unfamiliar_document_gets_no_class():
     assert (winners[0], confidence[0]) == (NO_CLASS, 0)
 
 
+def test_a_document_that_is_much_less_known_than_usual_keeps_its_class_with_a_lower_score():
+    scores = np.log([[0.9, 0.1]] * 3)
+    winners, confidence = Calibration([1, 1], least_trusted=0.6).decide(scores, np.array([1, 0.6, 0.2]))
+    assert (winners.tolist(), confidence) == ([0] * 3, pytest.approx([0.9, 0.9, 0.3]))
+
+
 def test_calibration_error_weighs_each_bin_by_its_size():
     confidence, correct = np.array([1, 1, 1, 0.5]), np.array([True, True, False, True])
     assert calibration_error(confidence, correct) == pytest.approx(3 / 4 * (1 / 3) + 1 / 4 * 0.5)

@@ -46,6 +46,7 @@ class Calibration:
     slope: float = 1.0  # of the winner's log odds
     intercept: float = 0.0
     phrase_keys: Sequence[int] = ()  # which documents without content it holds for: see `familiarity`
+    least_trusted: float = 0.0  # a document with a smaller known share has its score lowered in proportion
 
     def fit(self, scores: Floats, labels: Ints) -> Self:
         """With the correction for scores that `fit_shares` has already scaled."""
@@ -62,11 +63,13 @@ class Calibration:
         priors = np.divide(self.class_sizes, sum(self.class_sizes))
         return np.where(is_familiar[:, None], softmax(self.scale * scores.astype(np.float64)), priors)
 
-    def decide(self, scores: Floats, is_familiar: Bools) -> tuple[Ints, Floats]:
+    def decide(self, scores: Floats, known_shares: Floats | Bools) -> tuple[Ints, Floats]:
         """Each document's class, and the probability that it is right. NO_CLASS and 0 if it is unfamiliar."""
+        is_familiar = known_shares > 0
         chances = self.chances(scores, is_familiar)
         corrected = 1 / (1 + np.exp(-self.slope * _winners_log_odds(chances) - self.intercept))
-        return np.where(is_familiar, chances.argmax(axis=1), NO_CLASS), np.where(is_familiar, corrected, 0)
+        trust = np.minimum(known_shares / self.least_trusted, 1) if self.least_trusted else is_familiar
+        return np.where(is_familiar, chances.argmax(axis=1), NO_CLASS), corrected * trust
 
 
 def _winners_log_odds(chances: Floats) -> Floats:

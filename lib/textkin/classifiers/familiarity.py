@@ -23,20 +23,25 @@ from textkin.vectors.key_index import KeyIndex
 _LEAST_KNOWN = 0.1
 # Of a text with no content, such as "who are you": the share of its grams that such training texts had.
 _LEAST_KNOWN_PHRASE = 0.5
+# So many unknown words, such as names, say nothing against a text, however short it is.
+_EXCUSED = 2
 _READ_ONE_BY_ONE = range(0x3040, 0xD7A4)  # kana, Chinese characters and hangul
 
 
 def is_familiar(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Bools:
-    """For each document. `phrase_keys` are from `find_phrase_keys`."""
+    return known_shares(counts, space, phrase_keys) > 0
+
+
+def known_shares(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Floats:
+    """How much of each document is known, or 0 if too little. `phrase_keys` are from `find_phrase_keys`."""
     is_content = _is_content(counts.keys)
     is_known = space._index.places(counts.keys) != NO_TERM
     in_phrases = is_known & np.isin(counts.keys, phrase_keys)
     everything, content, known, known_of_phrases = _totals(
         counts, np.ones(len(is_known), bool), is_content, is_content & is_known, in_phrases
     )
-    return np.where(
-        content > 0, known / _LEAST_KNOWN >= content, known_of_phrases > _LEAST_KNOWN_PHRASE * everything
-    )
+    shares = np.minimum((known + _EXCUSED) / np.maximum(content, 1), 1) * (known / _LEAST_KNOWN >= content)
+    return np.where(content > 0, shares, known_of_phrases > _LEAST_KNOWN_PHRASE * everything)
 
 
 def find_phrase_keys(counts: GramCounts, chosen: Bools) -> Ints:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Bools, Ints
+from textkin.arrays import Bools, Floats, Ints
 from textkin.classifiers.examples import Examples
-from textkin.classifiers.familiarity import find_phrase_keys, is_familiar
+from textkin.classifiers.familiarity import find_phrase_keys, known_shares
 from textkin.similarity.threads import in_threads
 from textkin.vectors.features import FeatureSpace, Recipe
 from textkin.vectors.grams import GramCounts
@@ -51,10 +51,10 @@ class Sample:
         found = [find_phrase_keys(batch, chosen) for batch, chosen in self._marked(rows)]
         return np.unique(np.concatenate(found)).tolist()
 
-    def familiar(self, space: FeatureSpace, training: Ints, rows: Ints) -> Bools:
-        """Which of `rows` a model of the `training` ones would label."""
+    def known_shares(self, space: FeatureSpace, training: Ints, rows: Ints) -> Floats:
+        """Of each of `rows`, to a model of the `training` ones."""
         phrase_keys = self.phrase_keys(training)
-        parts = [is_familiar(batch, space, phrase_keys) for batch in self.batches]
+        parts = [known_shares(batch, space, phrase_keys) for batch in self.batches]
         return np.concatenate(parts)[self.places[rows]]
 
     def _marked(self, rows: Ints) -> Iterator[tuple[GramCounts, Bools]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Floats, Ints
 from textkin.classifiers.calibration import Calibration, fit_shares, log_loss
 from textkin.classifiers.examples import Learner
 from textkin.classifiers.sample import Sample
@@ -13,6 +13,8 @@ from textkin.vectors.features import Recipe
 
 # In log likelihood. On a handful of documents, dropping the rare features can win by luck and leave nothing.
 _PRICE_OF_DROPPING = 2.0
+# Validation says nothing of texts that are much less known than the held-out ones were.
+_TRUSTED_SHARE_OF_USUAL = 0.75
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Trial:
 @dataclass(frozen=True)
 class _HeldOut:
     scores: dict[Learner, Floats]
-    is_familiar: Bools
+    known_shares: Floats
 
 
 def compare(
@@ -47,11 +49,15 @@ def compare(
     labels = sample.labels[np.concatenate([held_out for _, held_out in splits])]
     sizes = np.bincount(sample.labels, minlength=sample.classes).tolist()
     results = [_hold_out(sample, training, held_out, recipe, learners) for training, held_out in splits]
-    is_familiar = np.concatenate([result.is_familiar for result in results])
+    known_shares = np.concatenate([result.known_shares for result in results])
     scores = {learner: np.concatenate([result.scores[learner] for result in results]) for learner in learners}
     teams = [{learner: scores[learner]} for learner in learners] + ([scores] if len(scores) > 1 else [])
-    uncalibrated = Calibration(sizes, phrase_keys=sample.phrase_keys(everything))
-    return [_calibrate(recipe, team, is_familiar, labels, uncalibrated) for team in teams]
+    uncalibrated = Calibration(
+        sizes,
+        phrase_keys=sample.phrase_keys(everything),
+        least_trusted=_TRUSTED_SHARE_OF_USUAL * float(np.median(known_shares)),
+    )
+    return [_calibrate(recipe, team, known_shares, labels, uncalibrated) for team in teams]
 
 
 def choose(trials: Sequence[Trial]) -> Trial:
@@ -69,19 +75,26 @@ def _hold_out(
     space = sample.space(training, recipe)
     known, new = sample.examples(space, training, held_out)
     scores = {learner: learner.fit(known).scores(new.vectors) for learner in learners}
-    return _HeldOut(scores, sample.familiar(space, training, held_out) & (np.diff(new.vectors.indptr) > 0))
+    return _HeldOut(
+        scores, sample.known_shares(space, training, held_out) * (np.diff(new.vectors.indptr) > 0)
+    )
 
 
 def _calibrate(
-    recipe: Recipe, scores: dict[Learner, Floats], is_familiar: Bools, labels: Ints, uncalibrated: Calibration
+    recipe: Recipe,
+    scores: dict[Learner, Floats],
+    known_shares: Floats,
+    labels: Ints,
+    uncalibrated: Calibration,
 ) -> Trial:
+    is_familiar = known_shares > 0
     fitted = fit_shares([each[is_familiar] for each in scores.values()], labels[is_familiar])
     shares = {learner: float(share) for learner, share in zip(scores, fitted, strict=True) if share}
     blended = np.sum(
         [share * scores[learner].astype(np.float64) for learner, share in shares.items()], axis=0
     )
     calibration = uncalibrated.fit(blended[is_familiar], labels[is_familiar])
-    predicted, confidence = calibration.decide(blended, is_familiar)
+    predicted, confidence = calibration.decide(blended, known_shares)
     loss = log_loss(calibration.chances(blended, is_familiar), labels)
     name = str(*scores) if len(scores) == 1 else "blend"
     accuracy = float((predicted == labels).sum() / max(is_familiar.sum(), 1))

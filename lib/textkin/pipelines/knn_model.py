@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Ints, row_numbers
+from textkin.arrays import Floats, Ints, row_numbers
 from textkin.classifiers.examples import Arrays
 from textkin.classifiers.knn import Knn, Voters, able_to_vote
 from textkin.engine.protocol import Dataset
@@ -61,8 +61,8 @@ def _from_table(part: pa.Table, width: int) -> FeatureBatch:
 
 def _familiar_only(batch: tuple[Ints, Encoded]) -> FeatureBatch:
     """An unfamiliar document has no neighbours, whatever the distances say."""
-    ordinals, (vectors, is_familiar) = batch
-    rows = np.flatnonzero(is_familiar)
+    ordinals, (vectors, known_shares) = batch
+    rows = np.flatnonzero(known_shares)
     return FeatureBatch(ordinals[rows], vectors[rows])
 
 
@@ -83,29 +83,33 @@ class KnnModel(Predictor):
             )
 
     def apply(self, tokens: Tokens) -> pa.Table:
-        vectors, is_familiar = self._encoder.of_tokens(tokens)
+        vectors, known_shares = self._encoder.of_tokens(tokens)
         neighbors = self._voters.neighbors(vectors)
         scores = self._rule.tally(neighbors, self._voters.labels, len(self._judge.labels))
-        return self._judge(scores, is_familiar & (np.diff(neighbors.indptr) > 0))
+        return self._judge(scores, known_shares * (np.diff(neighbors.indptr) > 0))
 
     def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
         rule, width, ids = self._rule, self._width, tokenized.corpus.ids
         voters = job.read_parts(self._folder, _VOTERS).map(lambda part: _from_table(part, width)).persist()
-        queries = self._encoder.of_corpus(job, tokenized).map(_familiar_only)
+        encoded = self._encoder.of_corpus(job, tokenized).persist()
+        known_shares = np.zeros(len(ids))
+        for ordinals, shares in encoded.map(lambda batch: (batch[0], batch[1][1])).collect():
+            known_shares[ordinals] = shares
         search = BlockSearch(
             job.engine, voters, len(self._labels), rule.measure, rule.k, block_size=self._block_size
         )
-        neighbors = search.query(queries.persist(), len(ids))
+        neighbors = search.query(encoded.map(_familiar_only), len(ids))
         if job.settings.get("show_neighbors"):
             job.write("neighbors.parquet", self._describe(neighbors, ids))
         step = _CELLS_PER_STEP // len(self._judge.labels)
         return pa.concat_tables(
-            self._vote(neighbors[start : start + step]) for start in range(0, len(ids), step)
+            self._vote(neighbors[start : start + step], known_shares[start : start + step])
+            for start in range(0, len(ids), step)
         )
 
-    def _vote(self, neighbors: sparse.csr_array) -> pa.Table:
+    def _vote(self, neighbors: sparse.csr_array, known_shares: Floats) -> pa.Table:
         scores = self._rule.tally(neighbors, self._labels, len(self._judge.labels))
-        return self._judge(scores, np.diff(neighbors.indptr) > 0)
+        return self._judge(scores, known_shares * (np.diff(neighbors.indptr) > 0))
 
     def _describe(self, neighbors: sparse.csr_array, ids: pa.Array) -> pa.Table:
         rows = row_numbers(neighbors.indptr)
