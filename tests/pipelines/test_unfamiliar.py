@@ -86,6 +86,7 @@ def test_validation_withholds_labels_too_and_agrees_with_evaluate(sample_rows):
     assert (scores["accuracy"], scores["scored"]) == (run.metrics["accuracy"], run.counts["validated"])
     assert run.counts["validated"] + run.counts["unfamiliar"] == 150
     assert "more got no label" in summarize(run)
+    assert f"{run.counts['unfamiliar']} got no label" in str(scores)
 
 
 def test_texts_that_share_no_word_are_learnt_without_a_claim_of_accuracy():

@@ -63,6 +63,9 @@ def evaluate(run: Location, **options: Unpack[EvaluateOptions]) -> Evaluation:
         "not_in_run": _distinct(labels["id"]) - in_run,
         "coverage": _distinct(judged["id"]) / _distinct(known["id"]),
     }
+    if column == "label":
+        unfamiliar = results.filter(pc.field("label").is_null() & (pc.field("score") == 0))
+        scores["unfamiliar"] = _distinct(known.filter(pc.is_in(known["id"], unfamiliar["id"]))["id"])
     one_each = len(known) == scores["labelled"] and len(judged) == scores["scored"]
     if column == "label" and not one_each:
         raise InputError(

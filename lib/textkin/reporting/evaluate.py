@@ -42,6 +42,8 @@ class Evaluation(dict[str, Any]):
         )
         if self["coverage"] < 1 and "accuracy" in self:
             text += " The rest count only in F and reverse F." if "f" in self else " The rest are not scored."
+        if self.get("unfamiliar"):
+            text += f" {self['unfamiliar']:,} got no label, since the model knew too few of their words."
         if self["given"]:
             text += f" It was given the labels of {self['given']:,} more, which are not scored."
         return text + (f" It lacks {self['not_in_run']:,} of the labelled ids." if self["not_in_run"] else "")
