@@ -46,3 +46,10 @@ def test_mistakes_in_the_store_are_named_without_the_secret(s3):
     textkin.vectorize(["a text"], output=s3("finished"))
     with pytest.raises(textkin.InputError, match="only on local folders"):
         textkin.vectorize(["a text"], output=s3("finished"), overwrite=True)
+
+
+def test_chinese_names_and_a_word_list_behind_a_secret_carry_on(s3):
+    texts = ["the central bank", "a central bank"]
+    textkin.vectorize(texts, user_dict=s3("words.txt"), output=s3("每晚 运行/1"))
+    run = textkin.vectorize([*texts, "rates"], previous=s3("每晚 运行"))
+    assert (run.counts["reused"], run.vocabulary["term"].to_pylist()) == (2, ["central bank"])
