@@ -62,6 +62,13 @@ def test_a_saved_spark_pipeline_clusters_as_the_function_does(frame, sample_rows
     assert textkin.load(saved).predict([sample_rows[0]["text"]])["cluster"].to_pylist() == expected[:1]
     assert not (saved / "tokens.parquet").exists()
 
+    (saved / "model/.members.npy.crc").unlink(missing_ok=True)
+    with (saved / "model/members.npy").open("r+b") as file:
+        file.seek(-64, 2)
+        file.write(bytes(64))
+    with pytest.raises(textkin.InputError, match=r"stages/.*members\.npy is missing or damaged"):
+        PipelineModel.load(str(tmp_path / "model"))
+
 
 def test_spark_transform_keeps_every_row_and_column(frame):
     titled = frame.select(

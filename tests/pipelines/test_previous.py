@@ -72,6 +72,14 @@ def test_a_word_list_is_read_again_or_else_taken_from_the_run(tmp_path, monkeypa
         (tmp_path / "stop.txt").unlink(missing_ok=True)
 
 
+def test_an_export_never_replaces_an_inherited_file(texts, tmp_path):
+    (tmp_path / "stop.csv").write_text("bank")
+    first = textkin.vectorize(texts, stop_words="stop.csv")
+    with pytest.raises(InputError, match=r"stop\.csv"):
+        textkin.vectorize(texts, previous=first, export="stop.csv", overwrite=True)
+    assert (tmp_path / "stop.csv").read_text() == "bank"
+
+
 def test_the_model_carries_on_from_another_working_folder(sample, tmp_path, monkeypatch):
     textkin.train(sample, classifier="bayes", output="model")
     first = textkin.predict(sample, model="model", min_score=0.9, output=tmp_path / "first")

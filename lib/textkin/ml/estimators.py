@@ -1,5 +1,6 @@
 """The Estimators, and the Models that they fit."""
 
+import math
 import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, Unpack
@@ -52,8 +53,11 @@ class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParam
         )
         # A blank line ends a sentence, as it does between text columns in `fit`.
         found = self._predictor(dataset.sparkSession.sparkContext)(functions.concat_ws("\n\n", *texts))
-        columns = found["prediction"].cast(self._prediction_type), found["score"]
-        return dataset.withColumns(dict(zip(added, columns, strict=True)))
+        prediction = found["prediction"].cast(self._prediction_type)
+        if self._prediction_type == "double" and not self._value("min_score"):
+            # Spark's evaluators fail on null, and count NaN as a mistake.
+            prediction = functions.coalesce(prediction, functions.lit(math.nan))
+        return dataset.withColumns(dict(zip(added, (prediction, found["score"]), strict=True)))
 
     def _predictor(self, context: SparkContext) -> Callable[[Column], Column]:
         """Only the texts go to Python, so the other columns can be of any type."""

@@ -104,8 +104,8 @@ def open_job[Settings: Mapping[str, Any]](
         closing(Job(command, inputs, cast(Settings, settings), run_folder)) as job,
     ):
         try:
-            _check_outputs(job, run_folder)
             inherited = _continue_previous(job, given)
+            _check_outputs(job, run_folder)
             with _naming_inherited(command, inherited):
                 word_lists = read_word_lists(job, inherited)
                 job.word_lists = {name: parse(word_lists[name]) for name, parse in _PARSERS.items()}
