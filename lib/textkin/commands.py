@@ -23,7 +23,9 @@ class Command:
         return resolve_name(f"textkin.pipelines.{self.name}:{self.name}")
 
     def summarize(self, result: Any) -> str:
-        return resolve_name(f"textkin.reporting.{self.name}:summarize")(result)
+        summary = resolve_name(f"textkin.reporting.{self.name}:summarize")(result)
+        inputs = getattr(result, "metrics", {}).get("input", ())
+        return "\n".join([*map(resolve_name("textkin.reporting.inputs:describe_input"), inputs), summary])
 
 
 COMMANDS = {

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import gzip
 import io
 import json
 
@@ -14,10 +13,12 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.storage.conftest import read
 from textkin.errors import InputError
 from textkin.storage.columns import Columns
 from textkin.storage.inputs import pieces_of
-from textkin.storage.pieces import Reading, with_small_files_joined
+from textkin.storage.pieces import with_small_files_joined
+from textkin.storage.tables import Reading
 
 HEADER = ("id", "text", "label")
 ROWS = [
@@ -25,17 +26,6 @@ ROWS = [
     ("1e5", "今天的股票市场表现很好，投资者都很高兴。", "2"),
     ("x", "plain words\tand a tab", None),
 ]
-
-
-def read(*inputs, encoding=None, sheet=None, **columns):
-    """(id, text, label) for a document, and (id, reason) for a reject."""
-    reading = Reading(Columns(**columns), encoding, sheet)
-    return [
-        (facts["id"], facts["reason"]) if facts["reason"] else (facts["id"], text, facts["label"])
-        for piece in with_small_files_joined(pieces_of(inputs))
-        for rows in piece.read(reading)
-        for facts, text in zip(rows.facts.to_pylist(), rows.texts.to_pylist(), strict=True)
-    ]
 
 
 def as_csv(rows, **dialect):
@@ -51,17 +41,6 @@ def save_workbook(path, **sheets):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     return path
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(name, content, encoding="utf-8"):
-        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        data = content.encode(encoding) if isinstance(content, str) else content
-        path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-        return path
-
-    return write
 
 
 OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
@@ -194,7 +173,7 @@ def test_large_cells_are_read_and_huge_ones_rejected(save, monkeypatch):
     ("name", "content", "message"),
     [
         ("a.csv", "title,body\nOne two three,Four five six\n", "--text-column one of: 'title', 'body'"),
-        ("a.csv", "This first line is a document and no header at all\nSo is this one", "add a header row"),
+        ("a.csv", "This first line is a document and no header at all\nSo is this one", "add --no-header"),
         ("a.csv", "Text,TEXT\na,b\n", "several columns called 'text'"),
         ("a.csv", 'id,text\n1,fine\n2,"never closed\n3,lost\n', "stray quote in the row at line 3"),
         ("a.json", '[{"text": "a"}', "not valid JSON"),

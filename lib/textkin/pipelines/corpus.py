@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from textkin.arrays import Floats, Ints
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import Job, fingerprint
+from textkin.pipelines.layouts import record_input
 from textkin.pipelines.reading import NO_ROWS, Key, read_rows
 from textkin.pipelines.rejects import (
     check_counts,
@@ -23,10 +25,10 @@ from textkin.pipelines.rejects import (
 from textkin.reporting.layout import counted
 from textkin.storage.columns import Columns
 from textkin.storage.embeddings import check_widths
-from textkin.storage.formats.records import column_key, concatenate
+from textkin.storage.formats.records import Layout, concatenate
 from textkin.storage.inputs import Documents
-from textkin.storage.pieces import Reading
 from textkin.storage.rows import Rows
+from textkin.storage.tables import Reading
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Corpus:
     batches: Dataset[TextBatch]
     rejects: pa.Table
     columns: Columns
+    layouts: list[Layout]
     content_key: str  # of the ids, texts and embeddings: the key for whatever does not depend on labels
     fingerprint: str  # of the labels and rejects too
 
@@ -57,17 +60,21 @@ class Corpus:
 def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns | None = None) -> Corpus:
     """The job's input, which is then counted in its run; or some `other` corpus, which is not."""
     settings = job.settings
-    reading = Reading(columns or Columns.named_in(settings), settings["encoding"], settings["sheet"])
+    reading = Reading.of(settings, columns)
     if other:
         reading = replace(reading, columns=replace(reading.columns, keep=()))
     with job.stage("read"):
         rows = read_rows(job, other or job.inputs, reading).persist()
         summaries = dict(
-            rows.map(lambda batch: (batch.facts, batch.kept, batch.columns)).numbered().collect()
+            rows.map(lambda batch: (batch.facts, batch.kept, batch.columns, batch.layouts))
+            .numbered()
+            .collect()
         )
         if not summaries:
             raise InputError(NO_ROWS)
-        parts, kept, found = zip(*summaries.values(), strict=True)
+        parts, kept, found, of_batches = zip(*summaries.values(), strict=True)
+        layouts = list(dict.fromkeys(chain.from_iterable(of_batches)))
+        record_input(job, reading.columns, found, layouts, sum(map(len, parts)))
         facts, order = reject_repeats(concatenate(parts))
         rejects = facts.filter(facts["reason"].is_valid()).select(["id", "source", "reason"])
         check_counts(settings, len(order), len(facts), rejects, None if other else job.previous)
@@ -91,7 +98,8 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
             hashes=hashes[0],
             batches=_number_batches(job, rows, dict(zip(summaries, parts, strict=True)), order),
             rejects=rejects,
-            columns=_agreed_columns(job, reading.columns, found),
+            columns=found[0],
+            layouts=layouts,
             content_key=content_key,
             fingerprint=fingerprint(content_key, labels, len(rejects), *several.items()),
         )
@@ -109,16 +117,13 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
     if damaged := pc.sum(documents["damaged"]).as_py():
         job.counts["damaged"] = damaged
         job.notes.append(f"In {counted(damaged, 'document')}, bytes that were not text stand as U+FFFD.")
-    return corpus
-
-
-def _agreed_columns(job: Job[Any], named: Columns, found: Sequence[Columns]) -> Columns:
-    guessed = sorted({column_key(name): name for columns in found for name in columns.text}.items())
-    if not named.text and (others := [name for key, name in guessed if key != "text"]):
+    if garbled := pc.sum(documents["garbled"]).as_py():
+        example = ids[pc.index(documents["garbled"], True).as_py()].as_py()
         job.notes.append(
-            f"No column is called 'text', so the texts came from {', '.join(map(repr, others))}."
+            f"Found double encoding (Ã© for é) in {counted(garbled, 'document')}, such as {example!r}: "
+            "UTF-8 was read as cp1252 and saved again. Export the texts again from their source."
         )
-    return found[0]
+    return corpus
 
 
 def _number_batches(

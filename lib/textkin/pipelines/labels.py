@@ -11,8 +11,10 @@ from textkin.arrays import Ints
 from textkin.errors import InputError
 from textkin.pipelines.corpus import Corpus
 from textkin.pipelines.job import Job
+from textkin.pipelines.layouts import columns_of
 from textkin.pipelines.rejects import several_labels
 from textkin.reporting.layout import counted
+from textkin.storage.columns import listed
 from textkin.storage.label_cells import label_key
 
 UNLABELLED = -1
@@ -61,6 +63,8 @@ def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
     """The labels, if a classifier can learn them."""
     labels = number_labels(job, corpus)
     names = labels.names
+    if not names:
+        raise InputError(no_labels(corpus))
     _check(names)
     _check_one_label_each(job, corpus)
     unlabelled = len(corpus) - len(labels.labelled)
@@ -78,9 +82,19 @@ def read_classes(job: Job[Any], corpus: Corpus) -> Labels:
     return labels
 
 
+def no_labels(corpus: Corpus) -> str:
+    if corpus.layouts and all(layout.header == "plain" for layout in corpus.layouts):
+        return (
+            "No document has a label; put a tab between each line's label and its text and add --no-header "
+            "--label-column 1, or put each class's files in a folder."
+        )
+    others = [name for name in columns_of(corpus.layouts) if name not in corpus.columns.text]
+    if not others:
+        return f"No document has a label; add a column 'label' beside {listed(corpus.columns.text)}."
+    return f"No document has a label; give --label-column one of: {listed(others)}."
+
+
 def _check(names: list[str]) -> None:
-    if not names:
-        raise InputError("No document has a label; add a column 'label', or name yours with --label-column.")
     if len(names) == 1:
         raise InputError(
             f"Every labelled document is {names[0]!r}; add examples of at least one other class."

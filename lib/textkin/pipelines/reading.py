@@ -1,6 +1,7 @@
 """Putting the rows of any input on the engine."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -9,12 +10,15 @@ import pyarrow as pa
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.job import storable
+from textkin.pipelines.layouts import columns_of, unused_options
 from textkin.pipelines.rejects import label_pairs
 from textkin.pipelines.work import Work
-from textkin.storage.columns import Columns
+from textkin.storage.columns import Columns, listed
+from textkin.storage.formats.records import Layout
 from textkin.storage.inputs import Documents, kind_of, pieces_of
-from textkin.storage.pieces import MemoryTable, Reading, numbered, with_small_files_joined
+from textkin.storage.pieces import MemoryTable, numbered, with_small_files_joined
 from textkin.storage.rows import Rows
+from textkin.storage.tables import Reading
 
 type Key = tuple[int, int]
 
@@ -29,7 +33,7 @@ def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) ->
             "--where filters table:NAME and Spark DataFrames only; filter other input beforehand."
         )
     datasets = [_read_table(work, table, where, reading) for table in tables]
-    if pieces := pieces_of(inputs):
+    if pieces := pieces_of(inputs, reading.format):
         in_tasks = all(
             not isinstance(piece, MemoryTable) and work.tasks_reach(piece.address) for piece in pieces
         )
@@ -43,13 +47,19 @@ def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) ->
 
 def read_labels(work: Work[Any], source: Documents, columns: Columns) -> pa.Table:
     """The distinct (id, label) rows of any input. An id may have several."""
-    columns = Columns(id=columns.id, label=columns.label, optional=columns.optional, needs_text=False)
-    rows = read_rows(work, [source], Reading(columns, work.settings["encoding"], work.settings["sheet"]))
-    parts = rows.map(lambda batch: label_pairs(batch.facts)).collect()
+    # Texts are not needed. Where they are there, they tell ids from keywords as they did for the run.
+    columns = Columns(
+        columns.text, columns.id, columns.label, None, (), (*columns.optional, *columns.text), False
+    )
+    rows = read_rows(work, [source], Reading.of(work.settings, columns))
+    found = rows.map(lambda batch: (label_pairs(batch.facts), batch.layouts)).collect()
+    parts, layouts = [part for part, _ in found], [layout for _, each in found for layout in each]
+    if work.command == "evaluate" and found and (unused := unused_options(work.settings, layouts)):
+        raise InputError(next(iter(unused.values())))
     if not any(parts):
         raise InputError(
-            f"{storable(source)} has no row with an id and a label; add a header row, or name the columns "
-            "with --id-column and --label-column."
+            f"{storable(source)} has no row with an id and a label; give --id-column and --label-column "
+            f"two of: {listed(columns_of(layouts))}."
         )
     return pa.concat_tables(parts).group_by(["id", "label"], use_threads=False).aggregate([])
 
@@ -63,6 +73,13 @@ def _read_table(work: Work[Any], table: Documents, where: str | None, reading: R
         ids = numbered(
             f"{name if name.startswith('table:') else 'frame'}:{partition}:{number}:", range(len(rows))
         )
-        return MemoryTable(rows, ids, name).read(reading)
+        return (replace(batch, layouts=(layout,)) for batch in MemoryTable(rows, ids, name).read(reading))
 
-    return work.engine.read_table(source, where, reading.columns.to_read).numbered().flat_map(read)
+    def choose(names: list[str]) -> list[str]:
+        offered.extend(names)
+        return reading.columns.to_read(names)
+
+    offered: list[str] = []
+    parts = work.engine.read_table(source, where, choose)
+    layout = Layout(columns=tuple(offered))
+    return parts.numbered().flat_map(read)

@@ -16,6 +16,7 @@ from textkin.storage.formats.records import Records
 from textkin.storage.inputs import Documents, in_memory, kind_of, pieces_of
 from textkin.storage.pieces import TableFile, TextFiles
 from textkin.storage.run import Run, is_run
+from textkin.storage.tables import Reading
 from textkin.storage.term_lists import TermList, terms_in_file, terms_in_table
 
 
@@ -33,7 +34,7 @@ def read_edges(job: Job[Any]) -> EdgeList:
             )
         for part in _files_and_tables(job, source, _neighbors_of):
             if isinstance(part, Address):
-                yield from edges_in_file(part, job.settings["encoding"], job.settings["sheet"])
+                yield from edges_in_file(part, Reading.of(job.settings))
             elif part:
                 yield edges_in_table(part, "The input")
 
@@ -43,7 +44,7 @@ def read_edges(job: Job[Any]) -> EdgeList:
 def read_terms(job: Job[Any], column: str | None) -> TermList:
     return TermList.join(
         [
-            terms_in_file(part, column, job.settings["encoding"], job.settings["sheet"])
+            terms_in_file(part, column, Reading.of(job.settings))
             if isinstance(part, Address)
             else terms_in_table(Records(part, ()), column, "The input")
             for source in job.inputs
@@ -79,7 +80,7 @@ def _files_and_tables(
     if is_run(Address.of(source)):
         return [of_run(Run(source))]
     files: dict[str, Address] = {}
-    for piece in pieces_of([source]):
+    for piece in pieces_of([source], job.settings["format"]):
         if isinstance(piece, TableFile):
             files[piece.address.path] = piece.address
         elif isinstance(piece, TextFiles):

@@ -15,6 +15,16 @@ def _encoding(name: str) -> str:
 
 
 class FileOptions(TypedDict, total=False):
+    format: Annotated[
+        Literal[
+            "csv", "tsv", "txt", "records", "json", "jsonl", "parquet", "orc", "xlsx", "xls", "ods", "mbox"
+        ]
+        | None,
+        Option(
+            "read files as csv, jsonl, txt, records or another format, whatever their suffix", metavar="NAME"
+        ),
+    ]
+    header: Annotated[bool, Option("the first row is data; the columns are then 1, 2...", True)]
     encoding: Annotated[
         str | None,
         Option("the encoding of text files, instead of detecting it", metavar="NAME", parse=_encoding),

@@ -8,12 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.errors import InputError
-from textkin.storage.formats.records import column_key, with_distinct_names
+from textkin.storage.formats.nested import field_of, paths_in
+from textkin.storage.formats.records import TAGGED, Layout, Records, column_key, with_distinct_names
 
-# A longer name is more likely the first document of a file that has no header.
-_LONGEST_GUESSED_NAME_BYTES = 30
-_MOST_LISTED = 60
+_MOST_LISTED, _LONGEST_NAME = 60, 1000
 _PROSE = r"\S\s+\S.*\s\S|\p{Han}{6}"
+_RUN_OF_WORDS = r"\p{Ll}\p{Ll}|\p{Lu}{4}|\p{Lo}{3}"
+_WORDS = r"^[\pL -]{3,}$|\pL.*; "
+_ONE_EACH = ("--id-column", "--vector-column")
+_NAMED = Layout()
 
 
 @dataclass(frozen=True)
@@ -66,69 +69,145 @@ class Columns:
         """The columns worth reading: all of them, if one is missing and must be guessed or reported."""
         if "all" in self.keep:
             return names
-        wanted = set(map(column_key, [*self.expected, *self.keep]))
-        keys = set(map(column_key, names))
-        required = set(
-            map(
-                column_key,
-                filter(None, [*(self.text or ["text"]), self.id, self.label, self.vector, *self.keep]),
-            )
-        )
-        return [name for name in names if column_key(name) in wanted] if required <= keys else names
-
-    def find_in(self, table: pa.Table, source: str) -> Columns:
-        """The same columns, as this table spells them. Those that it lacks, and may lack, are left empty."""
-        names = table.column_names
         keys = list(map(column_key, names))
 
-        def find(name: str | None, usual: str | None, flag: str) -> str | None:
-            wanted = name or usual or ""
+        def holders(wanted: str) -> set[str]:
             key = column_key(wanted)
-            found = [n for n in names if n == wanted] or [
-                n for n, k in zip(names, keys, strict=True) if k == key
-            ]
-            if wanted and len(found) > 1:
+            return {key} if key in keys else {found for found in keys if key.startswith(f"{found}.")}
+
+        required = filter(None, [*(self.text or ["text"]), self.id, self.label, self.vector, *self.keep])
+        if not all(map(holders, required)):
+            return names
+        wanted = set().union(*map(holders, [*self.expected, *self.keep]))
+        return [name for name, key in zip(names, keys, strict=True) if key in wanted]
+
+    def find_in(self, table: pa.Table, source: str, layout: Layout = _NAMED) -> Columns:
+        """The same columns, as this table spells them. Those that it lacks, and may lack, are left empty."""
+        distinct = with_distinct_names(table).column_names
+        copies: dict[str, list[str]] = {}
+        for name, own in zip(table.column_names, distinct, strict=True):
+            copies.setdefault(name, []).append(own)
+        copies = {own: [own] for own in distinct} | copies
+        keys = {name: column_key(name) for name in copies}
+
+        def find(name: str | None, usual: str | None, flag: str) -> list[str]:
+            if not (wanted := name or usual):
+                return []
+            key = column_key(wanted)
+            found = [wanted] if wanted in copies else [other for other in keys if keys[other] == key]
+            if len(found) > 1 or (found and len(copies[found[0]]) > 1 and flag in _ONE_EACH):
                 raise InputError(f"{source} has several columns called {wanted!r}; rename all but one.")
             if not found and name in self.optional:
                 return find(None, usual, flag)
             if name and not found:
-                raise InputError(f"{source} has no column {name!r}; give {flag} one of: {_listed(names)}.")
-            return found[0] if wanted and found else None
+                raise InputError(f"{source} has no column {quoted(name)}; {_advice(flag, table, layout)}.")
+            return copies[found[0]] if found else []
 
-        id_, label = find(self.id, "id", "--id-column"), find(self.label, "label", "--label-column")
-        vector = find(self.vector, None, "--vector-column")
-        text = tuple(filter(None, (find(name, "text", "--text-column") for name in self.text or [None])))
-        if not text and self.needs_text:
-            text = (_guess_text(table, {id_, label, vector}, source),)
-        keep = (
-            with_distinct_names(table).column_names
-            if "all" in self.keep
-            else filter(None, (find(name, None, "--keep") for name in self.keep))
+        text = [copy for name in self.text or [None] for copy in find(name, "text", "--text-column")]
+        # A model's places of columns mean nothing in a file that lacks its text's.
+        is_other_layout = not text and any(name.isdecimal() for name in self.text)
+        id_, label, vector = (
+            next(iter(find(None if is_other_layout and name in self.optional else name, usual, flag)), None)
+            for name, usual, flag in (
+                (self.id, "id", "--id-column"),
+                (self.label, "label", "--label-column"),
+                (self.vector, None, "--vector-column"),
+            )
         )
-        return Columns(text, id_, label, vector, tuple(dict.fromkeys(keep)), (), self.needs_text)
+        if not label and layout.label not in (id_, vector, *text):
+            label = layout.label
+        text = text or [name for name in layout.text if name not in (id_, label)]
+        if not text and self.needs_text:
+            text = [_guess_text(table, {id_, label, vector}, source, layout)]
+        keep = (
+            distinct if "all" in self.keep else [c for name in self.keep for c in find(name, None, "--keep")]
+        )
+        return Columns(tuple(text), id_, label, vector, tuple(dict.fromkeys(keep)), (), self.needs_text)
+
+    def find_in_records(self, records: Records, source: str) -> tuple[Records, Columns]:
+        """As `find_in`, once each nested field that is named has been made a column of the records."""
+        for path in dict.fromkeys([*self.expected, *self.keep]):
+            is_new = "." in path and column_key(path) not in map(column_key, records.table.column_names)
+            if is_new and (field := field_of(records.table, path)) is not None:
+                records = records.with_column(path, field)
+        found = self.find_in(records.table, source, records.layout)
+        if found.label and records.table.column_names.count(found.label) > 1:
+            records = records.with_copies_as_lists(found.label)
+        return records, found
 
 
-def _guess_text(table: pa.Table, taken: set[str | None], source: str) -> str:
+def holds_words_not_ids(table: pa.Table, columns: Columns) -> bool:
+    """Whether a column that is only called "ID" holds something else, as Web of Science's holds keywords."""
+    if not (columns.id and columns.text):
+        return False
+    table = with_distinct_names(table)
+    ids, texts = table[columns.id], table[columns.text[0]]
+    if ids.null_count == len(ids):
+        return True
+    if ids.type != pa.string() or pa.types.is_nested(texts.type):
+        return False
+    if _share(pc.match_substring_regex(ids.drop_null().slice(0, 1000), _WORDS)) < 0.8:
+        return False
+    pairs = (
+        pa.table({"id": ids, "text": texts}).filter(texts.is_valid()).group_by(["id", "text"]).aggregate([])
+    )
+    unnamed = len(pairs) - pc.count_distinct(pairs["id"]).as_py()
+    return unnamed > max(1, len(pairs) / 20) or _share(pc.match_substring(ids, "; ")) > 0.5
+
+
+def _guess_text(table: pa.Table, taken: set[str | None], source: str, layout: Layout) -> str:
     """The one column that could be the text: the only one of strings, or else the only one of sentences."""
     strings = {
-        name: column.slice(0, 1000).drop_null()
+        name: column.slice(0, 1000).cast(pa.large_string()).drop_null()
         for name, column in zip(with_distinct_names(table).column_names, table.columns, strict=True)
-        if name not in taken and column.type in (pa.string(), pa.large_string())
+        if name not in taken and column.type in (pa.string(), pa.large_string(), pa.string_view())
     }
-    prose = [name for name, cells in strings.items() if _share(pc.match_substring_regex(cells, _PROSE)) > 0.3]
-    candidates = list(strings) if len(strings) == 1 else prose
-    if len(candidates) == 1 and len(candidates[0].encode()) <= _LONGEST_GUESSED_NAME_BYTES:
+    prose = [name for name, cells in strings.items() if _share(_is_prose(cells)) > 0.3]
+    # The text may be nested, and the only plain string a date or a status.
+    is_flat = not any(pa.types.is_struct(column.type) for column in table.columns)
+    candidates = list(strings) if len(strings) == 1 and is_flat else prose
+    if len(candidates) == 1 and layout.header != "doubtful":
         return candidates[0]
-    raise InputError(
-        f"{source} has no column 'text'; "
-        f"add a header row, or give --text-column one of: {_listed(table.column_names)}."
-    )
+    raise InputError(f"{source} has no column 'text'; {_advice('--text-column', table, layout)}.")
+
+
+def _is_prose(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    # "2026/01/05 9:30:00 AM GMT+1" has spaces too.
+    return pc.and_(pc.match_substring_regex(cells, _PROSE), pc.match_substring_regex(cells, _RUN_OF_WORDS))
 
 
 def _share(flags: pa.ChunkedArray) -> float:
     return pc.mean(flags).as_py() or 0
 
 
-def _listed(names: Sequence[str]) -> str:
-    shown = [repr(name if len(name) < 80 else name[:77] + "...") for name in names[:_MOST_LISTED]]
-    return ", ".join(shown) + (", ..." if len(names) > _MOST_LISTED else "")
+def _advice(flag: str, table: pa.Table, layout: Layout) -> str:
+    if layout.header == "none" and all(map(str.isdecimal, table.column_names)):
+        firsts = (
+            (name, str(table[name][0].as_py() or "")[:30]) for name in table.column_names[:_MOST_LISTED]
+        )
+        shown = ", ".join(f"{name} ({cell!r})" for name, cell in firsts)
+        return f"it has no header, so give {flag} a number: {shown}"
+    names = [path for field in table.schema for path in paths_in(field.name, field.type)]
+    if layout.header == "doubtful":
+        return f"add --no-header if its first row is data, or else give {flag} one of: {listed(names)}"
+    if layout.format == TAGGED:
+        return (
+            f"it holds {TAGGED}, so give {flag} one of: {listed(names)}, or add --format txt for plain lines"
+        )
+    return f"give {flag} one of: {listed(names)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(map(quoted, names[:_MOST_LISTED])) + (", ..." if len(names) > _MOST_LISTED else "")
+
+
+def quoted(name: str) -> str:
+    """A column's name as it can be pasted into a command."""
+    name = " ".join("".join(c for c in name if c.isprintable() or c.isspace()).split())
+    name = name if len(name) <= _LONGEST_NAME else f"{name[:80]}..."
+    return (
+        f'"{name}"'
+        if "'" in name and not set('"$`\\!') & set(name)
+        else "'" + name.replace("'", r"'\''") + "'"
+    )

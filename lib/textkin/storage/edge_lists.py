@@ -13,9 +13,10 @@ from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.decoding import read_text
 from textkin.storage.edge_cells import split_lines
-from textkin.storage.edge_headers import END_NAMES, NUMBER, choose_columns, find_header, named_ends
+from textkin.storage.edge_headers import NUMBER, choose_columns, find_header, named_ends
 from textkin.storage.formats import grid
-from textkin.storage.tables import read_records
+from textkin.storage.formats.records import Wanted
+from textkin.storage.tables import WORKBOOKS, Reading, format_of, read_records
 
 _THOUSANDS = r"^[1-9]\d{0,2},\d{3}$"
 
@@ -77,22 +78,18 @@ class EdgeList:
         return self.ids.take(ends).to_pylist() if self.lacks_header and uses == 2 else []
 
 
-def edges_in_file(address: Address, encoding: str | None, sheet: str | None) -> Iterator[EdgeRows]:
-    name = str(address)
-    if address.format in (".parquet", ".json", ".jsonl", ".ndjson"):
-        records = read_records(address, (), encoding)
+def edges_in_file(address: Address, reading: Reading) -> Iterator[EdgeRows]:
+    name, format_ = str(address), format_of(address, reading.format)
+    if format_ in ("parquet", "orc", "json", "jsonl"):
+        records = read_records(address, reading, Wanted(header=reading.header))
         yield edges_in_table(records.table, name, records.lines)
-    elif address.format == ".xlsx":
-        records = read_records(address, END_NAMES, sheet=sheet)
-        # The workbook's reader took one row for a header, which may be an edge, and named its blank cells.
-        rows = [
-            ["" if cell == "column 1" else cell for cell in records.table.column_names],
-            *zip(*(_text(cells).to_pylist() for cells in records.table), strict=True),
-        ]
-        lines = np.array([min(records.lines, default=2) - 1, *records.lines])
-        yield from _edges_in_cells(iter([(pa.array(rows, pa.list_(pa.string())), lines)]), name)
+    elif format_ in WORKBOOKS:
+        records = read_records(address, reading, Wanted(header=False))
+        rows = list(zip(*(_text(cells).to_pylist() for cells in records.table), strict=True))
+        chunk = pa.array(rows, pa.list_(pa.string())), np.array(records.lines)
+        yield from _edges_in_cells(iter([chunk]), name, reading.header)
     else:
-        yield from _edges_in_cells(split_lines(read_text(address, encoding)), name)
+        yield from _edges_in_cells(split_lines(read_text(address, reading.encoding)), name, reading.header)
 
 
 def edges_in_table(table: pa.Table, name: str, lines: Sequence[int] = ()) -> EdgeRows:
@@ -102,7 +99,9 @@ def edges_in_table(table: pa.Table, name: str, lines: Sequence[int] = ()) -> Edg
     )
 
 
-def _edges_in_cells(chunks: Iterator[tuple[pa.ListArray, Ints]], name: str) -> Iterator[EdgeRows]:
+def _edges_in_cells(
+    chunks: Iterator[tuple[pa.ListArray, Ints]], name: str, may_have_header: bool
+) -> Iterator[EdgeRows]:
     rows, lines = next(chunks, (None, np.zeros(0, int)))
     if rows is None:
         return
@@ -111,7 +110,7 @@ def _edges_in_cells(chunks: Iterator[tuple[pa.ListArray, Ints]], name: str) -> I
     ]
     if "*vertices" in (cell.lower() for row in sample for cell in row[:1]):
         raise InputError(f"{name} is a Pajek network; save it as a source and a target on each line.")
-    header, first = find_header(sample)
+    header, first = find_header(sample) if may_have_header else ([], 0)
     width = len(header) if named_ends(header) else max(map(len, sample[first:]), default=2)
     columns = choose_columns(header, width, name)
     for cells, numbers in chain([(rows[first:], lines[first:])], chunks):
@@ -123,7 +122,7 @@ def _edges_in_cells(chunks: Iterator[tuple[pa.ListArray, Ints]], name: str) -> I
         picked = [
             _text(cells.values.take(pa.array(starts + place, mask=widths <= place))) for place in columns
         ]
-        yield replace(_to_edges(picked, numbers, name), lacks_header=not header)
+        yield replace(_to_edges(picked, numbers, name), lacks_header=may_have_header and not header)
 
 
 def _text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

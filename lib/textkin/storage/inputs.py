@@ -3,11 +3,14 @@
 import glob
 import os
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +19,7 @@ from pyarrow import fs
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.formats.cells import to_column
+from textkin.storage.lakes import refuse_parts_of_tables, refuse_table_formats
 from textkin.storage.pieces import (
     BYTES_PER_FILE_OPENED,
     MemoryTable,
@@ -24,10 +28,11 @@ from textkin.storage.pieces import (
     TableFile,
     TextFiles,
     numbered,
+    partition_values,
 )
 from textkin.storage.rows import bundles
 from textkin.storage.run import is_run
-from textkin.storage.tables import TABLE_FORMATS
+from textkin.storage.tables import format_of, is_table
 
 # A path or address, "table:NAME", a list of texts, or an Arrow, pandas or Spark table.
 type Documents = Any
@@ -35,7 +40,7 @@ type Kind = Literal["location", "catalogue", "spark", "pandas", "arrow", "list"]
 
 # What systems and writers leave beside the data. Other names that start with "_" are the user's.
 _CLUTTER = {"_success", "_metadata", "_common_metadata", "_temporary", "__macosx", "thumbs.db", "desktop.ini"}
-_TABLES = tuple(suffix + packing for suffix in TABLE_FORMATS for packing in ("", ".gz"))
+_CLUTTER_NAME = re.compile(r"\.|~\$|_(?:committed|started)_|_spark_metadata$|.*_\$folder\$$")
 
 
 def kind_of(documents: Documents) -> Kind:
@@ -50,9 +55,14 @@ def kind_of(documents: Documents) -> Kind:
     return "arrow" if isinstance(documents, pa.Table | pa.RecordBatch) else "list"
 
 
-def pieces_of(inputs: Sequence[Documents]) -> list[Piece]:
+def pieces_of(inputs: Sequence[Documents], format_: str | None = None) -> list[Piece]:
     """In input order. Spark's tables are not for this function: the engine reads them."""
     addresses = [address for item in inputs if kind_of(item) == "location" for address in _expand(item)]
+    refuse_parts_of_tables(
+        found
+        for found in addresses
+        if found.format == ".parquet" or "=" in found.name or found.name == "data"
+    )
     namesakes = Counter(address.name for address in addresses)
     # Ids reach reports and exports, and should not change when the data moves.
     parents = [posixpath.dirname(posixpath.normpath(f"/{address.path.lstrip('/')}")) for address in addresses]
@@ -61,10 +71,10 @@ def pieces_of(inputs: Sequence[Documents]) -> list[Piece]:
     for address in addresses:
         path = posixpath.relpath(f"/{address.path.lstrip('/')}", root)
         if address.is_folder():
-            pieces += _folder_pieces(address, f"{path}/" if len(addresses) > 1 else "")
+            pieces += _folder_pieces(address, f"{path}/" if len(addresses) > 1 else "", format_)
         else:
             name = address.name if namesakes[address.name] == 1 else path
-            pieces += _file_pieces(address, name, address.info().size or 0)
+            pieces += _file_pieces(address, name, path, address.info().size or 0, format_)
     held = [item for item in inputs if kind_of(item) in ("pandas", "arrow", "list")]
     tables = list(map(in_memory, held))
     if sum(table.table.column_names == ["text"] for table in tables) > 1 and "list" in map(kind_of, held):
@@ -111,31 +121,58 @@ def _expand(location: Any) -> list[Address]:
         if address.exists():
             return [address]
     if address.is_local and (matches := sorted(glob.glob(os.fspath(location)))):
-        return [Address.of(match) for match in matches]
+        return [Address.of(match) for match in matches if not _is_clutter(Path(match).name)]
+    if not address.is_local and (found := _remote_matches(os.fspath(location))):
+        return found
     shown = str(address) if len(str(address)) < 200 else f"{str(address)[:200]}..."
     raise InputError(f"{shown} does not exist; check the path.")
 
 
-def _file_pieces(address: Address, name: str, size: int) -> list[Piece]:
-    if address.format != ".parquet":
-        return [TableFile(address, name, size)]
+def _remote_matches(pattern: str) -> list[Address]:
+    """In an address, "?" starts the query, so only * and [] are wild."""
+    path, mark, query = pattern.partition("?")
+    if not (parts := re.fullmatch(r"(\w+:/+[^/]*/(?:[^/*\[]*/)*)(.*[*\[].*)", path)):
+        return []
+    found = [Address.of(parts[1] + mark + query)]
+    for part in filter(None, parts[2].split("/")):
+        with found[0].reading():
+            found = [
+                folder / child.base_name
+                for folder in found
+                for child in folder.children()
+                if fnmatchcase(child.base_name, unquote(part)) and not _is_clutter(child.base_name)
+            ]
+        if not found:
+            break
+    return found
+
+
+def _is_clutter(name: str) -> bool:
+    return name.lower() in _CLUTTER or bool(_CLUTTER_NAME.match(name))
+
+
+def _file_pieces(address: Address, name: str, path: str, size: int, format_: str | None) -> list[Piece]:
+    """`path` is the file's place among the inputs, whose folders may be partitions."""
+    partition = partition_values(path)
+    if format_of(address, format_) != "parquet":
+        return [TableFile(address, name, size, partition)]
     with address.reading():
         metadata = pq.read_metadata(address.path, filesystem=address.filesystem)
     sizes = ((group, metadata.row_group(group).total_byte_size) for group in range(metadata.num_row_groups))
     pieces: list[Piece] = []
     first = 0
     for groups in bundles(sizes):
-        pieces.append(RowGroups(address, name, size, groups, first))
+        pieces.append(RowGroups(address, name, size, partition, groups, first))
         first += sum(metadata.row_group(group).num_rows for group in groups)
     return pieces
 
 
-def _folder_pieces(folder: Address, prefix: str) -> list[Piece]:
+def _folder_pieces(folder: Address, prefix: str, format_: str | None) -> list[Piece]:
     pieces: list[Piece] = []
     others = []
     for path, size in _walk(folder, ""):
-        if path.lower().endswith(_TABLES):
-            pieces += _file_pieces(folder / path, prefix + path, size)
+        if format_ != "txt" and (format_ or is_table(folder / path)):
+            pieces += _file_pieces(folder / path, prefix + path, prefix + path, size, format_)
         else:
             others.append((path, size + BYTES_PER_FILE_OPENED))
     return pieces + [TextFiles(folder, paths, prefix) for paths in bundles(others)]
@@ -149,8 +186,9 @@ def _walk(folder: Address, relative: str) -> Iterator[tuple[str, int]]:
         raise InputError(
             f"Some names in {folder} are not UTF-8; rename them, for example with convmv."
         ) from None
+    refuse_table_formats(folder, children)
     for name, child in children.items():
-        if name.startswith((".", "~$")) or name.lower() in _CLUTTER:
+        if _is_clutter(name):
             continue
         if child.type == fs.FileType.File:
             yield relative + name, child.size

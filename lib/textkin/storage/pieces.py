@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,25 +14,25 @@ import pyarrow.parquet as pq
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
-from textkin.storage.columns import Columns
-from textkin.storage.decoding import read_text
-from textkin.storage.formats.records import Records
+from textkin.storage.columns import Columns, holds_words_not_ids
+from textkin.storage.decoding import decode
+from textkin.storage.formats.plain import list_layout
+from textkin.storage.formats.records import Layout, Records, column_key
 from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, STRAY_FILE, Rows, bundles, to_rows
-from textkin.storage.tables import read_records
+from textkin.storage.tables import Reading, read_records
 
 BYTES_PER_FILE_OPENED = 512
 _SMALL_FILE = 2**16
 
 
-@dataclass(frozen=True)
-class Reading:
-    columns: Columns
-    encoding: str | None = None
-    sheet: str | None = None
-
-
 def numbered(prefix: str, numbers: Sequence[int]) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pa.array(np.asarray(numbers, np.int64)).cast(pa.string()), "")
+
+
+def partition_values(path: str) -> dict[str, str | None]:
+    """The columns that Spark and Hive keep in folder names: label=sport/part-0.parquet."""
+    pairs = (folder.split("=", 1) for folder in PurePosixPath(path).parent.parts if "=" in folder)
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
 
 
 class _Part(NamedTuple):
@@ -51,23 +51,44 @@ class TableFile:
     address: Address
     name: str
     size: int
+    partition: dict[str, str | None]
 
     def read(self, reading: Reading) -> Iterator[Rows]:
         for part in self.parts(reading):
             yield from to_rows(*part)
 
     def parts(self, reading: Reading) -> Iterator[_Part]:
-        columns = reading.columns.for_plain_text() if self.address.format == ".txt" else reading.columns
-        records = read_records(
-            self.address, columns.expected, reading.encoding, reading.sheet, columns.to_read
-        )
-        return self._part(records, columns, 0)
+        records = read_records(self.address, reading, reading.wanted)
+        columns = reading.columns
+        if records.layout.header == "plain":
+            columns = replace(columns.for_plain_text(), label=columns.label if self.partition else None)
+        for part in self._part(records, columns, 0):
+            found = part.columns
+            if (
+                found.id
+                and column_key(found.id) != column_key(columns.id or "")
+                and holds_words_not_ids(part.records.table, found)
+            ):
+                note = f"The column {found.id!r} of {self.address} does not hold ids, so ids were made."
+                records = part.records.described(notes=(*records.layout.notes, note))
+                yield part._replace(records=records, columns=replace(found, id=None))
+            else:
+                yield part
 
     def _part(self, records: Records, columns: Columns, first: int) -> Iterator[_Part]:
-        if count := len(records.table):
-            ids = numbered(f"{self.name}:", range(first + 1, first + count + 1))
-            sources = numbered(f"{self.address}:", records.lines)
-            yield _Part(records, columns.find_in(records.table, str(self.address)), ids, sources)
+        if not (count := len(records.table)):
+            return
+        stored = records.full_layout.columns
+        if added := [name for name in self.partition if column_key(name) not in map(column_key, stored)]:
+            records = records.described(columns=(*stored, *added))
+            named = {column_key(name) for name in (*columns.expected, *columns.keep)}
+            for name in (name for name in added if "all" in named or column_key(name) in named):
+                records = records.with_column(
+                    name, pa.repeat(pa.scalar(self.partition[name], pa.string()), count)
+                )
+        ids = numbered(f"{self.name}:", range(first + 1, first + count + 1))
+        sources = numbered(f"{self.address}:", records.lines)
+        yield _Part(*columns.find_in_records(records, str(self.address)), ids, sources)
 
 
 @dataclass(frozen=True)
@@ -83,25 +104,15 @@ class RowGroups(TableFile):
             self.address.reading(),
             pq.ParquetFile(self.address.path, filesystem=self.address.filesystem) as file,
         ):
-            folders = self._partition_values()
-            names = reading.columns.to_read([*file.schema_arrow.names, *folders])
-            stored = [name for name in names if name in file.schema_arrow.names]
-            for batch in file.iter_batches(BATCH_ROWS, self.groups, stored, use_threads=False):
-                table = pa.table(batch)
-                for name in sorted(set(names) - set(stored)):
-                    table = table.append_column(
-                        name, pa.repeat(pa.scalar(folders[name], pa.string()), len(table))
-                    )
-                lines = range(first + 1, first + len(table) + 1)
-                yield from self._part(Records(table, lines), reading.columns, first)
-                first += len(table)
-
-    def _partition_values(self) -> dict[str, str | None]:
-        """The columns that Spark and Hive keep in folder names: label=sport/part-0.parquet."""
-        pairs = (folder.split("=", 1) for folder in PurePosixPath(self.name).parent.parts if "=" in folder)
-        return {
-            name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs
-        }
+            stored = file.schema_arrow.names
+            names = [name for name in reading.columns.to_read([*stored, *self.partition]) if name in stored]
+            layout = Layout("Parquet", columns=tuple(stored))
+            for batch in file.iter_batches(
+                BATCH_ROWS, self.groups, list(dict.fromkeys(names)), use_threads=False
+            ):
+                lines = range(first + 1, first + len(batch) + 1)
+                yield from self._part(Records(pa.table(batch), lines, layout=layout), reading.columns, first)
+                first += len(batch)
 
 
 @dataclass(frozen=True)
@@ -119,9 +130,11 @@ class SmallFiles:
             label = next(filter(None, (columns.label for columns in found)), None)
             keep = tuple(dict.fromkeys(name for columns in found for name in columns.keep))
             columns = replace(found[0], label=label, keep=keep)
-            yield from to_rows(
+            layouts = tuple(dict.fromkeys(part.full_layout for part in records))
+            batches = to_rows(
                 Records.join(records), columns, pa.concat_arrays(ids), pa.concat_arrays(sources)
             )
+            yield from (replace(batch, layouts=layouts) for batch in batches)
 
 
 @dataclass(frozen=True)
@@ -135,28 +148,44 @@ class TextFiles:
     def read(self, reading: Reading) -> Iterator[Rows]:
         files = [self.address / path for path in self.paths]
         texts: list[str | None] = []
-        problems = {}
+        problems, encodings = {}, set()
         for row, file in enumerate(files):
             try:
-                if not file.path.lower().endswith((".txt", ".txt.gz")):
+                if file.format != ".txt" and not reading.format:
                     raise InputError(STRAY_FILE)
-                texts.append(read_text(file, reading.encoding, LARGEST_DOCUMENT))
+                text, encoding = decode(file, reading.encoding, LARGEST_DOCUMENT)
+                texts.append(text)
+                encodings.add(encoding)
             except InputError as error:
                 texts.append(None)
                 problems[row] = str(error)
+        if not reading.format:
+            self._check_one_document_each(filter(None, texts), reading)
         table = pa.table(
             {
                 "id": [self.prefix + path for path in self.paths],
                 "text": pa.array(texts, pa.large_string()),
-                "label": [f"/{path}".split("/")[-2] for path in self.paths],
+                "label": [
+                    partition_values(path).get("label", f"/{path}".split("/")[-2]) for path in self.paths
+                ],
             }
         )
         # A stray file beside the tables is a reject, even if it lacks the columns that were asked for.
         asked = reading.columns.for_plain_text() if len(problems) < len(files) else Columns()
         sources = pa.array(map(str, files), pa.string())
-        return to_rows(
-            Records(table, (), problems), asked.find_in(table, str(self.address)), table["id"], sources
-        )
+        layouts = tuple(Layout("a text in each file", name, header="plain") for name in sorted(encodings))
+        columns = asked.find_in(table, str(self.address))
+        batches = to_rows(Records(table, (), problems), columns, table["id"], sources)
+        return (replace(batch, layouts=layouts) for batch in batches)
+
+    def _check_one_document_each(self, texts: Iterable[str], reading: Reading) -> None:
+        """A folder may well hold a data set's train.txt and test.txt, or the parts of an export."""
+        layouts = [list_layout(text, reading.wanted) for text in islice(texts, 3)]
+        if layouts and all(layouts):
+            raise InputError(
+                f"The .txt files in {self.address} hold many documents each ({layouts[0]}); name them, as in "
+                f"'{self.address / '*.txt'}', or add --format txt to make each file one document."
+            )
 
 
 @dataclass(frozen=True)
@@ -169,9 +198,9 @@ class MemoryTable:
 
     def read(self, reading: Reading) -> Iterator[Rows]:
         if len(self.table):
-            columns = reading.columns.find_in(self.table, self.name)
+            records, columns = reading.columns.find_in_records(Records(self.table, ()), self.name)
             sources = pc.binary_join_element_wise("row ", self.ids, "")
-            yield from to_rows(Records(self.table, ()), columns, self.ids, sources)
+            yield from to_rows(records, columns, self.ids, sources)
 
 
 type Piece = TableFile | TextFiles | MemoryTable

@@ -12,10 +12,11 @@ from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Ints, string_bytes
 from textkin.errors import InputError
-from textkin.storage.columns import Columns
+from textkin.storage.columns import Columns, listed
 from textkin.storage.embeddings import check_finite, to_vectors
-from textkin.storage.formats.cells import as_text
-from textkin.storage.formats.records import Records, with_distinct_names
+from textkin.storage.formats.cells import as_text, without_views
+from textkin.storage.formats.nested import paths_in
+from textkin.storage.formats.records import Layout, Records, with_distinct_names
 from textkin.storage.label_cells import as_lists
 
 # Work on distinct words is repeated in each batch, so batches are large.
@@ -27,6 +28,13 @@ EMPTY_TEXT, NO_VECTOR = "its text is empty", "it has no vector"
 STRAY_FILE = "it is not a .txt file or a table"
 _BYTES_PER_ROW = 100
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+# UTF-8 that was read as cp1252 and saved again: Ã© for é, â€™ for ’, and three such letters for each Chinese
+# character. As bytes, since all start with C3, and a search for one byte is quick.
+_SECOND_HALF = r"(?:\xC2[\x80-\xBF]|[\xC5\xC6\xCB].|\xE2[\x80\x82\x84].)"
+_ENCODED_TWICE = (
+    rf"(?s)\xC3(?:[\x82\x83]{_SECOND_HALF}|\xA2(?:\xE2\x82\xAC|\xC2\x80)"
+    rf"|[\xA3-\xA9]{_SECOND_HALF}{{2}}\xC3[\xA3-\xAF]{_SECOND_HALF}{{2}})"
+)
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|(?:NULL|NUM|REF|VALUE|DIV/0|SPILL|CALC)!)"
 
 
@@ -35,8 +43,8 @@ class Rows:
     """A batch of input rows, rejects included.
 
     `facts` is small enough for the driver to collect: id, label, source, reason (null unless the row is a
-    reject), hash, bytes, damaged (it holds U+FFFD), vector_hash and width. Where a cell may hold several
-    labels, `labels` has them all.
+    reject), hash, bytes, damaged (it holds U+FFFD), garbled (it was encoded twice), vector_hash and width.
+    Where a cell may hold several labels, `labels` has them all.
     """
 
     facts: pa.Table
@@ -44,13 +52,14 @@ class Rows:
     vectors: pa.Array | None
     kept: pa.Table
     columns: Columns
+    layouts: tuple[Layout, ...]  # of the files that the rows are from
 
 
 def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.Array) -> Iterator[Rows]:
     """Batches of about equal size. `columns` are spelled as in the table."""
-    table, count = with_distinct_names(records.table), len(records.table)
-    kept = with_distinct_names(records.as_saved or table).select(columns.keep)
-    parts = [_strings(table, name).fill_null("") for name in columns.text] or [pa.repeat(_large(""), count)]
+    table, count = without_views(with_distinct_names(records.table)), len(records.table)
+    kept = without_views(with_distinct_names(records.as_saved or table).select(columns.keep))
+    parts = [_texts(table, name).fill_null("") for name in columns.text] or [pa.repeat(_large(""), count)]
     if len(parts) > 1:
         parts = [pc.if_else(_is_blank(part), _large(""), part) for part in parts]
     # A blank line ends a sentence, so a title does not run into its body.
@@ -79,7 +88,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
         )
         batch_vectors = None if vectors is None else vectors.take(rows)
         batch_facts = _with_measures(facts.take(rows), batch_texts, batch_vectors)
-        yield Rows(batch_facts, batch_texts, batch_vectors, kept.take(rows), columns)
+        yield Rows(batch_facts, batch_texts, batch_vectors, kept.take(rows), columns, (records.full_layout,))
 
 
 def bundles[Item](sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
@@ -105,6 +114,7 @@ def _with_measures(facts: pa.Table, texts: pa.Array, vectors: pa.Array | None) -
         "hash": _hashes(texts),
         "bytes": pc.binary_length(texts),
         "damaged": pc.match_substring_regex(texts, "\ufffd"),
+        "garbled": pc.match_substring_regex(texts.view(pa.binary()), _ENCODED_TWICE),
     }
     if vectors is not None:
         measures |= {"vector_hash": _hashes(vectors), "width": pc.list_value_length(vectors).fill_null(0)}
@@ -127,11 +137,24 @@ def _large(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
+def _texts(table: pa.Table, name: str) -> pa.Array:
+    """A list of strings, such as a ticket's comments, is one text."""
+    column = table[name]
+    if getattr(column.type, "value_type", None) in (pa.string(), pa.large_string()) and pa.types.is_nested(
+        column.type
+    ):
+        texts = (cell and "\n\n".join(filter(None, cell)) for cell in column.to_pylist())
+        return pa.array([text or None for text in texts], pa.large_string())
+    return _strings(table, name)
+
+
 def _strings(table: pa.Table, name: str) -> pa.Array:
     column = table[name]
     with suppress(pa.ArrowException):
         if not pa.types.is_nested(column.type):
             return as_text(column).combine_chunks()
+    if (paths := list(paths_in(name, column.type))) != [name]:
+        raise InputError(f"The column {name!r} holds fields; name one of: {listed(paths)}.")
     raise InputError(f"The column {name!r} holds {column.type}, not text; name another.")
 
 

@@ -6,15 +6,15 @@ import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
-from textkin.storage.columns import Columns
+from textkin.storage.columns import Columns, listed
 from textkin.storage.decoding import read_text
 from textkin.storage.formats import grid
 from textkin.storage.formats.cells import to_column
 from textkin.storage.formats.delimited import parse_delimited
-from textkin.storage.formats.records import Records, column_key
+from textkin.storage.formats.records import Records, Wanted, column_key
 from textkin.storage.pieces import numbered
 from textkin.storage.rows import to_rows
-from textkin.storage.tables import TABLE_FORMATS, read_records
+from textkin.storage.tables import ANY_TEXT, WORKBOOKS, Reading, format_of, read_records
 from textkin.storage.term_lines import split_terms
 
 _USUAL_COLUMNS = (
@@ -53,19 +53,20 @@ class TermList:
         return cls(sorted(seen), pa.Table.from_pylist(rows, parts[0].schema))
 
 
-def terms_in_file(address: Address, column: str | None, encoding: str | None, sheet: str | None) -> pa.Table:
-    expected = [column] if column else _USUAL_COLUMNS
-    if address.format in TABLE_FORMATS:
-        records = read_records(address, expected, encoding, sheet)
+def terms_in_file(address: Address, column: str | None, reading: Reading) -> pa.Table:
+    wanted = Wanted([column] if column else _USUAL_COLUMNS, header=reading.header)
+    if (format_ := format_of(address, reading.format)) not in (None, ANY_TEXT, "txt"):
+        records = read_records(address, reading, wanted)
     else:
-        text = read_text(address, encoding)
-        header = text.lstrip().partition("\n")[0].split("\t")
-        if len(header) < 2 or not grid.names_found(header, expected):
-            return terms_in_table(split_terms(text), None, str(address))
-        records = parse_delimited(text, str(address), expected, list)
+        text = read_text(address, reading.encoding)
+        first = text.lstrip().partition("\n")[0].split("\t")
+        is_named = reading.header and grid.names_found(first, wanted.names)
+        if format_ == "txt" or not (column or (len(first) > 1 and is_named)):
+            return terms_in_table(split_terms(text), column, str(address))
+        records = parse_delimited(text, str(address), wanted)
     table = records.table
-    may_lack_header = address.format in (".csv", ".tsv", ".xlsx") and table.num_columns == 1
-    if may_lack_header and not (column or _usual_column(table)):
+    may_lack_header = format_ in ("csv", "tsv", *WORKBOOKS) and records.layout.header != "none"
+    if may_lack_header and table.num_columns == 1 and not (column or _usual_column(table)):
         with_first = pa.table({"term": to_column([*table.column_names, *table[0].to_pylist()])})
         problems = {row + 1: problem for row, problem in records.problems.items()}
         records = Records(with_first, [min(records.lines, default=2) - 1, *records.lines], problems)
@@ -80,10 +81,11 @@ def terms_in_table(records: Records, column: str | None, name: str) -> pa.Table:
     column = column or _usual_column(table) or (table.column_names[0] if table.num_columns == 1 else None)
     if not column:
         raise InputError(
-            f"{name} has no column 'term' or 'text'; add a header row, or give --text-column one of: "
-            f"{', '.join(map(repr, table.column_names))}."
+            f"{name} has no column 'term' or 'text'; add a header row or --no-header, "
+            f"or give --text-column one of: {listed(table.column_names)}."
         )
-    (column,) = Columns(text=(column,)).find_in(table, name).text
+    records, found = Columns(text=(column,)).find_in_records(records, name)
+    column = found.text[0]
     sources = numbered(f"{name}:", records.lines or range(1, len(table) + 1))
     batches = to_rows(records, Columns(id=column, needs_text=False), sources, sources)
     return pa.concat_tables(batch.facts.select(["id", "source", "reason"]) for batch in batches)

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -45,6 +46,9 @@ def to_mixed_column(cells: Sequence[Any]) -> pa.UnionArray:
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_nested(column.type):
         column = pa.table({"cells": _to_texts(column.to_pylist())})["cells"]
+    elif column.type in (pa.uuid(), pa.binary(16)):
+        cells = column.cast(pa.binary(16)).to_pylist()
+        column = pa.chunked_array([[cell and str(uuid.UUID(bytes=cell)) for cell in cells]], pa.string())
     texts = column.cast(pa.large_string())
     if not pa.types.is_floating(column.type):
         return texts
@@ -53,6 +57,24 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     is_whole = (abs(numbers) < 2**53) & (numbers == np.floor(numbers))
     whole = pa.array(np.where(is_whole, numbers, 0).astype(np.int64)).cast(pa.large_string())
     return pc.if_else(is_whole, whole, pc.if_else(np.isnan(numbers), None, texts))
+
+
+def without_views(table: pa.Table) -> pa.Table:
+    """Arrow cannot take rows of the view types that Polars writes."""
+
+    def plain(kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_struct(kind):
+            return pa.struct([field.with_type(plain(field.type)) for field in kind])
+        if hasattr(kind, "value_field") and (values := plain(kind.value_type)) != kind.value_type:
+            return pa.large_list(values)
+        return {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}.get(
+            kind.id, kind
+        )
+
+    columns = (
+        cells if (kind := plain(cells.type)) == cells.type else cells.cast(kind) for cells in table.columns
+    )
+    return pa.table(list(columns), table.column_names) if "_view" in str(table.schema.types) else table
 
 
 def common_type(columns: Sequence[pa.Array]) -> pa.ChunkedArray:

@@ -1,22 +1,45 @@
 """What every parser returns."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pyarrow as pa
 
 from textkin.errors import InputError
-from textkin.storage.formats.cells import common_type, to_column, to_mixed_column
+from textkin.storage.formats.cells import as_text, common_type, to_column, to_mixed_column
 
-# Given a file's column names, those that are worth reading.
-type Choice = Callable[[list[str]], list[str]]
-
+USUAL_NAMES = frozenset({"id", "text", "label"})
+TAGGED = "tagged records"
 MOST_CELLS = 100_000_000
 # Rows may leave cells out, so a small file can describe a vast table that is nearly all gaps.
 _MOST_SPARSE_CELLS, _MOST_CELLS_PER_FILLED = 5_000_000, 50
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a parser is asked for."""
+
+    names: Collection[str] = ()  # of columns, which help to find the header
+    choose: Callable[[list[str]], list[str]] = list  # given a file's columns, those that are worth reading
+    header: bool = True  # False if the first row is known to be data
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a parser found a file to be."""
+
+    format: str = "a table"
+    encoding: str | None = None
+    sheet: str | None = None
+    # "named" if a row or the format names the columns; "plain" for text that has no columns.
+    header: Literal["named", "doubtful", "none", "plain"] = "named"
+    columns: tuple[str, ...] = ()  # all of them, read or not
+    text: tuple[str, ...] = ()  # where the layout keeps its texts and labels, if their names do not say
+    label: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,10 +50,15 @@ class Records:
     lines: Sequence[int]  # where each row is in the file, from 1
     problems: dict[int, str] = field(default_factory=dict)  # by row
     as_saved: pa.Table | None = None  # for exports: `table`, but with mixed columns not turned to text
+    layout: Layout = Layout()
 
     @classmethod
     def from_columns(
-        cls, columns: Iterable[tuple[str, list[Any]]], lines: Sequence[int], problems: dict[int, str]
+        cls,
+        columns: Iterable[tuple[str, list[Any]]],
+        lines: Sequence[int],
+        problems: dict[int, str],
+        layout: Layout,
     ) -> Self:
         names, plain, as_saved = [], [], []
         for name, cells in columns:
@@ -38,7 +66,26 @@ class Records:
             plain.append(column := to_column(cells))
             is_mixed = column.type == pa.string() and set(map(type, cells)) - {str, type(None)}
             as_saved.append(to_mixed_column(cells) if is_mixed else column)
-        return cls(pa.table(plain, names), lines, problems, pa.table(as_saved, names))
+        return cls(pa.table(plain, names), lines, problems, pa.table(as_saved, names), layout)
+
+    @property
+    def full_layout(self) -> Layout:
+        """With its columns, which a parser lists only if it may have left some out."""
+        return replace(self.layout, columns=self.layout.columns or tuple(self.table.column_names))
+
+    def described(self, **facts: Any) -> Records:
+        return replace(self, layout=replace(self.layout, **facts))
+
+    def with_column(self, name: str, cells: pa.Array | pa.ChunkedArray) -> Records:
+        as_saved = self.as_saved and self.as_saved.append_column(name, cells)
+        return replace(self, table=self.table.append_column(name, cells), as_saved=as_saved)
+
+    def with_copies_as_lists(self, name: str) -> Records:
+        """The first column of this name gets, in each row, what all of that name hold."""
+        places = self.table.schema.get_all_field_indices(name)
+        rows = zip(*(as_text(self.table[place]).to_pylist() for place in places), strict=True)
+        table = self.table.set_column(places[0], name, pa.array(rows, pa.list_(pa.string())))
+        return replace(self, table=table, as_saved=self.as_saved or self.table)
 
     @classmethod
     def join(cls, parts: Sequence[Records]) -> Self:
@@ -67,7 +114,8 @@ def check_cells(source: str, rows: int, columns: int, filled: int) -> None:
 
 def column_key(name: str) -> str:
     """Column names match whatever their case, width and spacing."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()).strip("\ufeff")
+    key = "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    return key if key.isprintable() else "".join(filter(str.isprintable, key))
 
 
 def with_distinct_names(table: pa.Table) -> pa.Table:

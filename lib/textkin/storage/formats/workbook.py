@@ -1,29 +1,44 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, Any
+from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.formats import grid
-from textkin.storage.formats.records import Choice, Records, check_cells, column_key
+from textkin.storage.formats.records import Records, Wanted, check_cells, column_key
 
+type _Range = tuple[tuple[int, int], tuple[int, int]]  # its first and last cell
+
+_ODF = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
 _SHARED_CELL = re.compile(rb't="s"[^<>]*><v>(\d{1,9})<')
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _READ_SIZE = 2**22
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, IndexError, RuntimeError, ValueError, CalamineError)
 
 
-def parse_workbook(address: Address, sheet: str | None, expected: Collection[str], choose: Choice) -> Records:
+def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Records:
     content = address.read_bytes()
     try:
-        _check_size(address, content)
+        if not content.startswith(_OLD_EXCEL):
+            _check_size(address, content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         offered = [found for found in workbook.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
         if sheet:
@@ -31,22 +46,58 @@ def parse_workbook(address: Address, sheet: str | None, expected: Collection[str
             names = [sheet] if sheet in names else names
         else:
             names = [found.name for found in offered if found.visible == SheetVisibleEnum.Visible]
-        loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        loaded = (workbook.get_sheet_by_name(name) for name in names)
         sheets = [found for found in loaded if found.height]
     except InputError:
         raise
     except _DAMAGE:
-        raise InputError(f"{address} is damaged, locked or not a workbook; save it again as .xlsx.") from None
+        raise InputError(
+            f"{address} is damaged, locked or not a workbook; save it again as .xlsx, "
+            "or if it is text add --format csv."
+        ) from None
     if not names or len(sheets) > 1:
         listed = ", ".join(found.name for found in offered)
         raise InputError(f"{address} has the sheets {listed}; pick one with --sheet.")
     rows: list[Any] = sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
+    if sheets:
+        _fill_merged(rows, _merged_ranges(sheets[0], content))
     numbered = (
         (line, tuple(map(_as_typed, cells)))
         for line, cells in enumerate(rows, 1)
         if cells.count("") < len(cells)
     )
-    return grid.to_records(grid.without_empty_rows(numbered), str(address), expected, choose)
+    records = grid.to_records(grid.without_empty_rows(numbered), str(address), wanted)
+    return records.described(format="a workbook", sheet=sheets[0].name if sheets else None)
+
+
+def _merged_ranges(sheet: CalamineSheet, content: bytes) -> list[_Range]:
+    with suppress(MergedCellsNotSupported):
+        return sheet.merged_cell_ranges or []
+    # calamine reads no merges from OpenDocument.
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    if b"number-rows-spanned" not in xml:
+        return []
+    tables = ElementTree.fromstring(xml).iter(f"{_ODF}table")
+    table = next(table for table in tables if table.get(f"{_ODF}name") == sheet.name)
+    ranges, top = [], 0
+    for row in table.iter(f"{_ODF}table-row"):
+        column = 0
+        for cell in row:
+            if (height := int(cell.get(f"{_ODF}number-rows-spanned", 1))) > 1:
+                ranges.append(((top, column), (top + height - 1, column)))
+            column += int(cell.get(f"{_ODF}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODF}number-rows-repeated", 1))
+    return ranges
+
+
+def _fill_merged(rows: list[list[Any]], ranges: Sequence[_Range]) -> None:
+    """A cell that is merged over rows belongs to each of them that holds anything of its own."""
+    is_filled = [cells.count("") < len(cells) for cells in rows] if ranges else []
+    for (top, column), (bottom, _) in ranges:
+        for row in range(top + 1, min(bottom + 1, len(rows))):
+            if is_filled[row] and column < len(rows[row]):
+                rows[row][column] = rows[top][column]
 
 
 def _check_size(address: Address, content: bytes) -> None:

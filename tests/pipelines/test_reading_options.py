@@ -1,0 +1,83 @@
+"""The reading options reach every input, none is ignored, and the summary says what was read."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import textkin
+from textkin import InputError
+
+TEXTS = ["ripe apples and pears", "sweet apples in baskets", "new brakes and wheels", "worn brakes and tyres"]
+LABELS = ["fruit", "fruit", "cars", "cars"]
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(TEXTS))
+    (tmp_path / "a.csv").write_text(
+        "\n".join(["Key,Body,Desk", *map("{},{},{}".format, "1234", TEXTS, LABELS, strict=True)])
+    )
+    (tmp_path / "a.dat").write_text("\n".join(map("{}\t{}".format, LABELS, TEXTS, strict=True)))
+    pq.write_table(pa.table({"text": TEXTS, "Desk": LABELS}), tmp_path / "a.parquet")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("a.csv", {"sheet": "one"}, "--sheet does not apply to input that is CSV"),
+        ("a.parquet", {"encoding": "gbk"}, "--encoding does not apply"),
+        ("a.parquet", {"header": False}, "--no-header does not apply"),
+        ("a.txt", {"text_column": "Body"}, "has no column 'Body'"),
+        ("a.txt", {"id_column": "Key"}, "drop --id-column"),
+        (None, {"format": "csv"}, "--format does not apply"),
+    ],
+)
+def test_an_option_with_no_use_is_refused(files, name, options, message):
+    with pytest.raises(InputError, match=message):
+        textkin.vectorize(files / name if name else TEXTS, **options)
+
+
+def test_an_option_need_only_serve_one_input(files):
+    assert textkin.vectorize(files / "a.csv", files / "a.txt", text_column="Body").counts["documents"] == 8
+    assert textkin.vectorize(files / "a.parquet", files / "a.txt", encoding="utf-8").counts["documents"] == 8
+
+
+def test_the_summary_starts_with_what_was_read(cli, files):
+    assert cli("vectorize", files / "a.csv", "--id-column", "key")[1].splitlines()[0] == (
+        "Read 4 rows (CSV, UTF-8): texts from 'Body', ids from 'Key'."
+    )
+    assert cli("vectorize", files / "a.txt")[1].startswith("Read 4 rows (a text on each line, UTF-8).\n")
+
+
+def test_missing_labels_list_the_columns_even_those_not_read(files):
+    with pytest.raises(InputError, match="--label-column one of: 'Desk'"):
+        textkin.train(files / "a.parquet")
+
+
+def test_a_model_of_numbered_columns_trains_predicts_and_is_scored(files):
+    (config := files / "job.toml").write_text('format = "tsv"\nheader = false\n')
+    model = textkin.train(
+        files / "a.dat", config=config, text_column="2", label_column="1", classifier="bayes"
+    )
+    run = textkin.predict(files / "a.dat", model=model, config=config)
+    assert textkin.evaluate(run, truth=files / "a.dat", config=config)["accuracy"] == 1
+    for name, options in (("a.txt", {}), ("a.txt", {"format": "csv", "header": False}), ("a.csv", {})):
+        assert (
+            textkin.predict(files / name, model=model, **options).predictions["label"].to_pylist() == LABELS
+        )
+
+
+def test_no_header_keeps_a_first_edge_that_reads_as_one(tmp_path):
+    (path := tmp_path / "edges.dat").write_text("source,target\na,b\nb,c\na,c\n")
+    counts = [textkin.communities(path, format="csv", header=header).counts for header in (True, False)]
+    assert [each["documents"] for each in counts] == [3, 5]
+
+
+@pytest.mark.parametrize("text", ["la société répond", "it doesn’t work", "今天的股票市场"])
+def test_double_encoding_is_named(text):
+    clean = [text, "« un été\xa0» à\xa0São Paulo, NÃO, âme, déjà…\xa0»"]
+    garbled = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in text.encode())
+    assert not any("double encoding" in note for note in textkin.vectorize(clean, min_df=1).notes)
+    notes = textkin.vectorize([*clean, garbled], min_df=1).notes
+    assert any("double encoding (Ã© for é) in 1 document, such as '2'" in note for note in notes)
