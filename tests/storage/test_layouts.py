@@ -122,7 +122,8 @@ def test_a_header_of_several_rows(save, top):
 
 
 def test_a_header_whose_names_span_columns(save):
-    top = "Respondent,Started,Ended,Which did you use?,,,,,Why?\n,,,Web,App,Shop,Phone,Mail,Open-Ended Response\n"
+    top = "Respondent,Started,Ended,Which did you use?,,,,,Why?\n"
+    top += ",,,Web,App,Shop,Phone,Mail,Open-Ended Response\n"
     path = save("a.csv", top + each("10{n},2026-01-01,2026-01-02,Web,App,Shop,Phone,Mail,{text}\n"))
     assert texts_in(path) == texts_in(path, text=("Why?",)) == TEXTS
 
@@ -143,6 +144,14 @@ def test_real_line_breaks_survive_beside_commas_and_stray_quotes(save):
     assert texts_in(save("a.csv", 'id,text\n1,"Hello\nThanks, Ann"\n2,b\n3,c\n'))[0] == "Hello\nThanks, Ann"
     assert texts_in(save("a.tsv", 'id\ttext\n1\t"two\nlines"\n2\t"Hi" she said\n3\t"open\n4\tshut\n')) == [
         *("two\nlines", '"Hi" she said', '"open', "shut")
+    ]
+
+
+def test_real_line_breaks_survive_beside_tabs(save):
+    assert texts_in(save("a.tsv", 'id\ttext\n1\t"Yours,\n\tAnn"\n2\tb\n3\tc\n')) == [
+        "Yours,\n\tAnn",
+        "b",
+        "c",
     ]
 
 

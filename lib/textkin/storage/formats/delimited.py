@@ -117,22 +117,26 @@ def _rows(text: str, separator: str, **dialect: Any) -> Iterator[grid.Row]:
 def _swallows_rows(rows: list[grid.Row], separator: str) -> bool:
     """Whether a quote that opens one text paired with one in a later text, around the rows between."""
     spanning = [cells for (line, cells), (after, _) in pairwise([*rows, (0, ())]) if after != line + 1]
-    if not (suspects := [found for cells in spanning if (found := _as_lines(cells, separator))]):
+    if not (suspects := [(cells, found) for cells in spanning if (found := _as_lines(cells, separator))]):
         return False
-    if separator in _SELDOM_QUOTED:
-        return True
-    # A real line of text may have as many commas as a row has, but will not have a row's other cells.
+    # A real line of text may have as many separators as a row has, but not a row's ids or classes.
     columns = Profile.of_columns(cells for _, cells in spread(rows[1:]))
-    return any(
-        all(
-            any(
-                cell in column.counts if column.has_classes else column.has_codes and is_code(cell)
-                for cell, column in zip(cells, columns, strict=False)
-            )
-            for cells in lines
-        )
-        for lines in suspects
-    )
+    is_tab = separator in _SELDOM_QUOTED
+
+    def fits(cell: str, column: Profile) -> bool:
+        if column.has_codes:
+            return is_code(cell)
+        if is_tab and not column.has_prose:
+            return 0 < len(cell.strip()) <= 2 * max(map(len, column.cells), default=0)
+        return column.has_classes and cell in column.counts
+
+    for row, lines in suspects:
+        others = [place for place, cell in enumerate(row[: len(columns)]) if not re.search("[\r\n]", cell)]
+        if is_tab and all(columns[place].has_prose for place in others):
+            return True
+        if all(any(fits(cells[place], columns[place]) for place in others) for cells in lines):
+            return True
+    return False
 
 
 def _as_lines(cells: Sequence[str], separator: str) -> list[list[str]]:

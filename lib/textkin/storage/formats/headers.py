@@ -9,11 +9,13 @@ from textkin.storage.formats.records import column_key
 
 _USUAL_WORD = re.compile(
     r"(?<![a-zé])(?:abstract|answer|body|comment(?:aire)?|conten[tu]|description|document|feedback|message|note"
-    r"|question|r[eé]s?ponse|review|sentence|subject|summary|texte?|title|titre|tweet|verbatim|avis)s?(?![a-zé])"
+    r"|question|r[eé]s?ponse|review|sentence|subject|summary|texte?|title|titre|tweet|verbatim|avis"
+    r"|author|cat[eé]gor(?:y|ie)|class|date|intent|name|sentiment|topic)s?(?![a-zé])"
     r"|^.{0,4}(?:内容|內容|文本|正文|评论|評論|标题|標題|摘要|描述|问题|意见|反馈)$",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\W*|#?n/?a|nan|nat|null|none|unknown|\\n|无|未知", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-zÀ-ÿ][\w.-]{,39}(?<![.\u4e00-\u9fff])")
 _SENTENCE_END = tuple(".!?。！？…")
 _MOST_EXTRA_ROWS = 2
 _FEWEST_ROWS = 3
@@ -51,17 +53,20 @@ def _evidence(cell: str, column: Profile) -> Evidence:
         fits = is_long_id or shape(cell) in map(shape, column.cells)
         is_small_number = cell.isdecimal() and len(cell) < column.length
         return Evidence.FITS_THE_COLUMN if fits or is_small_number else Evidence.NONE
-    if _is_name(cell) and _USUAL_WORD.search(cell):
-        return Evidence.USUAL_NAME if len(cell.split()) <= 2 else Evidence.STANDS_OUT
+    words, is_usual = len(cell.split()), _is_name(cell) and _USUAL_WORD.search(cell)
+    if is_usual and words <= 2:
+        return Evidence.USUAL_NAME
     if column.has_classes:
         return Evidence.STANDS_OUT
     if not column.has_prose:
         return Evidence.NONE
-    as_short = sum(len(other) <= len(cell) for other in column.cells)
-    if _is_name(cell) and (" " not in cell or cell.istitle()) and not (" " not in cell and is_prose(cell)):
-        is_rare = as_short <= 0.05 * len(column.cells) and 2 * len(cell) <= column.length
-        return Evidence.STANDS_OUT if is_rare or "_" in cell else Evidence.NONE
-    return Evidence.SENTENCE if is_prose(cell) and not cell.endswith(tuple("?？:：")) else Evidence.NONE
+    if _WORD.fullmatch(cell):
+        alike = sum(bool(_WORD.fullmatch(other)) for other in column.cells)
+    elif is_usual or (_is_name(cell) and (cell.istitle() or not (words > 1 or is_prose(cell)))):
+        alike = sum(len(other) <= 1.5 * len(cell) for other in column.cells)
+    else:
+        return Evidence.SENTENCE if is_prose(cell) and not cell.endswith(tuple("?？:：")) else Evidence.NONE
+    return Evidence.STANDS_OUT if alike <= 0.05 * len(column.cells) or "_" in cell else Evidence.NONE
 
 
 def _is_name(cell: str) -> bool:

@@ -5,16 +5,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import IO, Any
 from xml.etree import ElementTree
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     CellError,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -31,14 +28,20 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
 _SHARED_CELL = re.compile(rb't="s"[^<>]*><v>(\d{1,9})<')
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _READ_SIZE = 2**22
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, IndexError, RuntimeError, ValueError, CalamineError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, ElementTree.ParseError, CalamineError),
+    *(EOFError, IndexError, RuntimeError, ValueError),
+)
 
 
 def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Records:
     content = address.read_bytes()
     try:
+        is_opendocument = False
         if not content.startswith(_OLD_EXCEL):
-            _check_size(address, content)
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            _check_size(address, archive)
+            is_opendocument = "content.xml" in archive.namelist()
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         offered = [found for found in workbook.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
         if sheet:
@@ -46,8 +49,12 @@ def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Recor
             names = [sheet] if sheet in names else names
         else:
             names = [found.name for found in offered if found.visible == SheetVisibleEnum.Visible]
-        loaded = (workbook.get_sheet_by_name(name) for name in names)
+        loaded = (workbook.get_sheet_by_name(name, load_merged_cells=not is_opendocument) for name in names)
         sheets = [found for found in loaded if found.height]
+        merged = [
+            _merged_in_opendocument(archive, found.name) if is_opendocument else found.merged_cell_ranges
+            for found in sheets[:1]
+        ]
     except InputError:
         raise
     except _DAMAGE:
@@ -60,7 +67,7 @@ def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Recor
         raise InputError(f"{address} has the sheets {listed}; pick one with --sheet.")
     rows: list[Any] = sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
     if sheets:
-        _fill_merged(rows, _merged_ranges(sheets[0], content))
+        _fill_merged(rows, merged[0] or ())
     numbered = (
         (line, tuple(map(_as_typed, cells)))
         for line, cells in enumerate(rows, 1)
@@ -70,16 +77,13 @@ def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Recor
     return records.described(format="a workbook", sheet=sheets[0].name if sheets else None)
 
 
-def _merged_ranges(sheet: CalamineSheet, content: bytes) -> list[_Range]:
-    with suppress(MergedCellsNotSupported):
-        return sheet.merged_cell_ranges or []
-    # calamine reads no merges from OpenDocument.
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+def _merged_in_opendocument(archive: zipfile.ZipFile, sheet: str) -> list[_Range]:
+    """calamine reads these only from Excel's formats."""
+    xml = archive.read("content.xml")
     if b"number-rows-spanned" not in xml:
         return []
     tables = ElementTree.fromstring(xml).iter(f"{_ODF}table")
-    table = next(table for table in tables if table.get(f"{_ODF}name") == sheet.name)
+    table = next(table for table in tables if table.get(f"{_ODF}name") == sheet)
     ranges, top = [], 0
     for row in table.iter(f"{_ODF}table-row"):
         column = 0
@@ -100,9 +104,8 @@ def _fill_merged(rows: list[list[Any]], ranges: Sequence[_Range]) -> None:
                 rows[row][column] = rows[top][column]
 
 
-def _check_size(address: Address, content: bytes) -> None:
+def _check_size(address: Address, archive: zipfile.ZipFile) -> None:
     """Before calamine, which makes room for every cell up to the furthest, and copies shared strings."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
     address.check_size(sum(member.file_size for member in archive.infolist()))
     shared = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("sharedStrings.xml"))
     string_sizes = list(map(len, shared.split(b"</si>")))
