@@ -144,10 +144,11 @@ def test_a_task_that_reads_a_damaged_model_says_so(sample, tmp_path, master):
         {"counts": [1]},
         {"stages": {"a": 1}},
         {"command": "x"},
+        {"metrics": {"next_cluster_id": 1}},
     ],
     ids=str,
 )
-def test_a_run_json_of_the_wrong_shape_is_damage(whole, copy, change):
+def test_a_run_json_that_has_changed_is_damage(whole, copy, change):
     (copy / "run.json").write_text(json.dumps(whole.manifest | change))
     with pytest.raises(InputError, match=r"run\.json is missing or damaged"):
         textkin.Run(copy)

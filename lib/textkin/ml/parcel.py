@@ -1,6 +1,5 @@
 """A model's files, held in memory so that they can go to executors and to any of Spark's file systems."""
 
-import json
 import os
 import shutil
 import tempfile
@@ -17,7 +16,8 @@ from pyspark.sql import SparkSession
 
 from textkin.errors import InputError
 from textkin.pipelines.predict import Model
-from textkin.storage.manifest import FINISHED
+from textkin.storage.folder import to_json
+from textkin.storage.manifest import FINISHED, with_checksum
 from textkin.storage.run import Run
 
 # The rest of a run is about its documents: their tokens, excerpts and results.
@@ -37,7 +37,7 @@ class Parcel:
         files = {name: run.folder.read_bytes(name) for name in names}
         checksums = {name: run.folder.owned[name] for name in names}
         manifest = run.manifest | {"files": names, "checksums": checksums, "stages": {}}
-        return cls(files | {FINISHED: json.dumps(manifest).encode()})
+        return cls(files | {FINISHED: to_json(with_checksum(manifest))})
 
     @cached_property
     def model(self) -> Model:

@@ -17,7 +17,7 @@ from textkin.reporting.report import Report
 from textkin.settings.common import ReportOptions
 from textkin.settings.option import Location, check_settings
 from textkin.storage.folder import checksum_of
-from textkin.storage.manifest import FINISHED, REPORT
+from textkin.storage.manifest import FINISHED, REPORT, with_checksum
 from textkin.storage.run import Run
 from textkin.storage.run_folder import RunFolder
 
@@ -80,5 +80,7 @@ def _write(run: Run, page: bytes) -> None:
         raise InputError(f"{run.folder.address} was replaced while its report was built; run again.")
     _check_free(now)
     checksums = now.manifest["checksums"] | {REPORT: checksum_of(page)}
-    run.folder.write(FINISHED, now.manifest | {"files": sorted(checksums), "checksums": checksums})
+    run.folder.write(
+        FINISHED, with_checksum(now.manifest | {"files": sorted(checksums), "checksums": checksums})
+    )
     run.folder.write_bytes(REPORT, page)

@@ -187,8 +187,12 @@ def _serialize(name: str, value: Any, stream: pa.NativeFile) -> Checksum:
     elif name.endswith(".npy"):
         np.lib.format.write_array(hashing, np.asarray(value), allow_pickle=False)
     else:
-        hashing.write(json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "replace") + b"\n")
+        hashing.write(to_json(value))
     return {"size": stream.tell(), "xxh3": hashing.digest.hexdigest()}
+
+
+def to_json(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "replace") + b"\n"
 
 
 def to_parquet(table: pa.Table) -> bytes:

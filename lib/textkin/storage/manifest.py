@@ -1,12 +1,13 @@
 """run.json and its relatives: their names, and reading one that can be trusted."""
 
+import json
 from pathlib import PurePosixPath
 from typing import Any
 
 from textkin.commands import COMMANDS
 from textkin.errors import InputError
 from textkin.storage.address import Address
-from textkin.storage.folder import DamageError, Folder
+from textkin.storage.folder import DamageError, Folder, checksum_of, to_json
 from textkin.storage.migrations import migrate_manifest
 
 FORMAT_VERSION = 2
@@ -24,6 +25,8 @@ _SHAPES = {
     | dict.fromkeys(("settings", "metrics", "code", "locations"), dict)
     | {"inputs": [str], "notes": [str], "counts": {str: int}, "seconds": {str: int | float}},
 }
+# What later jobs compute with. The rest may be edited, as to hide paths before a model is shared.
+_CHECKED = ("command", "settings", "fingerprint", "counts", "metrics")
 
 
 def read_manifest(address: Address, name: str = FINISHED) -> Manifest | None:
@@ -42,6 +45,8 @@ def read_manifest(address: Address, name: str = FINISHED) -> Manifest | None:
         )
     if name == FAILURE:
         return manifest
+    if name == FINISHED and version >= 2 and manifest.get("checksum") != _checksum(manifest):
+        raise DamageError.at(address / name)
     try:
         manifest = migrate_manifest(manifest)
     except KeyError, TypeError:
@@ -52,6 +57,16 @@ def read_manifest(address: Address, name: str = FINISHED) -> Manifest | None:
     if any(PurePosixPath(file).is_absolute() or ".." in file for file in manifest["files"]):
         raise DamageError(f"{address / name} lists files outside its run; restore it, or make the run again.")
     return manifest
+
+
+def with_checksum(manifest: Manifest) -> Manifest:
+    """As run.json must be written."""
+    return manifest | {"checksum": _checksum(manifest)}
+
+
+def _checksum(manifest: Manifest) -> str:
+    as_read = json.loads(to_json([manifest.get(key) for key in _CHECKED]))
+    return checksum_of(json.dumps(as_read, sort_keys=True).encode())["xxh3"]
 
 
 def names_in(manifest: Manifest) -> list[str]:

@@ -1,6 +1,6 @@
 """Reading runs of earlier formats as today's. Their files are never rewritten.
 
-Format 2 added `checksums`, `code` and `locations` to run.json, and word_lists.json.
+Format 2 added `checksum`, `checksums`, `code` and `locations` to run.json, and word_lists.json.
 """
 
 from typing import Any

@@ -21,6 +21,7 @@ from textkin.storage.manifest import (
     UNFINISHED,
     names_in,
     read_manifest,
+    with_checksum,
 )
 from textkin.storage.run import Run
 
@@ -141,9 +142,8 @@ class RunFolder:
         if is_replacement:
             self._check_replaceable(files)
         contents = {"files": files, "checksums": {file: self._checksums[file] for file in files}}
-        self.folder.write(
-            FINISHED, {"format_version": FORMAT_VERSION, **manifest, "stages": self.stages, **contents}
-        )
+        manifest = {"format_version": FORMAT_VERSION, **manifest, "stages": self.stages, **contents}
+        self.folder.write(FINISHED, with_checksum(manifest))
         self.folder.delete(UNFINISHED)
         self.finished = manifest  # from here on, a failure must not undo the run
         if is_replacement:
