@@ -72,6 +72,14 @@ def test_a_damaged_previous_run_gives_the_same_result(sample_rows, whole, copy, 
     assert mentions(run, name) or (start == 0 and name.startswith(("vector", "graph", "model")))
 
 
+def test_without_ids_or_hashes_documents_are_known_by_how_they_begin(sample_rows, tmp_path):
+    texts = [row["text"] for row in sample_rows]
+    first = textkin.cluster(texts[4:], clusters=9, output=tmp_path)
+    expected = textkin.cluster(texts[::-1], previous=first)
+    DAMAGES["deleted"](tmp_path / "documents.parquet")
+    assert textkin.cluster(texts[::-1], previous=first).assignments == expected.assignments
+
+
 def test_only_the_texts_of_a_damaged_part_are_tokenised_again(sample_rows, tmp_path, master, small_batches):
     first = textkin.vectorize(sample_rows[1:], output=tmp_path)
     part = first.folder.files("tokens.parquet")[1]

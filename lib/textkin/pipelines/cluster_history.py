@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Ints
 from textkin.clustering.graphs import UNPLACED
@@ -13,6 +14,7 @@ from textkin.pipelines.job import WORD_LISTS, Job, storable
 from textkin.settings.clustering import ClusterOptions
 from textkin.settings.common import ReadingOptions
 from textkin.settings.option import fields_of
+from textkin.storage.folder import Folder
 from textkin.storage.inputs import kind_of
 from textkin.storage.run import Run
 
@@ -69,15 +71,33 @@ def earlier_ids(job: Job[Any], previous: Run, ids: pa.Array) -> pa.Array:
     if not job.identities:  # terms or vertices, which are their own ids
         return ids
     with job.noting_damage("so documents were matched by their ids alone"):
-        old, new = previous.table("documents"), job.identities.table
+        old, new = _identities(job, previous, job.identities.table)
         if old.column_names == new.column_names:
             old_content, content = _content_hashes(old), _content_hashes(new)
             by_id = pc.index_in(ids, old["id"])
             # Of several copies, a document is the one with its id.
             unchanged = pc.if_else(pc.equal(old_content.take(by_id), content), by_id, None)
-            candidates = [unchanged, pc.index_in(content, old_content), *([by_id] * _ids_are_given(job))]
+            candidates = [unchanged, pc.index_in(content, old_content)]
+            if _ids_are_given(job):
+                candidates.append(by_id)
             return old["id"].take(pc.coalesce(*candidates)).combine_chunks()
     return ids
+
+
+def _identities(job: Job[Any], previous: Run, current: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Each run's ids and hashes."""
+    with job.noting_damage("so documents were matched by how they begin"):
+        return previous.table("documents"), current
+    old_ids = previous.table("assignments", ["id"])["id"].unique().sort()
+    return _by_excerpt(previous.folder, old_ids), _by_excerpt(job.folder, current["id"])
+
+
+def _by_excerpt(folder: Folder, ids: pa.Array) -> pa.Table:
+    hashes = np.zeros(len(ids), np.uint64)
+    for file in folder.files("tokens.parquet"):
+        ordinals, excerpts = folder.table(file, ["ordinal", "excerpt"]).columns
+        hashes[ordinals] = [xxh3_64_intdigest(excerpt.encode()) for excerpt in excerpts.to_pylist()]
+    return pa.table({"id": ids, "hash": hashes})
 
 
 def _content_hashes(documents: pa.Table) -> pa.Array:
