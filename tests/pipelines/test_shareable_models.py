@@ -79,6 +79,14 @@ def test_the_report_takes_unchanged_texts_from_the_input(rows, tmp_path, monkeyp
     assert "no excerpt of 48 documents" in output
 
 
+def test_the_report_reads_the_input_as_the_run_did(rows, tmp_path):
+    (source := tmp_path / "in.data").write_text("".join(f"{row['label']}\t{row['text']}\n" for row in rows))
+    options = {"format": "tsv", "header": False, "label_column": "1", "text_column": "2"}
+    first = textkin.train(source, classifier="bayes", **options)
+    textkin.train(source, previous=first, seed=1, output=tmp_path / "model")
+    assert excerpts(textkin.report(tmp_path / "model")) >= len(rows)
+
+
 def test_the_report_of_texts_in_memory_has_excerpts_and_may_be_deleted(rows, tmp_path):
     run = textkin.train(iter(rows), classifier="bayes", output=tmp_path, report=True)
     assert SECRET in (tmp_path / "report.html").read_text()

@@ -12,10 +12,9 @@ from textkin.errors import InputError
 from textkin.pipelines.reading import read_rows
 from textkin.pipelines.tokens import excerpts_of
 from textkin.pipelines.work import Work
-from textkin.storage.columns import Columns
-from textkin.storage.pieces import Reading
 from textkin.storage.rows import Rows
 from textkin.storage.run import Run
+from textkin.storage.tables import Reading
 
 
 def excerpts_from_input(work: Work[Any], run: Run, ids: Sequence[str]) -> pa.Table:
@@ -31,8 +30,7 @@ def excerpts_from_input(work: Work[Any], run: Run, ids: Sequence[str]) -> pa.Tab
             {"hash": distinct[is_wanted], "excerpt": excerpts_of(batch.texts.take(rows[is_wanted]))}
         )
 
-    settings = {**work.settings, "keep": ()}
-    reading = Reading(Columns.named_in(settings), settings["encoding"], settings["sheet"])
+    reading = Reading.of({**work.settings, "keep": ()})
     parts = [pa.schema({"hash": pa.int64(), "excerpt": pa.string()}).empty_table()]
     for source in work.inputs:
         with suppress(InputError):  # it has gone, or can no longer be read as it was

@@ -129,7 +129,10 @@ class Job[Settings: Mapping[str, Any]](Work[Settings]):
         with self.stage("copy"):
             self._run_folder.copy(previous, [name for name in names if name not in _NEVER_COPIED])
         self.counts = previous.counts | {name: self.counts[name] for name in _TOKEN_COUNTS}
-        self.metrics = previous.metrics
+        # The same documents may have come in another kind of file.
+        self.metrics = previous.metrics | {
+            key: value for key, value in self.metrics.items() if key == "input"
+        }
 
     def restore_previous_results(self) -> None:
         """If only a damaged cache kept the previous run from being copied, its results still stand."""
