@@ -26,7 +26,7 @@ def row_numbers(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
-def sum_rows(values: Ints, offsets: Ints) -> Ints:
+def sum_rows(values: Ints | Bools, offsets: Ints) -> Ints:
     sums = np.zeros(len(offsets) - 1, np.int64)
     filled = np.flatnonzero(np.diff(offsets))
     sums[filled] = np.add.reduceat(values[: offsets[-1]], offsets[filled], dtype=np.int64)

@@ -148,6 +148,11 @@ def _add_flag(group: argparse._ArgumentGroup, field: Field) -> None:
     text = option.help.replace("%", "%%")
     if field.kind is bool:
         group.add_argument(*flags, dest=field.name, action="store_const", const=not option.default, help=text)
+        if option.affects_result:  # to undo what --previous would carry on with
+            opposite = field.flag if option.default else f"--no-{field.flag[2:]}"
+            group.add_argument(
+                opposite, dest=field.name, action="store_const", const=option.default, help=argparse.SUPPRESS
+            )
         return
     group.add_argument(
         *flags,

@@ -123,7 +123,7 @@ def test_more_components_than_clusters_split_none_of_them(method):
 @pytest.mark.parametrize("method", METHODS[:2])
 def test_documents_without_terms_or_neighbours_are_in_no_cluster(method):
     texts, topics = planted_texts([30] * 3)
-    run = fit([*texts, "the of and", "12345 !", "zebra quagga", "lonely hermit"], method, 3, min_df=1)
+    run = fit([*texts, "the of and", "😀 !", "zebra quagga", "lonely hermit"], method, 3, min_df=1)
     assert adjusted_rand_score(topics, clusters_of(run)[:90]) == 1
     assert run.assignments[90:].select(["cluster", "score"]).to_pylist() == [{"cluster": -1, "score": 0}] * 4
     assert (run.counts["unassigned"], run.counts["empty"]) == (4, 2)
@@ -186,7 +186,7 @@ def test_any_tiny_corpus_is_clustered_or_refused_clearly(words, method, count, s
     [
         (["red wine", "red car"], {"clusters": 3}, "3 clusters cannot be made of 2 documents"),
         (["red wine"] * 5 + ["red car"] * 5, {"clusters": "3..5"}, "2 distinct documents"),
-        (["red wine", "fast car"], {}, "lower --min-df"),
+        (["red wine", "fast car"], {}, "No two texts share a word"),
         (["the of", "and the"], {"min_df": 1}, "only stop words"),
         (["red wine"], {"clusters": "9..3"}, "--clusters must be auto"),
         (["red wine"], {"clusters": 0}, "--clusters must be auto"),

@@ -19,7 +19,7 @@ def test_parts_add_up_to_the_stored_score(sample, similarity):
 
 
 def test_the_common_subgraph_is_directed_and_ends_with_the_sentence(cli, tmp_path):
-    texts = ["Cats chase the mice. Dogs chase cats.", "Cats chase mice, cats chase dogs."]
+    texts = ["Cats chase the mice. Dogs chase cats.", "Cats chase mice, the cats chase dogs."]
     textkin.neighbors(texts, similarity="mcs", output=tmp_path)
     explained = json.loads(cli("explain", tmp_path, "0", "1", "--json")[1])
     edges = {tuple(part["words"]): part["part"] for part in explained["parts"] if len(part["words"]) == 2}
@@ -28,9 +28,9 @@ def test_the_common_subgraph_is_directed_and_ends_with_the_sentence(cli, tmp_pat
     assert explained["score"] == 0.5 + 0.1875
 
     output = cli("explain", tmp_path, "0", "1", "--top", 1)[1]
-    assert "4 nodes and 2 edges" in output
+    assert "5 nodes and 2 edges" in output
     assert "chase -> mice" in output
-    assert "(3 more)" in output
+    assert "(4 more)" in output
 
 
 def test_a_query_may_have_the_id_of_a_document():

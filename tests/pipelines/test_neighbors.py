@@ -40,7 +40,7 @@ def embedded(vectors):
     ],
 )
 def test_the_table_equals_brute_force_on_the_stored_vectors(sample, options, metric):
-    run = textkin.neighbors(sample, k=7, **options)
+    run = textkin.neighbors(sample, k=7, min_df=1, **options)
     vectors = run.vectors.sort_by("id").to_pylist()
     dense = np.zeros((len(vectors), run.counts["terms"]))
     for row, vector in zip(dense, vectors, strict=True):
@@ -78,12 +78,12 @@ def test_limits_keep_only_near_duplicates():
     assert pairs(textkin.neighbors(SHELF, similarity="manhattan", max_distance=0)) == [("0", "3"), ("3", "0")]
 
 
-def test_a_near_duplicate_search_says_when_rare_terms_are_left_out():
-    texts = ["Oxford admissions open", "Harvard admissions open"]
-    coarse, fine = (textkin.neighbors(texts, min_score=0.9, min_df=min_df) for min_df in (2, 1))
-    assert (len(pairs(coarse)), len(pairs(fine))) == (2, 0)
-    assert "--min-df 1" in " ".join(coarse.notes)
-    assert not fine.notes
+@pytest.mark.parametrize("similarity", ["cosine", "euclidean"])
+def test_leaving_out_the_terms_that_one_text_has_changes_no_score(sample, similarity):
+    coarse, fine = (textkin.neighbors(sample, k=3, similarity=similarity, min_df=least) for least in (2, 1))
+    assert coarse.counts["terms"] < fine.counts["terms"] / 2
+    assert pairs(coarse) == pairs(fine)
+    assert coarse.neighbors["score"].to_pylist() == pytest.approx(fine.neighbors["score"].to_pylist())
 
 
 @pytest.mark.parametrize("similarity", ["cosine", "mcs", "euclidean"])
@@ -95,7 +95,7 @@ def test_a_query_is_weighted_as_the_corpus_is(sample, sample_rows, similarity):
     itself, *others = asked.neighbors.to_pylist()
     assert itself["neighbor"] == sample_rows[5]["id"]
     expected = [(row["neighbor"], row["score"]) for row in within if row["id"] == sample_rows[5]["id"]]
-    assert [(row["neighbor"], row["score"]) for row in others] == expected
+    assert [(row["neighbor"], pytest.approx(row["score"])) for row in others] == expected
 
 
 def test_the_export_of_a_query_follows_the_query_file(tmp_path, master):
@@ -110,7 +110,7 @@ def test_the_export_of_a_query_follows_the_query_file(tmp_path, master):
         ("x", "east", ""),
     ]
     assert (run.counts["documents"], run.counts["queries"], run.counts["rejected"]) == (5, 2, 1)
-    with pytest.raises(InputError, match="part of the input"):
+    with pytest.raises(InputError, match="part of what --query names"):
         textkin.neighbors(SHELF, export=query, overwrite=True, **options)
 
 

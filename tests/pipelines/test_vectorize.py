@@ -98,7 +98,7 @@ def test_a_missing_word_list_fails_by_name_before_the_corpus_is_read(option):
 def test_stop_words_add_to_the_built_in_ones_unless_none_is_given(tmp_path):
     (own := tmp_path / "stop.txt").write_text("cats")
     texts = ["the cats and dogs"] * 2
-    assert terms(textkin.vectorize(texts, stop_words=own)) == {"dog"}
+    assert terms(textkin.vectorize(texts, stop_words=own)) == {"~the", "~and", "dog"}
     assert terms(textkin.vectorize(texts, stop_words=["none", own])) == {"the", "and", "dog"}
 
 

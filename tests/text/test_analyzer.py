@@ -38,8 +38,8 @@ def test_quoted_stop_words_are_dropped_too():
     ]
 
 
-def test_numbers_letters_and_keys_are_not_terms():
-    assert terms([f"x 2024 mp3 {'k' * 41}"]) == [["mp3"]]
+def test_numbers_and_letters_are_terms_and_keys_are_not():
+    assert terms([f"x 2024 mp3 {'k' * 41}"]) == [["x", "2024", "mp3"]]
 
 
 def test_users_stop_words_cover_inflections():

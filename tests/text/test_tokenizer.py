@@ -32,8 +32,6 @@ def test_mixed_text_yields_words_of_both_scripts():
 @pytest.mark.parametrize(
     ("variant", "plain"),
     [
-        ("臺灣的經濟發展與電腦網絡", "台湾的经济发展与电脑网络"),
-        ("他們看著效果顯著", "他们看着效果显著"),
         ("ＧＤＰ增长１０％", "GDP增长10%"),
         ("e\u0301te\u0301 a\u0300 Noe\u0308l", "été à Noël"),
         ("l’œuvre ﬁnale", "L'oeuvre finale"),

@@ -7,6 +7,7 @@ that are in no stop word. Any text at all may share a stop word, a digit or a co
 
 from collections.abc import Sequence
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +15,9 @@ import pyarrow as pa
 from textkin.arrays import Bools, Floats, Ints
 from textkin.text.analyzer import NO_TERM
 from textkin.text.hashing import hash_words
-from textkin.text.languages import built_in_stop_words
+from textkin.text.languages import stop_words_of
 from textkin.vectors.features import FeatureSpace
-from textkin.vectors.grams import GramCounts, Kind, _keys, kinds_of
+from textkin.vectors.grams import GramCounts, Kind, kinds_of, to_keys
 from textkin.vectors.key_index import KeyIndex
 
 # A text with a smaller share of known content is about something else, or in another language.
@@ -25,6 +26,7 @@ _LEAST_KNOWN = 0.1
 _LEAST_KNOWN_PHRASE = 0.5
 # So many unknown words, such as names, say nothing against a text, however short it is.
 _EXCUSED = 2
+_COMMON_NUMBERS = (*range(101), *range(1900, 2100))
 _READ_ONE_BY_ONE = range(0x3040, 0xD7A4)  # kana, Chinese characters and hangul
 
 
@@ -35,7 +37,7 @@ def is_familiar(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[i
 def known_shares(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Floats:
     """How much of each document is known, or 0 if too little. `phrase_keys` are from `find_phrase_keys`."""
     is_content = _is_content(counts.keys)
-    is_known = space._index.places(counts.keys) != NO_TERM
+    is_known = space.index.places(counts.keys) != NO_TERM
     in_phrases = is_known & np.isin(counts.keys, phrase_keys)
     everything, content, known, known_of_phrases = _totals(
         counts, np.ones(len(is_known), bool), is_content, is_content & is_known, in_phrases
@@ -57,14 +59,20 @@ def _totals(counts: GramCounts, *columns: Bools) -> Floats:
 
 def _is_content(keys: Ints) -> Bools:
     kinds = kinds_of(keys)
-    is_content = kinds == Kind.TERM
+    is_content = (kinds == Kind.TERM) & (_numbers_and_letters().places(keys) == NO_TERM)
     if (is_gram := kinds == Kind.GRAM).any():
         is_content[is_gram] = _content_characters().places(keys[is_gram]) != NO_TERM
     return is_content
 
 
 @cache
+def _numbers_and_letters() -> KeyIndex:
+    terms = pa.array([*map(str, _COMMON_NUMBERS), *ascii_lowercase])
+    return KeyIndex(np.sort(to_keys(Kind.TERM, hash_words(terms))))
+
+
+@cache
 def _content_characters() -> KeyIndex:
-    stopped = set("".join(built_in_stop_words()["en"]))
+    stopped = set("".join(stop_words_of()["en"]))
     characters = pa.array(set(map(chr, _READ_ONE_BY_ONE)) - stopped, pa.string())
-    return KeyIndex(np.sort(_keys(Kind.GRAM, hash_words(characters))))
+    return KeyIndex(np.sort(to_keys(Kind.GRAM, hash_words(characters))))

@@ -18,9 +18,10 @@ from scipy import sparse
 from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
-from textkin.text.analyzer import NO_TERM
+from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
 from textkin.text.characters import is_han
 from textkin.text.hashing import hash_words
+from textkin.text.negation import are_negated
 from textkin.text.tokens import Tokens
 
 _KEYWORDS = 10
@@ -31,12 +32,15 @@ _PHRASE_WORDS = 4
 _GREATEST_LIFT = 30
 # What a use counts for when it is no part of a clause, as in a link or a tag.
 _WORTH_ALONE = 0.2
+_WORTH_OF_NEGATION = 0.5
 _FIXED_POINT = 2**16
 # The trade's own words, which are in bylines and headers of every wording.
 _BYLINE_WORDS = re.compile(
     "本报(?:讯|记者)?|记者|讯|电|摄|报道|通讯员|实习生|(?:责任)?编辑|责编|来源|作者|新华[社网]|中新[社网]"
     "|afp|reuters?|subject|writes|wrote|said|says"
 )
+# Japanese writes its particles and endings in these.
+_HIRAGANA = re.compile("[ぁ-ゟ]+")
 
 
 def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> sparse.csr_array:
@@ -62,22 +66,24 @@ class Shortlist:
     witnesses: sparse.csr_array  # documents x clusters: the members whose uses are looked at
     terms: Ints  # all that are on the list
     words: pa.Array  # beside them
+    is_negation: Bools  # likewise. Those are two tokens, so their uses are not looked for.
 
     @classmethod
-    def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, words: pa.Array) -> Self:
+    def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, vocabulary: pa.Table) -> Self:
         """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
         sizes = np.diff(members.indptr)
         scores = _distinctiveness(sums[:-1].sorted_indices(), sums[[-1]].toarray()[0])
+        scores.data *= ~np.asarray(pc.starts_with(vocabulary["term"], FUNCTION_MARK))[scores.indices]
         shortlist = _best_first(scores, 2 * _CANDIDATES)
         terms, places = np.unique(shortlist.indices, return_inverse=True)
-        words = words.take(terms)
+        words, names = (vocabulary[column].take(terms).combine_chunks() for column in ("word", "term"))
         shortlist.data = shortlist.data * np.array([_appeal(word) for word in words.to_pylist()])[places]
 
         witnesses = members.copy()
         ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
         witnesses.data = ranks % np.repeat(-(-sizes // _WITNESSES), sizes) == 0
         witnesses.eliminate_zeros()
-        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), terms, words)
+        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), terms, words, are_negated(names))
 
     def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
         """In a batch whose rows are these documents."""
@@ -128,7 +134,9 @@ class Shortlist:
             cells = row_numbers(scores.indptr), scores.indices
             heard, used = voices.sorted_indices()[cells], users.sorted_indices()[cells]
             # The second factor marks down a word that only one or two members have.
-            scores.data = scores.data * (0.01 + (heard * reciprocal(used)) ** 2) * (used + 0.01) / (used + 2)
+            worth = (0.01 + (heard * reciprocal(used)) ** 2) * (used + 0.01) / (used + 2)
+            is_negation = self.is_negation[np.searchsorted(self.terms, scores.indices)]
+            scores.data = scores.data * np.where(is_negation, _WORTH_OF_NEGATION, worth)
         ranked = _best_first(scores, _CANDIDATES)
         words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
         return [_varied(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
@@ -157,7 +165,7 @@ def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
 
 def _appeal(word: str) -> float:
     """Lone characters, initials and codes seldom mean much out of context."""
-    if _BYLINE_WORDS.fullmatch(word):
+    if _BYLINE_WORDS.fullmatch(word) or _HIRAGANA.fullmatch(word):
         return 0
     is_terse = len(word) <= (1 if is_han(word[0]) else 2)
     return 0.3 if is_terse or any(map(str.isdigit, word)) else 1

@@ -10,7 +10,7 @@ from textkin.arrays import Bools
 from textkin.clustering.algebra import reciprocal, scaled
 from textkin.lexicon.wordnet import UNKNOWN, Wordnet
 from textkin.text.characters import is_han
-from textkin.text.languages import built_in_stop_words
+from textkin.text.languages import stop_words_of
 from textkin.text.latin import split_letters
 
 _PLURALS = {
@@ -45,7 +45,7 @@ def match_terms(spelled: list[str], wordnet: Wordnet) -> Matches:
     whole = _look_up(spelled, wordnet, languages)
     is_exact = np.diff(whole.indptr) > 0
 
-    stop_words = {word for words in built_in_stop_words().values() for word in words if not is_han(word[0])}
+    stop_words = {word for words in stop_words_of().values() for word in words if not is_han(word[0])}
     spans = [
         (row, *span)
         for row in np.flatnonzero(~is_exact).tolist()

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from textkin.arrays import MIXER, Bools, Ints, row_numbers, sum_rows
 from textkin.text.analyzer import NO_TERM, Terms
-from textkin.text.characters import HAN_RANGES, is_han
+from textkin.text.characters import HAN_RANGES
 from textkin.text.hashing import hash_words
-from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
+from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens, join_words
 
 # The stop words that may stand inside a compound: "rate of return", "chiffre d'affaires".
 _CONNECTORS = {"of", "de", "d'", "du", "des"}
@@ -19,14 +19,6 @@ _SHORTEST_CLAUSE = 4
 _CONTEXT = 3
 # A title or a query has no room for boilerplate: the wording that it repeats is its subject.
 _SHORT_TEXT = 20
-
-
-def join_words(words: list[str]) -> str:
-    """With spaces only where the script wants them."""
-    text = words[0]
-    for word in words[1:]:
-        text += word if is_han(text[-1]) or is_han(word[0]) or text[-1] == "'" else f" {word}"
-    return text
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from textkin.pipelines.job import Job
 from textkin.pipelines.models import Predictor
 from textkin.pipelines.tokens import TokenizedCorpus
 from textkin.storage.run import Run
-from textkin.storage.vectorizers import frozen
+from textkin.storage.vectorizers import frozen, to_analyzer, to_tokenizer
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
@@ -141,8 +141,8 @@ def load_predictor(run: Run) -> Predictor:
     recipe = Recipe(**stored["recipe"] | {"graphs": graphs and WordGraphs(**graphs)})
     judge, form = Judge(description["labels"], Calibration(**description["calibration"])), stored["form"]
     encoder = Encoder(
-        Tokenizer(**stored["tokenizer"]),
-        stored["analyzer"] and Analyzer(**stored["analyzer"]),
+        to_tokenizer(stored["tokenizer"]),
+        stored["analyzer"] and to_analyzer(stored["analyzer"]),
         FeatureSpace(arrays.pop("keys"), arrays.pop("idf"), recipe),
         judge.calibration.phrase_keys,
     )

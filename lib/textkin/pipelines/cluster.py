@@ -1,5 +1,6 @@
 """The `cluster` command."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from textkin.errors import InputError
@@ -12,15 +13,19 @@ from textkin.pipelines.graph import choose_comparison, compare
 from textkin.pipelines.job import Job
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.tokens import tokenize
-from textkin.pipelines.vectorize import weigh_corpus
+from textkin.pipelines.vectorize import weigh_corpus, weighting_of
 from textkin.reporting.layout import counted
 from textkin.settings.clustering import ClusterOptions, count_bounds
 from textkin.settings.option import fields_of
 from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
+from textkin.vectors.vocabulary import WeightingConfig
 
 # Time and memory grow with the square of the count.
 _MOST_CLUSTERS = 1_000
+# Texts are near when they share rare words, but a topic is held together by its common ones.
+_IDF_POWER, _IDF_POWER_IF_SHORT = 0.8, 0.65
+_FUNCTION_WEIGHT = 0.4
 # Which method each of these options belongs to.
 _METHOD_OF = {"laplacian": "spectral", "affinity": "spectral", "fit_documents": "hybrid"}
 
@@ -41,11 +46,21 @@ def cluster(*documents: Documents, **options: Unpack[ClusterOptions]) -> Run:
         corpus = read_corpus(job)
         _check_count(job, len(corpus))
         if job.is_new(corpus.fingerprint):
-            weighted = weigh_corpus(job, tokenize(job, corpus))
+            tokenized, survey = tokenize(job, corpus)
+            weighted = weigh_corpus(job, tokenized, survey, _weighting(job, survey.short_share))
             subjects = choose_subjects(job, weighted, compare(job, comparison, weighted))
             found = METHODS[job.settings["method"]](job, subjects)
             write_model(job, subjects, found, write_tables(job, subjects, found))
     return job.run
+
+
+def _weighting(job: Job[ClusterOptions], short_share: float) -> WeightingConfig:
+    """Stories and word graphs are made of rare words, and a weighting that was asked for stays as it is."""
+    settings = job.settings
+    is_for_topics = settings["method"] != "entropy" and settings["similarity"] != "mcs"
+    power = _IDF_POWER_IF_SHORT if short_share > 0.5 else _IDF_POWER
+    power = power if is_for_topics and settings["weighting"] == "sublinear" else 1
+    return replace(weighting_of(job), idf_power=power, function_weight=_FUNCTION_WEIGHT)
 
 
 def _check_options(job: Job[ClusterOptions]) -> None:

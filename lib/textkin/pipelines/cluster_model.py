@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints, row_numbers
+from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.graphs import UNPLACED, as_similarities, squared, vote
 from textkin.clustering.hybrid import TermModel
 from textkin.errors import InputError
@@ -24,8 +25,11 @@ from textkin.pipelines.tokens import TokenizedCorpus
 from textkin.similarity.index import Index
 from textkin.storage.run import Run
 from textkin.storage.vectorizers import read_vectorizer
+from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
 from textkin.text.tokens import Tokens
 from textkin.vectors.counts import count_terms
+from textkin.vectors.non_answers import says_nothing
+from textkin.vectors.vectorizer import Vectorizer
 
 # A text with a smaller share of known terms is about something else, or in another language.
 _LEAST_KNOWN = 0.1
@@ -74,6 +78,18 @@ def load_predictor(run: Run) -> Predictor:
     return {"terms": _ByTerms, "votes": _ByVotes}[stored["kind"]](run, stored)
 
 
+def _read(vectorizer: Vectorizer, tokens: Tokens) -> tuple[sparse.csr_array, Bools]:
+    """The documents' vectors, and whether the model knows enough of each to place it."""
+    vocabulary, counts = vectorizer.vocabulary, count_terms(vectorizer.analyzer(tokens))
+    vectors = vocabulary.weigh(counts)[1]
+    # Any text at all may share a stop word or a number with the corpus.
+    is_word = ~np.asarray(pc.match_substring_regex(counts.terms, rf"^{FUNCTION_MARK}|^(?:[\d.,]+|[a-z])$"))
+    words, known = (
+        counts.matrix @ kind for kind in (is_word, is_word & (vocabulary.indices(counts.terms) != NO_TERM))
+    )
+    return vectors, (known >= _LEAST_KNOWN * words) & ~says_nothing(vectors, vocabulary.roles)
+
+
 class _Placer(Predictor):
     table = "assignments"
 
@@ -94,10 +110,8 @@ class _ByTerms(_Placer):
         self._model = TermModel(run.folder.array("model/terms.npy"), run.folder.array("model/weights.npy"))
 
     def apply(self, tokens: Tokens) -> pa.Table:
-        vocabulary, counts = self._vectorizer.vocabulary, count_terms(self._vectorizer.analyzer(tokens))
-        known = vocabulary.align(counts)
-        fits = known.sum(axis=1) >= _LEAST_KNOWN * counts.matrix.sum(axis=1)
-        return self._results(*self._model.assign(vocabulary.weigh(known)), fits)
+        vectors, fits = _read(self._vectorizer, tokens)
+        return self._results(*self._model.assign(vectors), fits)
 
 
 class _ByVotes(_Placer):
@@ -125,21 +139,26 @@ class _ByVotes(_Placer):
         scores = index.query(features)
         cells = scores.data, ordinals[scores.indices], scores.indptr
         scores = sparse.csr_array(cells, shape=(len(tokens), self._ballot.members.shape[1]))
-        return self._results(*self._ballot.count_votes(scores), is_filled(features))
+        return self._results(*self._ballot.count_votes(scores), _read(self._vectorizer, tokens)[1])
 
     def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
         """The voters stay distributed, as they were when the model was fitted."""
         corpus = tokenized.corpus
         if self._run.settings["vector_column"]:
             queries = compare_embeddings(self._comparison, corpus).batches
+            fitting = queries.map(lambda batch: batch.ordinals[is_filled(batch.features)])
         else:
             queries = features_by(job, self._comparison, tokenized, self._vectorizer)
+            shared = job.engine.share(self._vectorizer)
+            fitting = tokenized.batches.map(
+                lambda batch: batch.ordinals[_read(shared.value, batch.tokens)[1]]
+            )
         voters = job.read_parts(self._run.folder, "model/voters.parquet").map(_from_table).persist()
         search = BlockSearch(
             job.engine, voters, self._ballot.members.shape[1], self._comparison.measure, self._ballot.k
         )
         fits = np.zeros(len(corpus), bool)
-        for ordinals in queries.map(lambda batch: batch.ordinals[is_filled(batch.features)]).collect():
+        for ordinals in fitting.collect():
             fits[ordinals] = True
         return self._results(*self._ballot.count_votes(search.query(queries, len(corpus))), fits)
 

@@ -24,6 +24,7 @@ from textkin.reporting.layout import counted
 from textkin.settings.clustering import ClusterOptions, count_bounds
 from textkin.similarity.copies import fingerprints
 from textkin.similarity.measures import Features, Rows
+from textkin.vectors.non_answers import says_nothing
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,21 @@ def choose_subjects(job: Job[ClusterOptions], weighted: WeightedCorpus, compared
         ordinals, hashes, filled = map(
             np.concatenate, zip(*compared.batches.map(_identify).collect(), strict=True)
         )
-    order = np.argsort(ordinals)
+        order = np.argsort(ordinals)
+        filled = filled[order]
+        if not job.settings["vector_column"]:
+            filled[_non_answers(job, weighted)] = False
     _, firsts, kinds = np.unique(hashes[order], return_index=True, return_inverse=True)
-    distinct = np.sort(firsts[filled[order][firsts]])
+    distinct = np.sort(firsts[filled[firsts]])
     job.counts |= {"distinct": len(distinct), "empty": int(np.count_nonzero(~filled))}
-    return Subjects(weighted, compared, firsts[kinds], distinct, _wanted_counts(job, len(distinct)))
+    wanted = _wanted_counts(job, weighted.survey.has_words, len(distinct))
+    return Subjects(weighted, compared, firsts[kinds], distinct, wanted)
+
+
+def _non_answers(job: Job[ClusterOptions], weighted: WeightedCorpus) -> Ints:
+    roles = job.engine.share(weighted.vectorizer.vocabulary.roles)
+    found = weighted.batches.map(lambda batch: batch.ordinals[says_nothing(batch.vectors, roles.value)])
+    return np.concatenate(found.collect())
 
 
 def is_filled(rows: Features) -> Bools:
@@ -96,15 +107,15 @@ def _identify(batch: FeatureBatch) -> tuple[Ints, Ints, Bools]:
     return batch.ordinals, fingerprints(Rows(batch.features)), is_filled(batch.features)
 
 
-def _wanted_counts(job: Job[ClusterOptions], distinct: int) -> Counts:
+def _wanted_counts(job: Job[ClusterOptions], has_words: bool, distinct: int) -> Counts:
     fewest, most = count_bounds(job.settings["clusters"])
     if distinct < fewest:
-        raise InputError(_too_few(job, distinct, fewest))
+        raise InputError(_too_few(job, has_words, distinct, fewest))
     incumbent = previous.counts["clusters"] if (previous := predecessor(job)) else None
     return Counts(fewest if most else min(2, distinct), most and min(most, distinct), incumbent)
 
 
-def _too_few(job: Job[ClusterOptions], distinct: int, fewest: int) -> str:
+def _too_few(job: Job[ClusterOptions], has_words: bool, distinct: int, fewest: int) -> str:
     min_df = job.settings["min_df"]
     if distinct:
         problem = f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}"
@@ -113,6 +124,8 @@ def _too_few(job: Job[ClusterOptions], distinct: int, fewest: int) -> str:
         return f"{problem} (only terms in {min_df} or more tell texts apart); lower --clusters or --min-df."
     if job.settings["vector_column"]:
         return "Every embedding is all zeros; check --vector-column."
-    if min_df > 1:
-        return f"No term is in {min_df} documents, so nothing can be compared; lower --min-df."
-    return "The texts hold only stop words, numbers and marks; check --text-column and --stop-words."
+    if not has_words:
+        return "The texts hold only stop words, emoji and marks; check --text-column."
+    if min_df > 2:
+        return f"No word is in {min_df} documents, so nothing can be compared; lower --min-df."
+    return "No two texts share a word that says something, so nothing can be compared; check --text-column."

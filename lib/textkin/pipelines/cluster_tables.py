@@ -40,9 +40,7 @@ def write_tables(job: Job[ClusterOptions], subjects: Subjects, found: Found) -> 
 def _keywords(job: Job[ClusterOptions], subjects: Subjects, members: sparse.csr_array) -> list[list[str]]:
     everyone = sparse.csr_array(subjects.mask(subjects.ordinals)[None, :])
     sums = subjects.sum_vectors(job, sparse.vstack([members, everyone], "csr"))
-    shortlist = Shortlist.draw(
-        members, sums, subjects.weighted.vectorizer.vocabulary.table["word"].combine_chunks()
-    )
+    shortlist = Shortlist.draw(members, sums, subjects.weighted.vectorizer.vocabulary.table)
     shared = job.engine.share(shortlist)
     batches = subjects.weighted.tokenized.batches
     return shortlist.keywords(

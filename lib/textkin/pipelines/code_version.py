@@ -21,6 +21,8 @@ _LIBRARIES = (
     "rjieba",
     "scikit-learn",
     "scipy",
+    "selectolax",
+    "stop-words",
     "wn",
 )
 

@@ -20,6 +20,7 @@ from textkin.pipelines.job import Job
 from textkin.pipelines.labels import merge_spellings
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.reading import read_labels
+from textkin.pipelines.survey import Survey
 from textkin.pipelines.tokens import TokenizedCorpus, tokenize
 from textkin.pipelines.whole_inputs import read_terms
 from textkin.reporting.layout import counted
@@ -116,7 +117,7 @@ def _group(
     terms: list[str],
     wordnet: Wordnet,
     known: list[tuple[str, str]],
-    corpus: TokenizedCorpus | None,
+    corpus: tuple[TokenizedCorpus, Survey] | None,
 ) -> None:
     with job.stage("match"):
         spelled = spell(terms)

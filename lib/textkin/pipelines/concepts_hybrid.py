@@ -18,8 +18,10 @@ from textkin.lexicon.spelling import character_grams
 from textkin.lexicon.term_vectors import TermVectors
 from textkin.lexicon.wordnet import Wordnet
 from textkin.pipelines.job import Job
-from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, choose_analyzer
+from textkin.pipelines.survey import Survey
+from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus
 from textkin.similarity.top_k import top_k
+from textkin.text.chinese import simplify_words
 from textkin.text.latin import strip_accents
 from textkin.text.tokens import Tokens
 
@@ -32,14 +34,14 @@ def place_by_meaning(
     matches: Matches,
     wordnet: Wordnet,
     known: Floats,
-    corpus: TokenizedCorpus | None,
+    corpus: tuple[TokenizedCorpus, Survey] | None,
 ) -> tuple[Placements, Floats]:
     """Every membership, and how typical of its domain each is."""
     engine = job.engine
     blocks = engine.distribute(
         [slice(start, start + _BLOCK_TERMS) for start in range(0, len(spelled), _BLOCK_TERMS)]
     )
-    uses = _uses(job, spelled, corpus) if corpus else None
+    uses = _uses(job, spelled, *corpus) if corpus else None
     with job.stage("describe"):
         shared = engine.share(
             (Meanings.of(wordnet), Lookalikes.of(spelled, ~matches.is_exact, wordnet), matches)
@@ -86,15 +88,15 @@ def place_by_meaning(
     return found._replace(scores=scores), closeness[found.terms, found.domains] * scores * brevity
 
 
-def _uses(job: Job[Any], spelled: list[str], corpus: TokenizedCorpus) -> sparse.csr_array:
+def _uses(job: Job[Any], spelled: list[str], corpus: TokenizedCorpus, survey: Survey) -> sparse.csr_array:
     """Terms x documents. Terms and texts are stemmed alike, so "banks" is a use of "bank"."""
-    analyzer = choose_analyzer(job, corpus)
+    is_raw, language = corpus.tokenizer.pretokenized, survey.languages[0]
 
     def searchable(tokens: Tokens) -> list[str]:
         words = (
             tokens.words
-            if analyzer.pretokenized
-            else Stemmer.Stemmer(analyzer.language).stemWords(tokens.words)
+            if is_raw
+            else Stemmer.Stemmer(language).stemWords(simplify_words(tokens.spellings).to_pylist())
         )
         return cooccurrence.searchable(tokens, [strip_accents(word) or "?" for word in words])
 

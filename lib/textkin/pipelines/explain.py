@@ -16,10 +16,13 @@ from textkin.pipelines.tokens import TokenBatch
 from textkin.reporting.explain import Explanation
 from textkin.settings.option import Location, check_settings
 from textkin.settings.similarity import ExplainOptions, SimilarityOptions
+from textkin.similarity.measures import unindexed_length
 from textkin.storage.run import Run
 from textkin.storage.vectorizers import read_vectorizer
 from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
+
+_OTHER_WORDS = "(other words)"
 
 
 def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOptions]) -> dict[str, Any]:
@@ -50,13 +53,20 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
     # With --query, a pair is a query and then a document, and the two may use the same ids.
     prefixes = ["query_", ""] if "query_documents" in stored.tables else [""]
     a, b = (
-        comparison.features(vectorizer, _tokens_of(stored, name, order))
+        comparison.features(
+            vectorizer, vectorizer.tokenizer.boilerplate.strip(_tokens_of(stored, name, order))
+        )
         for name, order in ((first, prefixes), (second, prefixes[::-1]))
     )
     measure, only = comparison.measure, np.zeros(1, np.int32)
     score = measure.to_scores(measure.closeness(measure.prepare(a), only, measure.prepare(b), only))
+    words = vectorizer.vocabulary.words
     columns = np.union1d(a.indices, b.indices).astype(np.int64)
     weights = _values_at(a, columns), _values_at(b, columns)
+    if getattr(measure, "unit", False):  # what each leaves out is a term that the other lacks
+        missing = unindexed_length(np.square(weights).sum(axis=1))
+        columns = np.append(columns, [len(words)] * 2)
+        weights = np.append(weights[0], [missing[0], 0]), np.append(weights[1], [0, missing[1]])
     parts = measure.parts(columns, *weights)
     result = {
         "first": first,
@@ -66,7 +76,9 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
         "score": float(score[0]),
         "parts": [
             {
-                "words": [vectorizer.vocabulary.words[term] for term in _terms_of(columns[place])],
+                "words": [
+                    words[term] if term < len(words) else _OTHER_WORDS for term in _terms_of(columns[place])
+                ],
                 "first": float(weights[0][place]),
                 "second": float(weights[1][place]),
                 "part": float(parts[place]),

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints
-from textkin.pipelines.export_checks import check_export as check_export
 from textkin.pipelines.export_checks import export_exists
 from textkin.pipelines.job import Job, storable
 from textkin.storage.address import Address

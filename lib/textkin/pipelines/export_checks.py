@@ -32,7 +32,6 @@ _IN_MOST_RUNS = ("", "run.json", "rejects.parquet", "tokens.parquet/part-00000-0
 
 def check_export(job: Job[Any], repeated: bool) -> None:
     """`repeated` says that the run is finished already, and so perhaps is its export."""
-    check_output(job.inputs, job.settings["output"])
     if job.settings["output"] and job.settings["overwrite"]:
         _check_replaced_run(job)
     if not (target := job.settings["export"]):

@@ -19,9 +19,7 @@ from textkin.pipelines.vectorize import WeightedCorpus
 from textkin.settings.option import fields_of
 from textkin.settings.similarity import SimilarityOptions
 from textkin.similarity.measures import Measure, named_measure
-from textkin.text.analyzer import NO_TERM
 from textkin.text.tokens import Tokens
-from textkin.vectors.counts import count_codes
 from textkin.vectors.vectorizer import Vectorizer
 from textkin.vectors.word_graphs import WordGraphs
 
@@ -38,7 +36,13 @@ class Comparison:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Comparison:
         """From a job's settings, or a stored run's."""
-        measure = named_measure(settings["similarity"], settings["p"], settings["beta"])
+        # A story has a bar for similarity, which words that no other text has should not keep a text under.
+        unit = (
+            settings["normalize"]
+            and not settings.get("vector_column")
+            and settings.get("method") != "entropy"
+        )
+        measure = named_measure(settings["similarity"], settings["p"], settings["beta"], unit)
         if settings.get("vector_column") and settings["similarity"] not in ("cosine", "euclidean"):
             raise InputError(
                 f"--similarity {settings['similarity']} compares terms; with --vector-column use cosine or "
@@ -52,9 +56,7 @@ class Comparison:
         if not self.graphs:
             return vectorizer.weigh(tokens)
         terms, vocabulary = vectorizer.analyzer(tokens), vectorizer.vocabulary
-        term_of_token = np.append(vocabulary.indices(terms.names), np.int32(NO_TERM))[terms.codes]
-        counts = count_codes(term_of_token, tokens.offsets, len(vocabulary)).tocsr()
-        return self.graphs(vocabulary.weigh(counts), tokens, term_of_token)
+        return self.graphs.of_terms(vocabulary, tokens, terms)
 
 
 def choose_comparison(job: Job[Any]) -> Comparison:

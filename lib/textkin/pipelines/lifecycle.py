@@ -16,7 +16,8 @@ from textkin.commands import COMMANDS
 from textkin.errors import InputError
 from textkin.pipelines.changes import write_changes
 from textkin.pipelines.code_version import code_version
-from textkin.pipelines.export import check_export, export, presenter
+from textkin.pipelines.export import export, presenter
+from textkin.pipelines.export_checks import check_export, check_output
 from textkin.pipelines.inheritance import as_flags, inherit_settings, stored_inputs, stored_locations
 from textkin.pipelines.job import Job, storable
 from textkin.pipelines.redaction import redact_error, redact_rejects
@@ -98,6 +99,7 @@ def open_job[Settings: Mapping[str, Any]](
     inputs = [list(item) if isinstance(item, Iterator) else item for item in inputs] or [*configured_inputs]
     if not inputs:
         raise InputError(f"Name the input, as in `textkin {command} FILE`.")
+    check_output(inputs, settings["output"])
     output = settings["output"] or _TemporaryFolder()
     with (
         closing(RunFolder(Address.of(output), settings["overwrite"])) as run_folder,

@@ -1,5 +1,6 @@
 """The `neighbors` command."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +13,7 @@ from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch
 from textkin.pipelines.corpus import Corpus, read_corpus
-from textkin.pipelines.export import check_export
+from textkin.pipelines.export_checks import check_export
 from textkin.pipelines.graph import (
     ComparedCorpus,
     Comparison,
@@ -24,8 +25,8 @@ from textkin.pipelines.graph import (
 )
 from textkin.pipelines.job import Job, fingerprint
 from textkin.pipelines.lifecycle import open_job
-from textkin.pipelines.tokens import tokenize
-from textkin.pipelines.vectorize import weigh_corpus
+from textkin.pipelines.tokens import tokenize, tokenize_with
+from textkin.pipelines.vectorize import weigh_corpus, weighting_of
 from textkin.settings.similarity import NeighborsOptions
 from textkin.storage.inputs import Documents, kind_of
 from textkin.storage.run import Run
@@ -41,7 +42,7 @@ def neighbors(*documents: Documents, **options: Unpack[NeighborsOptions]) -> Run
     With `query`, it finds the documents nearest to each of those instead.
 
     >>> shelf = ["red apples", "green apples", "red wine"]
-    >>> neighbors(shelf, query=["a green pear"], min_df=1).neighbors.select(["id", "neighbor"]).to_pylist()
+    >>> neighbors(shelf, query=["a green pear"]).neighbors.select(["id", "neighbor"]).to_pylist()
     [{'id': '0', 'neighbor': '1'}]
     """
     query = options.pop("query", None) if _in_memory(options.get("query")) else None
@@ -79,13 +80,7 @@ def _limit(job: Job[Any], comparison: Comparison) -> float | None:
         raise InputError(f"--min-score {mismatch}; use --max-distance.")
     if not comparison.measure.is_distance and settings["max_distance"] is not None:
         raise InputError(f"--max-distance {mismatch}; use --min-score.")
-    limit = settings["max_distance" if comparison.measure.is_distance else "min_score"]
-    if limit is not None and settings["min_df"] > 1 and not settings["vector_column"]:
-        job.notes.append(
-            f"Texts that differ only in terms found in fewer than {settings['min_df']} documents score as "
-            "identical; --min-df 1 tells them apart."
-        )
-    return limit
+    return settings["max_distance" if comparison.measure.is_distance else "min_score"]
 
 
 def _search(
@@ -116,11 +111,16 @@ def _features(
     if job.settings["vector_column"]:
         compared = compare_embeddings(comparison, corpus)
         return compared, None if asking is corpus else compare_embeddings(comparison, asking).batches
-    weighted = weigh_corpus(job, tokenize(job, corpus))
+    config = weighting_of(job)
+    # A query is one more document that may have a term. And only a unit vector shows what it leaves out.
+    if not comparison.graphs and (asking is not corpus or not config.normalize):
+        config = replace(config, min_df=max(config.min_df - 1, 1))
+    weighted = weigh_corpus(job, *tokenize(job, corpus), config)
     compared = compare(job, comparison, weighted)
     if asking is corpus:
         return compared, None
-    return compared, features_by(job, comparison, tokenize(job, asking, prefix="query_"), weighted.vectorizer)
+    queries = tokenize_with(job, asking, weighted.vectorizer.tokenizer, prefix="query_")
+    return compared, features_by(job, comparison, queries, weighted.vectorizer)
 
 
 def _to_table(graph: sparse.csr_array, ids: pa.Array, neighbor_ids: pa.Array) -> pa.Table:

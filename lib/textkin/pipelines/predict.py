@@ -11,7 +11,7 @@ from textkin.errors import InputError
 from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.models import load_predictor
-from textkin.pipelines.tokens import tokenize
+from textkin.pipelines.tokens import tokenize_with
 from textkin.settings.common import PredictOptions
 from textkin.settings.option import Location, fields_of
 from textkin.storage.columns import Columns
@@ -40,8 +40,8 @@ def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
         corpus = read_corpus(
             job, columns=Columns.named_in(job.settings).or_remembered(Columns.named_in(model.settings))
         )
-        if job.is_new(corpus.fingerprint, model.manifest["fingerprint"]):
-            tokenized = tokenize(job, corpus, predictor.tokenizer)
+        if job.is_new(corpus.fingerprint, model.manifest["fingerprint"], model.manifest["checksums"]):
+            tokenized = tokenize_with(job, corpus, predictor.tokenizer)
             with job.stage("predict"):
                 results = _withhold(predictor.apply_to_corpus(job, tokenized), job.settings["min_score"])
             if job.settings["only_unlabelled"]:

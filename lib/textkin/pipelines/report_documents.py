@@ -22,6 +22,7 @@ from textkin.settings.similarity import SimilarityOptions
 from textkin.similarity.index import Index
 from textkin.storage.run import Run
 from textkin.storage.vectorizers import read_vectorizer
+from textkin.text.analyzer import FUNCTION_MARK
 
 _NEIGHBORS = 12
 _SUBGRAPHS = 6
@@ -82,7 +83,9 @@ def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
     if content.groups or vectors is None:
         labels = group_labels(points, groups, [group.name for group in content.groups])
     else:
-        labels = region_labels(points, vectors, run.table("vocabulary", ["word"])["word"])
+        vocabulary = run.table("vocabulary", ["term", "word"])
+        words = np.flatnonzero(pc.invert(pc.starts_with(vocabulary["term"], FUNCTION_MARK)))
+        labels = region_labels(points, vectors[:, words], vocabulary["word"].take(words))
     return Chart(graph, points, labels, settings["similarity"], comparison.measure.is_distance)
 
 
@@ -96,7 +99,9 @@ def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr
     vectorizer, batches = read_vectorizer(run.folder), []
     for part, rows in _parts_with(run, "tokens", ordinals):
         batch = TokenBatch.from_table(part)
-        features = comparison.features(vectorizer, batch.tokens.take(rows))
+        features = comparison.features(
+            vectorizer, vectorizer.tokenizer.boilerplate.strip(batch.tokens.take(rows))
+        )
         batches.append(FeatureBatch(batch.ordinals[rows], features))
     return stack(batches).features
 

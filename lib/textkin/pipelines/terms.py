@@ -17,7 +17,8 @@ from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.job import Job
 from textkin.pipelines.labels import UNLABELLED, Labels, number_labels
 from textkin.pipelines.lifecycle import open_job
-from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, choose_analyzer, tokenize
+from textkin.pipelines.survey import Survey, choose_analyzer
+from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, tokenize
 from textkin.reporting.layout import counted
 from textkin.settings.lexicon import TermsOptions
 from textkin.storage.inputs import Documents
@@ -40,7 +41,7 @@ def terms(*documents: Documents, **options: Unpack[TermsOptions]) -> Run:
         labels = number_labels(job, corpus)
         _check_labels(job, labels)
         if job.is_new(corpus.fingerprint):
-            batches = _labelled_phrases(job, tokenize(job, corpus), labels.codes)
+            batches = _labelled_phrases(job, *tokenize(job, corpus), labels.codes)
             with job.stage("terms"):
                 found = _extract(job, batches, labels.sizes)
             names = pa.array(labels.names)
@@ -64,8 +65,10 @@ def _check_labels(job: Job[Any], labels: Labels) -> None:
         job.notes.append(f"Left out {counted(unlabelled, 'document')} without a label.")
 
 
-def _labelled_phrases(job: Job[Any], tokenized: TokenizedCorpus, labels: Ints) -> Dataset[Labelled]:
-    analyzer, shared = choose_analyzer(job, tokenized), job.engine.share(labels)
+def _labelled_phrases(
+    job: Job[Any], tokenized: TokenizedCorpus, survey: Survey, labels: Ints
+) -> Dataset[Labelled]:
+    analyzer, shared = choose_analyzer(job, survey, "words"), job.engine.share(labels)
 
     def prepare(batch: TokenBatch) -> Iterator[Labelled]:
         labels = shared.value[batch.ordinals]

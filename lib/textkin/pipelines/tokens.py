@@ -1,7 +1,7 @@
 """The tokens stage. A text is tokenised once: later runs find its tokens by its hash."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,11 @@ from textkin.engine.protocol import Dataset
 from textkin.pipelines.code_version import code_version
 from textkin.pipelines.corpus import Corpus, TextBatch
 from textkin.pipelines.job import Identities, Job, fingerprint
+from textkin.pipelines.survey import Survey, survey_corpus
 from textkin.storage.folder import DamageError
 from textkin.storage.rows import bundles
 from textkin.storage.run import Run
-from textkin.text.analyzer import Analyzer
-from textkin.text.languages import LatinLanguage, built_in_stop_words, french_lead
+from textkin.text.boilerplate import Boilerplate
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
@@ -50,7 +50,7 @@ class TokenBatch:
 class TokenizedCorpus:
     corpus: Corpus
     tokenizer: Tokenizer
-    batches: Dataset[TokenBatch]
+    batches: Dataset[TokenBatch]  # without boilerplate, which the stored tokens still have
     key: str
 
 
@@ -60,17 +60,37 @@ def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
 
 
 def tokenize(
-    job: Job[Any], corpus: Corpus, tokenizer: Tokenizer | None = None, prefix: str = "", store: bool = True
-) -> TokenizedCorpus:
-    """With a model's tokeniser, or else the job's. A job's second corpus needs a `prefix` for its files.
+    job: Job[Any], corpus: Corpus, prefix: str = "", labels: Ints | None = None
+) -> tuple[TokenizedCorpus, Survey]:
+    """As the job's options say. A job's second corpus needs a `prefix` for its files.
 
-    Unless it may `store` the tokens and excerpts, the run gets only each document's id and hash.
+    `labels` are for a run that is to be a classifier. People share those, so it keeps none of the texts.
     """
     settings = job.settings
-    tokenizer = tokenizer or Tokenizer(
-        settings["segmenter"], job.word_lists["user_dict"], settings["pretokenized"]
-    )
-    tokenizer_key = fingerprint(asdict(tokenizer), Tokenizer.VERSION, code_version())
+    tokenizer = Tokenizer(settings["segmenter"], job.word_lists["user_dict"], settings["pretokenized"])
+    cut = _cut(job, corpus, tokenizer, prefix, store=labels is None)
+    survey = survey_corpus(job, corpus, cut.batches.map(lambda batch: (batch.ordinals, batch.tokens)), labels)
+    job.notes += survey.describe(quote=labels is None)
+    return _without(cut, survey.boilerplate), survey
+
+
+def tokenize_with(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str = "") -> TokenizedCorpus:
+    """As another corpus was, such as a model's."""
+    cut = _cut(job, corpus, replace(tokenizer, boilerplate=Boilerplate()), prefix, store=True)
+    return _without(cut, tokenizer.boilerplate)
+
+
+def _without(cut: TokenizedCorpus, boilerplate: Boilerplate) -> TokenizedCorpus:
+    batches = cut.batches
+    if not cut.tokenizer.pretokenized:
+        batches = batches.map(lambda batch: replace(batch, tokens=boilerplate.strip(batch.tokens)))
+    tokenizer = replace(cut.tokenizer, boilerplate=boilerplate)
+    return TokenizedCorpus(cut.corpus, tokenizer, batches, fingerprint(cut.key, boilerplate.layers))
+
+
+def _cut(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str, store: bool) -> TokenizedCorpus:
+    """Unless it may `store` the tokens and excerpts, the run gets only each document's id and hash."""
+    tokenizer_key = fingerprint(asdict(tokenizer), code_version())
     name, identities = f"{prefix}tokens", _identify(corpus)
     if not prefix:
         job.identities = identities
@@ -123,7 +143,7 @@ def _reuse_or_tokenize(
     """The result is persisted."""
 
     def tokenize_batch(batch: TextBatch) -> TokenBatch:
-        return TokenBatch(batch.ordinals, tokenizer(batch.texts), excerpts_of(batch.texts))
+        return TokenBatch(batch.ordinals, tokenizer.cut(batch.texts), excerpts_of(batch.texts))
 
     reused, is_new = None, np.ones(len(corpus), bool)
     if previous:
@@ -180,23 +200,3 @@ def _only(job: Job[Any], texts: Dataset[TextBatch], is_wanted: Bools) -> Dataset
             yield TextBatch(ordinals, pa.concat_arrays([part.texts for part in bundle]), None)
 
     return texts.map_partitions(new_texts)
-
-
-def choose_analyzer(job: Job[Any], tokenized: TokenizedCorpus) -> Analyzer:
-    """Documents that give no sign of their language take the one that most others have."""
-    settings = job.settings
-    detect = settings["language"] == "auto" and not settings["pretokenized"]
-    language: LatinLanguage = "fr" if settings["language"] == "fr" else "en"
-    if detect:
-        with job.stage("languages"):
-            leads = tokenized.batches.map(lambda batch: int(np.sign(french_lead(batch.tokens)).sum()))
-            language = "fr" if sum(leads.collect()) > 0 else "en"
-    no_built_in = settings["pretokenized"] or "none" in map(str.lower, settings["stop_words"])
-    return Analyzer(
-        stop_words={} if no_built_in else built_in_stop_words(),
-        language=language,
-        detect_language=detect,
-        user_stop_words=job.word_lists["stop_words"],
-        dictionary=tokenized.tokenizer.dictionary,
-        pretokenized=settings["pretokenized"],
-    )

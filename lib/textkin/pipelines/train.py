@@ -27,7 +27,8 @@ from textkin.pipelines.learners import (
     text_recipes,
 )
 from textkin.pipelines.lifecycle import open_job
-from textkin.pipelines.tokens import TokenizedCorpus, choose_analyzer, tokenize
+from textkin.pipelines.survey import choose_analyzer
+from textkin.pipelines.tokens import TokenizedCorpus, tokenize
 from textkin.pipelines.train_results import record_results
 from textkin.pipelines.training_set import TrainingSet, count_texts, take_embeddings
 from textkin.settings.classifiers import TrainOptions
@@ -56,12 +57,14 @@ def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
     with open_job("train", documents, options) as job:
         check_options(job.settings)
         corpus = read_corpus(job)
-        if job.is_new(corpus.fingerprint):
-            _train(job, corpus, read_classes(job, corpus))
+        is_new = job.is_new(corpus.fingerprint)
+        unstored = _train(job, corpus, read_classes(job, corpus)) if is_new else []
+    job.run.notes += unstored
     return job.run
 
 
-def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
+def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> list[str]:
+    """Returns the notes that quote the texts, which the user should see and the run must not keep."""
     settings, engine = job.settings, job.engine
     threads = driver_threads(engine)
     learners = choose_learners(settings, len(labels.labelled), threads)
@@ -73,11 +76,13 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
 
     if settings["vector_column"]:
         tokenizer, analyzer, is_quick = Tokenizer(), None, False
+        said = []
         recipes = [embedding_recipe(settings)]
         batches = take_embeddings(engine, corpus, fitted)
     else:
-        tokenized = tokenize(job, corpus, store=False)  # a model must be shareable without its corpus
-        tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, tokenized)
+        tokenized, survey = tokenize(job, corpus, labels=labels.codes)
+        tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, survey, "features")
+        said = survey.describe(quote=True)
         tokens = _labelled_tokens(tokenized, labels)
         recipes = text_recipes(settings, tokens)
         is_quick = len(sampled) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
@@ -100,6 +105,7 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> None:
         terms = _telling_terms(training, space, sums) if analyzer else [[] for _ in labels.names]
     job.counts |= {"fitted": len(fitted), "features": len(space)}
     record_results(job, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
+    return said
 
 
 def _choose_sample(job: Job[Any], labels: Labels, limit: int, note: str) -> Ints:

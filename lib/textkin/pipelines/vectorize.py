@@ -1,6 +1,6 @@
 """The `vectorize` command, and the vectors stage that other commands build on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,7 +13,8 @@ from textkin.engine.sums import sum_by_key
 from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.job import Job, fingerprint
 from textkin.pipelines.lifecycle import open_job
-from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, choose_analyzer, tokenize
+from textkin.pipelines.survey import Survey, choose_analyzer
+from textkin.pipelines.tokens import TokenBatch, TokenizedCorpus, tokenize
 from textkin.settings.common import VectorizeOptions
 from textkin.storage.inputs import Documents
 from textkin.storage.run import Run
@@ -21,7 +22,9 @@ from textkin.storage.vectorizers import read_vectorizer, write_vectorizer
 from textkin.text.analyzer import Analyzer
 from textkin.vectors.counts import TermCounts, count_terms, tally_words
 from textkin.vectors.vectorizer import Vectorizer
-from textkin.vectors.vocabulary import Vocabulary, frequent_terms
+from textkin.vectors.vocabulary import Vocabulary, WeightingConfig, frequent_terms
+
+_FUNCTION_WEIGHT, _LEAST_SHARE = 0.7, 0.3
 
 
 def vectorize(*documents: Documents, **options: Unpack[VectorizeOptions]) -> Run:
@@ -34,7 +37,7 @@ def vectorize(*documents: Documents, **options: Unpack[VectorizeOptions]) -> Run
     with open_job("vectorize", documents, options) as job:
         corpus = read_corpus(job)
         if job.is_new(corpus.fingerprint):
-            weigh_corpus(job, tokenize(job, corpus))
+            weigh_corpus(job, *tokenize(job, corpus), weighting_of(job))
     return job.run
 
 
@@ -48,25 +51,35 @@ class VectorBatch:
 @dataclass(frozen=True)
 class WeightedCorpus:
     tokenized: TokenizedCorpus
+    survey: Survey
     vectorizer: Vectorizer
     batches: Dataset[VectorBatch]
     key: str
 
 
-def weigh_corpus(job: Job[Any], tokenized: TokenizedCorpus) -> WeightedCorpus:
-    settings, analyzer = job.settings, choose_analyzer(job, tokenized)
-    weighting, normalize = settings["weighting"], settings["normalize"]
+def weighting_of(job: Job[Any]) -> WeightingConfig:
+    settings = job.settings
+    return WeightingConfig(
+        settings["weighting"], settings["normalize"], settings["min_df"], 1, _FUNCTION_WEIGHT
+    )
+
+
+def weigh_corpus(
+    job: Job[Any], tokenized: TokenizedCorpus, survey: Survey, config: WeightingConfig
+) -> WeightedCorpus:
+    analyzer = choose_analyzer(job, survey, "meaning")
+    # Stop words that only some texts have would mark those out as short, or as French. The steps are
+    # coarse, so that the weights hold still while a corpus grows.
+    share = max(round(survey.short_share * 4) / 4, _LEAST_SHARE)
+    config = replace(config, function_weight=config.function_weight * share)
 
     def compute() -> tuple[Vectorizer, Dataset[VectorBatch]]:
         counted = tokenized.batches.map(lambda batch: _count(batch, analyzer)).persist()
         tallies = sum_by_key(counted.map(lambda batch: batch[2]), ["term", "word"], job.engine.workers)
-        min_df = settings["min_df"]
-        terms = pa.concat_tables(tallies.map(lambda tally: frequent_terms(tally, min_df)).collect())
-        vocabulary = Vocabulary.fit(terms, len(tokenized.corpus), weighting, normalize)
+        terms = pa.concat_tables(tallies.map(lambda tally: frequent_terms(tally, config.min_df)).collect())
+        vocabulary = Vocabulary.fit(terms, len(tokenized.corpus), config, analyzer)
         shared, ids = job.engine.share(vocabulary), job.engine.share(tokenized.corpus.ids)
-        batches = counted.map(
-            lambda batch: _weigh(batch[0], shared.value.align(batch[1]), shared.value)
-        ).persist()
+        batches = counted.map(lambda batch: VectorBatch(batch[0], *shared.value.weigh(batch[1]))).persist()
         job.write_parts("vectors.parquet", batches.map(lambda batch: _to_table(batch, ids.value)))
         counted.release()
         vectorizer = Vectorizer(tokenized.tokenizer, analyzer, vocabulary)
@@ -80,28 +93,16 @@ def weigh_corpus(job: Job[Any], tokenized: TokenizedCorpus) -> WeightedCorpus:
             lambda part: _from_table(part, width)
         ).persist()
 
-    key = fingerprint(tokenized.key, asdict(analyzer), weighting, normalize, settings["min_df"])
+    key = fingerprint(tokenized.key, asdict(analyzer), asdict(config))
     vectorizer, batches = job.cached("vectors", key, compute, load)
     job.counts["terms"] = len(vectorizer.vocabulary)
-    return WeightedCorpus(tokenized, vectorizer, batches, key)
-
-
-def weigh_with(job: Job[Any], tokenized: TokenizedCorpus, vectorizer: Vectorizer) -> Dataset[VectorBatch]:
-    """Vectors by another corpus's vocabulary."""
-    shared = job.engine.share(vectorizer)
-    return tokenized.batches.map(
-        lambda batch: _weigh(batch.ordinals, shared.value.count(batch.tokens), shared.value.vocabulary)
-    )
+    return WeightedCorpus(tokenized, survey, vectorizer, batches, key)
 
 
 def _count(batch: TokenBatch, analyzer: Analyzer) -> tuple[Ints, TermCounts, pa.Table]:
     terms = analyzer(batch.tokens)
     counts = count_terms(terms)
     return batch.ordinals, counts, tally_words(terms, counts)
-
-
-def _weigh(ordinals: Ints, counts: sparse.csr_array, vocabulary: Vocabulary) -> VectorBatch:
-    return VectorBatch(ordinals, counts, vocabulary.weigh(counts))
 
 
 def _to_table(batch: VectorBatch, ids: pa.Array) -> pa.Table:

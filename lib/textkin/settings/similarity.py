@@ -34,7 +34,7 @@ class NeighborsOptions(SimilarityOptions, VectorizeOptions, total=False):
     min_score: Annotated[
         float | None,
         Option(
-            "leave out less similar pairs; for near-duplicates, 0.9 with --min-df 1",
+            "leave out less similar pairs; for near-duplicates, 0.9",
             None,
             "SCORE",
             -1,

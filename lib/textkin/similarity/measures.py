@@ -34,6 +34,7 @@ class Rows:
 
     weights: Floats  # float32, in step with `values`
     own: Floats  # the sum that a row has with itself
+    unshared: Floats  # the part of `own` that comes from terms that the row leaves out
     edge_counts: Ints
 
     def __init__(self, features: Features) -> None:
@@ -132,14 +133,21 @@ class Dot(Measure):
         return a * b
 
 
+def unindexed_length(squares: Floats) -> Floats:
+    """What is missing from a unit vector whose values have this sum of squares, rounding aside."""
+    return np.sqrt(np.where(squares < 1 - 8 * _EPSILON, 1 - squares, 0))
+
+
 @dataclass(frozen=True)
 class Cosine(Dot):
     """Rows need not have unit length. Identical ones score exactly 1, and an empty one 0."""
 
+    unit: bool = False  # rows are unit vectors, less some terms that no two of them share
+
     def prepare(self, features: Features) -> Rows:
         rows = Rows(features)
         squares = rows.sum_squares()
-        rows.own = np.where(squares > 0, squares, 1)
+        rows.own = np.where(unindexed_length(squares) > 0 if self.unit else squares == 0, 1, squares)
         lengths = np.repeat(np.sqrt(rows.own).astype(np.float32), rows.lengths)
         rows.weights = np.divide(rows.values, lengths, out=lengths)
         return rows
@@ -160,6 +168,7 @@ class Minkowski(Measure):
     """(sum |a - b|^p)^(1/p): the two rows' own sums, less a gain for each term that they share."""
 
     p: float
+    unit: bool = False  # as for `Cosine`. What a row leaves out counts as one term.
     is_distance: ClassVar[bool] = True
 
     @property
@@ -172,10 +181,12 @@ class Minkowski(Measure):
             raise ValueError("Distances take sparse rows without negative values, or for p = 2 dense ones.")
         if self.p == 2:
             rows.weights, rows.own = np.multiply(rows.values, np.sqrt(2), dtype="f4"), rows.sum_squares()
-            return rows
-        rows.weights = np.multiply(rows.values, 2 if self.p == 1 else 1, dtype="f4")
-        powers = np.power(rows.values, self.p, dtype="f8")
-        rows.own = np.bincount(row_numbers(rows.offsets), powers, rows.count).astype(np.float64)
+        else:
+            rows.weights = np.multiply(rows.values, 2 if self.p == 1 else 1, dtype="f4")
+            powers = np.power(rows.values, self.p, dtype="f8")
+            rows.own = np.bincount(row_numbers(rows.offsets), powers, rows.count).astype(np.float64)
+        rows.unshared = unindexed_length(rows.sum_squares()) ** self.p if self.unit else np.zeros(rows.count)
+        rows.own += rows.unshared
         return rows
 
     def error(self, rows: Rows) -> Floats:
@@ -190,7 +201,7 @@ class Minkowski(Measure):
             exact.dense_sums(left.dense, rows, right.dense, others, True, sums)
         else:
             exact.powered_differences(left.sparse, rows, right.sparse, others, float(self.p), sums)
-        return -sums
+        return -(sums + (left.unshared[rows] + right.unshared[others]))
 
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
         """The distance, divided in proportion to |a - b|^p."""
@@ -252,11 +263,11 @@ class CommonSubgraph(Measure):
         )
 
 
-def named_measure(similarity: str, p: float = 2.0, beta: float = 0.5) -> Measure:
+def named_measure(similarity: str, p: float = 2.0, beta: float = 0.5, unit: bool = False) -> Measure:
     return {
-        "cosine": Cosine(),
+        "cosine": Cosine(unit),
         "mcs": CommonSubgraph(beta),
-        "euclidean": Minkowski(2.0),
-        "manhattan": Minkowski(1.0),
-        "minkowski": Minkowski(p),
+        "euclidean": Minkowski(2.0, unit),
+        "manhattan": Minkowski(1.0, unit),
+        "minkowski": Minkowski(p, unit),
     }[similarity]

@@ -1,5 +1,6 @@
-"""From words to terms: dropping stop words and stemming the rest, in each document's language."""
+"""From words to terms: stemming them in each document's language, and marking stop words and negations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,13 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
 
-from textkin.arrays import Bools, Ints
+from textkin.arrays import Bools, Ints, take_rows
 from textkin.text.characters import HAN_RANGES
-from textkin.text.languages import LATIN_LANGUAGES, LatinLanguage, built_in_stop_words, french_lead
-from textkin.text.latin import strip_accents
+from textkin.text.chinese import simplify_words
+from textkin.text.languages import detect_languages, known_languages, stop_words_of
+from textkin.text.latin import strip_accents, with_usual_accents
+from textkin.text.negation import find_negated, negated_term, negated_word
 from textkin.text.tokens import Tokens
 
 NO_TERM = -1
+# It begins the term of a stop word, which keeps the French "car" apart from the English one.
+FUNCTION_MARK = "~"
+WORD_STEPS = ("simplify", "accents")
+STEPS = (*WORD_STEPS, "numbers")
+
 # Anything longer is an encoded file or a key.
 _LONGEST_WORD = 40
 
@@ -23,14 +31,15 @@ _LONGEST_WORD = 40
 class Terms:
     """The term of each token of a batch.
 
-    A word's term depends on its document's language, so a token is a *reading*: a word in a language.
+    A word's term depends on its document's language and on the words before it, so a token is a *reading*.
     """
 
     names: pa.StringArray
-    term_of_reading: Ints  # NO_TERM for stop words and marks
+    term_of_reading: Ints  # NO_TERM for marks, and for stop words that do not count
     word_of_reading: pa.StringArray
     readings: Ints
     offsets: Ints
+    simplified: pa.StringArray  # `Tokens.spellings` in simplified characters
 
     @cached_property
     def terms(self) -> list[str]:
@@ -43,40 +52,77 @@ class Terms:
         return self.term_of_reading.take(self.readings)
 
 
+class _Readings:
+    """The readings of a batch while they are worked out. The first are each word in each language."""
+
+    def __init__(self, of_tokens: Ints, words: pa.Array, terms: pa.Array) -> None:
+        self.of_tokens, self.words, self.terms = of_tokens, words, terms
+
+    def add(self, positions: Ints, places: Ints, words: pa.Array, terms: pa.Array) -> None:
+        """Gives the tokens at these positions new readings, which have these places among the new ones."""
+        self.of_tokens[positions] = len(self.words) + places
+        self.words, self.terms = pa.concat_arrays([self.words, words]), pa.concat_arrays([self.terms, terms])
+
+
 @dataclass(frozen=True)
 class Analyzer:
-    """It holds its stop words in full, so that a saved model does not change when the built-in lists do."""
+    """It holds its word lists in full, so that a saved model does not change when the built-in lists do."""
 
-    stop_words: dict[LatinLanguage, tuple[str, ...]] = field(default_factory=built_in_stop_words)
-    language: LatinLanguage = "en"
+    stop_words: dict[str, tuple[str, ...]] = field(default_factory=stop_words_of)
+    language: str = "en"
     detect_language: bool = True  # `language` then serves only for documents that give no sign of theirs
     user_stop_words: tuple[str, ...] = ()
     dictionary: tuple[str, ...] = ()
     pretokenized: bool = False
+    steps: tuple[str, ...] = STEPS
+    negators: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    short_text: int = 0  # in a text of up to this many tokens, stop words are terms too
 
     def __call__(self, tokens: Tokens) -> Terms:
-        is_french, words = self._is_french(tokens), tokens.spellings
-        if is_french.all() or not is_french.any():
-            readings, word_of_reading = tokens.codes, words
-            terms = self._terms_of(words, "fr" if is_french.any() else "en")
-        else:
-            # The French readings follow the English ones. Those that no token has must give no term.
-            readings = tokens.codes + np.repeat(is_french * np.int32(len(words)), np.diff(tokens.offsets))
-            word_of_reading = pa.concat_arrays([words, words])
-            used = np.zeros((len(LATIN_LANGUAGES), len(words)), bool)
-            used.ravel()[readings] = True
-            found = [
-                self._terms_of(words.filter(mask), language)
-                for mask, language in zip(used, LATIN_LANGUAGES, strict=True)
-            ]
-            terms = pc.replace_with_mask(
-                pa.nulls(used.size, pa.string()), used.ravel(), pa.concat_arrays(found)
-            )
-        encoded = terms.dictionary_encode()
-        term_of_reading = encoded.indices.fill_null(NO_TERM).to_numpy()
-        return Terms(encoded.dictionary, term_of_reading, word_of_reading, readings, tokens.offsets)
+        words = tokens.spellings
+        if "simplify" in self.steps and not self.pretokenized:
+            words = simplify_words(words)
+        languages, of_tokens = self._languages(tokens)
+        used = np.ones((len(languages), len(words)), bool)
+        if len(languages) > 1:  # a word must give no term in a language that no token has it in
+            used = np.zeros_like(used)
+            used.ravel()[of_tokens] = True
 
-    def _terms_of(self, words: pa.Array, language: LatinLanguage) -> pa.Array:
+        def by_language(of: Callable[[pa.Array, str], pa.Array]) -> pa.Array:
+            found = pa.concat_arrays(
+                [of(words.filter(mask), name) for mask, name in zip(used, languages, strict=True)]
+            )
+            return pc.replace_with_mask(pa.nulls(used.size, found.type), used.ravel(), found)
+
+        readings = _Readings(
+            of_tokens, pa.concat_arrays([tokens.spellings] * len(languages)), by_language(self._terms_of)
+        )
+        function_terms = by_language(self._function_terms_of) if self.short_text else None
+        if self.negators:
+            is_negator = np.asarray(by_language(self._is_negator).fill_null(False))
+            _negate(readings, pa.concat_arrays([words] * len(languages)), is_negator, tokens.offsets)
+        if function_terms:
+            short = np.flatnonzero(np.diff(tokens.offsets) <= self.short_text)
+            _count_function_words(readings, function_terms, take_rows(tokens.offsets, short)[0])
+        encoded = readings.terms.dictionary_encode()
+        term_of_reading = encoded.indices.fill_null(NO_TERM).to_numpy()
+        return Terms(
+            encoded.dictionary, term_of_reading, readings.words, readings.of_tokens, tokens.offsets, words
+        )
+
+    def _languages(self, tokens: Tokens) -> tuple[list[str], Ints]:
+        """The batch's languages; and each token's word, numbered on from one language to the next."""
+        if self.pretokenized or not self.detect_language:
+            return [self.language], tokens.codes.copy()
+        found, places = np.unique(
+            detect_languages(tokens, self.stop_words, self.language), return_inverse=True
+        )
+        if len(found) <= 1:
+            return [known_languages(self.stop_words)[found.max(initial=0)]], tokens.codes.copy()
+        shifts = np.repeat((places * len(tokens.spellings)).astype(np.int32), np.diff(tokens.offsets))
+        return [known_languages(self.stop_words)[place] for place in found], tokens.codes + shifts
+
+    def _terms_of(self, words: pa.Array, language: str) -> pa.Array:
         """Each word's term, or null where it has none."""
         fixed_words, fixed_terms, stopped_stems = self._exceptions[language]
         places = pc.index_in(words, fixed_words)
@@ -84,38 +130,74 @@ class Analyzer:
         if self.pretokenized:
             return terms
         in_letters = pc.and_not(places.is_null(), pc.match_substring_regex(words, f"^[{HAN_RANGES}]"))
-        return pc.replace_with_mask(
-            terms, in_letters, _stems(words.filter(in_letters), language, stopped_stems)
-        )
+        words = words.filter(in_letters)
+        stems = self._stem(pc.if_else(is_word := self._is_word(words), words, ""), language)
+        stems = pc.if_else(is_word & ~np.asarray(pc.is_in(stems, stopped_stems)), stems, None)
+        return pc.replace_with_mask(terms, in_letters, stems)
 
-    def _is_french(self, tokens: Tokens) -> Bools:
-        if self.pretokenized or not self.detect_language:
-            return np.full(len(tokens), self.language == "fr")
-        lead = french_lead(tokens)
-        return np.where(lead == 0, self.language == "fr", lead > 0)
+    def _function_terms_of(self, words: pa.Array, language: str) -> pa.Array:
+        """Null for all but the built-in stop words."""
+        stop_words, terms = self._function_terms[language]
+        return terms.take(pc.index_in(words, stop_words))
+
+    def _is_negator(self, words: pa.Array, language: str) -> pa.Array:
+        return pc.is_in(words, pa.array(self.negators.get(language, ()), pa.string()))
+
+    def _is_word(self, words: pa.Array) -> Bools:
+        lengths = pc.utf8_length(words).to_numpy()
+        if "numbers" in self.steps:
+            return (lengths > 0) & (lengths <= _LONGEST_WORD) & ~np.asarray(pc.utf8_is_space(words))
+        return (lengths > 1) & (lengths <= _LONGEST_WORD) & ~np.asarray(pc.utf8_is_digit(words))
+
+    def _stem(self, words: pa.Array, language: str) -> pa.Array:
+        spelled = words.to_pylist()
+        if language == "fr" and "accents" in self.steps:
+            spelled = list(map(with_usual_accents, spelled))
+        # A stemmer for each call, since they are not thread-safe.
+        stems = Stemmer.Stemmer(language, 0).stemWords(spelled)
+        return pa.array([stem if stem.isascii() else strip_accents(stem) for stem in stems], pa.string())
 
     @cached_property
-    def _exceptions(self) -> dict[LatinLanguage, tuple[pa.Array, pa.Array, pa.Array]]:
+    def _exceptions(self) -> dict[str, tuple[pa.Array, pa.Array, pa.Array]]:
         """By language: the words whose term is fixed, those terms, and the stems that the user stopped."""
 
-        def of(language: LatinLanguage) -> tuple[pa.Array, pa.Array, pa.Array]:
+        def of(language: str) -> tuple[pa.Array, pa.Array, pa.Array]:
             fixed = dict.fromkeys(self.stop_words.get(language, ()))
             fixed |= {entry: entry for entry in self.dictionary} | dict.fromkeys(self.user_stop_words)
-            stopped = _stem(pa.array(self.user_stop_words, pa.string()), language)
+            # A word of nothing but accents has an empty stem.
+            stopped = self._stem(pa.array(["", *self.user_stop_words], pa.string()), language)
             return pa.array(fixed, pa.string()), pa.array(fixed.values(), pa.string()), stopped
 
-        return {language: of(language) for language in LATIN_LANGUAGES}
+        return {language: of(language) for language in {self.language, *known_languages(self.stop_words)}}
+
+    @cached_property
+    def _function_terms(self) -> dict[str, tuple[pa.Array, pa.Array]]:
+        def of(language: str) -> tuple[pa.Array, pa.Array]:
+            words = list(set(self.stop_words.get(language, ())) - {*self.dictionary, *self.user_stop_words})
+            terms = [FUNCTION_MARK + strip_accents(word) for word in words]
+            return pa.array(words, pa.string()), pa.array(terms, pa.string())
+
+        return {language: of(language) for language in self._exceptions}
 
 
-def _stems(words: pa.Array, language: LatinLanguage, stopped: pa.Array) -> pa.Array:
-    """Null for marks, single letters, numbers and the stems that are stopped."""
-    lengths = pc.utf8_length(words).to_numpy()
-    is_word = (lengths > 1) & (lengths <= _LONGEST_WORD) & ~np.asarray(pc.utf8_is_digit(words))
-    stems = _stem(pc.if_else(is_word, words, ""), language)
-    return pc.if_else(is_word & ~np.asarray(pc.is_in(stems, stopped)), stems, None)
+def _negate(readings: _Readings, simplified: pa.Array, is_negator: Bools, offsets: Ints) -> None:
+    targets, negators = find_negated(simplified, is_negator, readings.of_tokens, offsets)
+    has_term = np.asarray(readings.terms.is_valid())[readings.of_tokens[targets]]
+    targets, negators, size = targets[has_term], negators[has_term], np.int64(len(readings.words))
+    pairs, places = np.unique(
+        readings.of_tokens[negators] * size + readings.of_tokens[targets], return_inverse=True
+    )
+    first, second = (readings.words.take(part).to_pylist() for part in np.divmod(pairs, size))
+    words = pa.array(map(negated_word, first, second, strict=True), pa.string())
+    terms = pa.array(map(negated_term, readings.terms.take(pairs % size).to_pylist()), pa.string())
+    readings.add(targets, places, words, terms)
 
 
-def _stem(words: pa.Array, language: LatinLanguage) -> pa.Array:
-    # A stemmer for each call, since they are not thread-safe.
-    stems = Stemmer.Stemmer(language, 0).stemWords(words.to_pylist())
-    return pa.array([stem if stem.isascii() else strip_accents(stem) for stem in stems], pa.string())
+def _count_function_words(readings: _Readings, terms: pa.Array, positions: Ints) -> None:
+    """Gives the stop words at any of these positions their terms."""
+    stop_words = np.flatnonzero(terms.is_valid())
+    places = np.full(len(readings.words), -1, np.int32)
+    places[stop_words] = np.arange(len(stop_words))
+    places = places[readings.of_tokens[positions]]
+    found = places >= 0
+    readings.add(positions[found], places[found], readings.words.take(stop_words), terms.drop_null())

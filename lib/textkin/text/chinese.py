@@ -4,12 +4,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from textkin.arrays import Bools, Ints, offsets_of
-from textkin.text.characters import is_han, to_points, to_text
+from textkin.arrays import Bools, Ints, offsets_of, string_bytes, sum_rows
+from textkin.text.characters import fold_texts, is_han, to_points, to_text
 from textkin.text.lattice import Lattice
 
 type Segmenter = Literal["builtin", "rjieba", "jieba"]
@@ -17,6 +19,9 @@ type Segmenter = Literal["builtin", "rjieba", "jieba"]
 type Cutter = Callable[[Ints, Ints, Ints, Bools], None]
 
 _BETWEEN_RUNS = "|"
+_FIRST_HAN_BYTE = 0xE3  # in UTF-8
+# As in jieba, a dictionary entry with a frequency of 0 is a word that is never kept whole.
+_NEVER = " 0"
 # Enough to make a call's cost vanish, and few enough for its words to stay in the processor's cache.
 _RUNS_PER_CALL = 1000
 _loading = threading.Lock()
@@ -48,14 +53,30 @@ def simplify(runs: list[str]) -> list[str]:
     return [_simplified(run) if _traditional_characters()[to_points(run)].any() else run for run in runs]
 
 
-def simplify_in_place(points: Ints, starts: Ints, ends: Ints) -> None:
-    """What `simplify` does, to the runs `points[start:end]`. OpenCC keeps their lengths."""
+def simplify_words(words: pa.Array) -> pa.Array:
+    """`simplify`, for an array in which few words need it."""
+    data, offsets = string_bytes(words)
+    if data[offsets[0] : offsets[-1]].max(initial=0) < _FIRST_HAN_BYTE:
+        return words
+    characters = fold_texts(words)
+    marked = sum_rows(_traditional_characters().take(characters.points), characters.offsets) > 0
+    simplified = pa.array(map(_simplified, words.filter(marked).to_pylist()), words.type)
+    return pc.replace_with_mask(words, marked, simplified)
+
+
+def simplify_in_place(points: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """What `simplify` does, to the runs `points[start:end]`. OpenCC keeps their lengths.
+
+    It returns where the traditional characters were, and what they were.
+    """
     found = np.flatnonzero(_traditional_characters().take(points))
+    written = points[found]
     runs = np.searchsorted(starts, found, "right") - 1
     runs = np.unique(runs[(runs >= 0) & (found < ends[runs])])
     if len(runs):
         text, positions, inside = _joined(points, starts[runs], ends[runs])
         points[positions[inside]] = to_points(_simplified(text))[inside]
+    return found, written
 
 
 def traditional_forms(simplified: str) -> set[str]:
@@ -71,6 +92,11 @@ def _joined(points: Ints, starts: Ints, ends: Ints) -> tuple[str, Ints, Bools]:
     return to_text(np.where(inside, points[positions], np.uint32(ord(_BETWEEN_RUNS)))), positions, inside
 
 
+def banned_words(dictionary: tuple[str, ...]) -> list[str]:
+    words = (entry.removesuffix(_NEVER) for entry in dictionary if entry.endswith(_NEVER))
+    return [word for word in words if all(map(is_han, word))]
+
+
 def cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
     with _loading:  # or each thread would load its own
         return _load_cutter(segmenter, dictionary)
@@ -82,11 +108,11 @@ def _load_cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
     # Shorter words first, so that a longer one is made frequent enough to beat the words inside it.
     words = sorted((entry for entry in dictionary if all(map(is_han, entry))), key=len)
     if segmenter == "builtin":
-        return Lattice(words).cut
+        return Lattice(words, banned_words(dictionary)).cut
     if segmenter == "rjieba":
         import rjieba
 
-        library = rjieba.Jieba()
+        library: Any = rjieba.Jieba()
     else:
         import jieba
 
@@ -96,6 +122,11 @@ def _load_cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
         library.initialized = True
     for word in words:
         library.add_word(word, None, None)
+    for word in banned_words(dictionary):
+        if segmenter == "rjieba":
+            library.add_word(word, 0, None)
+        elif word in library.FREQ:  # `del_word` would ban it from every segmenter in the process
+            library.FREQ[word] = 0
     return partial(_cut_with, library.cut)
 
 

@@ -10,9 +10,9 @@ from textkin.text.characters import LETTER, fold, is_han, to_text
 from textkin.text.chinese import simplify, traditional_forms
 from textkin.text.latin import respell
 
-# jieba's format is "word [frequency] [tag]". Without Chinese, "Windows 10" and "New York" are whole entries.
-_AFTER_CHINESE = re.compile(r"(?:[ ,;]{1,4}\d+)?(?: [a-z]{1,4})?$")
-_AFTER_OTHER = re.compile(r" \d+ [a-z]{1,4}$")
+# jieba's format is "word [frequency] [tag]".
+_CHINESE_ENTRY = re.compile(r"(.+?)(?:[ ,;]{1,4}(\d+))?(?: [a-z]+)?")
+_OTHER_ENTRY = re.compile(r"(.+?)(?:( \d+ [a-z]+)|( \d+| (?:n[a-z]{0,2}|v[a-z]?|eng|x)))?")
 
 
 def normalize_entries(entries: Iterable[str]) -> tuple[str, ...]:
@@ -27,11 +27,22 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def parse_dictionary(text: str) -> tuple[str, ...]:
-    """One entry a line. Frequencies and tags are dropped: each entry is made frequent enough to win."""
-    entries = (" ".join(line.partition("\t")[0].split()) for line in _lines(text))
-    return normalize_entries(
-        (_AFTER_CHINESE if any(map(is_han, entry)) else _AFTER_OTHER).sub("", entry) for entry in entries
-    )
+    """One entry a line. Tags are dropped, and so is any frequency but 0: each entry is made to win."""
+    return normalize_entries(entry for line in _lines(text) if line for entry in _entries(line))
+
+
+def _entries(line: str) -> list[str]:
+    head, tab, rest = line.partition("\t")
+    head = " ".join(head.split())
+    if any(map(is_han, head)):
+        found = _CHINESE_ENTRY.fullmatch(head)
+        assert found
+        frequency = found[2] or next(iter(rest.split()), "")
+        return [f"{found[1]} 0" if frequency == "0" else found[1]]
+    found = _OTHER_ENTRY.fullmatch(head)
+    assert found
+    # "C++ 100" is a word and its frequency, and "Windows 10" a phrase. Nothing tells which, so both are kept.
+    return [head] if tab else [found[1], head] if found[3] else [found[1]]
 
 
 def parse_stop_words(text: str) -> tuple[str, ...]:

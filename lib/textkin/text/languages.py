@@ -1,23 +1,29 @@
-"""The built-in stop words, and telling French from English by them."""
+"""Stop words, and telling a document's language by them.
 
+Chinese is known by its script, so only words in other letters need their language found. A language is
+named by the code that both Snowball and the stop-words library use.
+"""
+
+from collections.abc import Mapping, Sequence, Set
 from functools import cache
 from importlib.resources import files
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
-from textkin.arrays import Ints, sum_rows
-from textkin.text.latin import ELISIONS
+from textkin.arrays import Ints, keep_elements, sum_rows
+from textkin.text.latin import ELISIONS, respell, strip_accents
 from textkin.text.tokens import Tokens
 
-# Chinese is known by its script, so only words in Latin letters need their language found.
-type LatinLanguage = Literal["en", "fr"]
-LATIN_LANGUAGES: tuple[LatinLanguage, ...] = ("en", "fr")
+BUILT_IN = ("en", "fr")
 
 _HALF, _FULL = 1, 2
 _FRENCH_LETTER = "[àâçèéêëîïôùû]"
+# A corpus is taken to have another language when enough of its documents clearly do.
+_CLEAR_LEAD, _CLEAR_SHARE = 2, 0.25
+_FEWEST_DOCUMENTS, _SMALLEST_SHARE = 2, 0.005
 
 
 @cache
@@ -28,14 +34,43 @@ def _word_list(name: str) -> frozenset[str]:
 
 
 @cache
-def _telltale_words(language: LatinLanguage) -> frozenset[str]:
+def _telltale_words(language: str) -> frozenset[str]:
     return _word_list(language) - _word_list("homographs")
 
 
-def built_in_stop_words() -> dict[LatinLanguage, tuple[str, ...]]:
-    """What to drop from a document in each language. Any document may quote the other languages."""
-    anywhere = _word_list("zh") | _telltale_words("en") | _telltale_words("fr")
-    return {language: tuple(sorted(_word_list(language) | anywhere)) for language in LATIN_LANGUAGES}
+@cache
+def _own_words(language: str) -> frozenset[str]:
+    if language in BUILT_IN:
+        return _word_list(language)
+    import stop_words
+
+    return frozenset(map(respell, stop_words.get_stop_words("nb" if language == "no" else language)))
+
+
+@cache
+def other_languages() -> tuple[str, ...]:
+    """Those that have both a stemmer and stop words."""
+    import Stemmer
+    import stop_words
+
+    stemmed = Stemmer.algorithms()
+    codes = (
+        "no" if code == "nb" else code
+        for code, name in stop_words.LANGUAGE_MAPPING.items()
+        if name in stemmed
+    )
+    return tuple(sorted(set(codes) - set(BUILT_IN)))
+
+
+def stop_words_of(languages: Sequence[str] = BUILT_IN) -> dict[str, tuple[str, ...]]:
+    """Those of a document in each language. Any document may quote Chinese, English or French."""
+    quoted = _word_list("zh") | _telltale_words("en") | _telltale_words("fr")
+
+    def of(language: str) -> frozenset[str]:
+        own = _own_words(language)
+        return own.union(map(strip_accents, own), quoted if language in BUILT_IN else _word_list("zh"))
+
+    return {language: tuple(sorted(of(language))) for language in languages}
 
 
 @cache
@@ -54,3 +89,64 @@ def french_lead(tokens: Tokens) -> Ints:
     places = pc.index_in(tokens.spellings, words).fill_null(-1).to_numpy()
     halves = sum_rows(np.where(places < 0, votes, leanings[places]).take(tokens.codes), tokens.offsets)
     return np.sign(halves) * (abs(halves) // _FULL)
+
+
+def detect_languages(tokens: Tokens, stop_words: Mapping[str, Sequence[str]], usual: str) -> Ints:
+    """Each document's language, as a place in `known_languages`. Without a sign, it is the usual one."""
+    languages, lead = known_languages(stop_words), french_lead(tokens)
+    found = np.where(lead == 0, usual == "fr", lead > 0).astype(np.int32)
+    if others := languages[len(BUILT_IN) :]:
+        lists = [*map(_own_words, BUILT_IN), *(set(stop_words[name]) - _word_list("zh") for name in others)]
+        # Short words are stop words in many languages, so any but the usual one must lead by more than one.
+        votes = _count_stop_words(tokens, lists) + 1.5 * np.isin(languages, usual)
+        best = votes.argmax(axis=1)
+        found = np.where(best < len(BUILT_IN), found, best)
+    return found
+
+
+def known_languages(stop_words: Mapping[str, Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *sorted(stop_words)]))
+
+
+def survey_languages(sample: Tokens) -> list[str]:
+    """The languages of a corpus, the usual one first. English and French are always among them."""
+    leads = np.sign(french_lead(sample))
+    words = sum_rows(
+        np.asarray(pc.match_substring_regex(sample.spellings, r"^[^\p{Han}\d\s]{2}"))[sample.codes],
+        sample.offsets,
+    )
+    built_in = _count_stop_words(sample, list(map(_own_words, BUILT_IN))).max(axis=1, initial=0)
+    # Only a document with few English or French stop words can be in another language.
+    doubtful = np.flatnonzero(words > 3 * built_in + _CLEAR_LEAD)
+    documents: dict[str, int] = {}
+    if len(doubtful):
+        others = other_languages()
+        lists = [
+            {word for word in _own_words(name) if len(word) > 1 or not word.isascii()} for name in others
+        ]
+        votes = _count_stop_words(sample.take(doubtful), lists)
+        most = votes.max(axis=1)
+        is_clear = (most >= built_in[doubtful] + _CLEAR_LEAD) & (most >= _CLEAR_SHARE * words[doubtful])
+        leads[doubtful[is_clear]], votes = 0, votes[is_clear]
+        # Kindred languages share words, so each takes all that it can explain before the next is judged.
+        while len(votes):
+            best = int((votes == votes.max(axis=1, keepdims=True)).sum(axis=0).argmax())
+            is_its = votes[:, best] + 1 >= votes.max(axis=1)
+            if is_its.sum() < max(min(_FEWEST_DOCUMENTS, len(sample)), _SMALLEST_SHARE * len(sample)):
+                break
+            documents[others[best]], votes = int(is_its.sum()), votes[~is_its]
+    documents = {"en": int((leads < 0).sum()), "fr": int((leads > 0).sum())} | documents
+    return sorted(documents, key=lambda language: -documents[language])
+
+
+def _count_stop_words(tokens: Tokens, lists: Sequence[Set[str]]) -> Ints:
+    """Documents x lists."""
+    listed = list(frozenset[str]().union(*lists))
+    places = pc.index_in(tokens.spellings, pa.array(listed, pa.string())).fill_null(-1).to_numpy()
+    used, codes = np.unique(places, return_inverse=True)
+    table = np.array(
+        [[place >= 0 and listed[place] in words for words in lists] for place in used.tolist()], np.int32
+    )
+    positions, offsets = keep_elements(tokens.offsets, (places >= 0).take(tokens.codes))
+    cells = np.ones(len(positions), np.int32), codes[tokens.codes[positions]], offsets
+    return sparse.csr_array(cells, shape=(len(tokens), len(used))) @ table.reshape(len(used), len(lists))

@@ -35,7 +35,7 @@ _FIRST_MODELLED, _LAST_MODELLED = 0x4E00, 0x9FD5  # any rarer character is a wor
 
 
 class Lattice:
-    def __init__(self, user_words: list[str]) -> None:
+    def __init__(self, user_words: list[str], banned_words: list[str]) -> None:
         spec = find_spec("jieba")  # importing it would take longer than reading its files
         assert spec
         folder = Path(str(spec.origin)).parent
@@ -47,11 +47,15 @@ class Lattice:
         frequencies = entries["frequency"].to_numpy()
         words = fold_texts(entries["word"].combine_chunks())
         self._log_total = math.log(frequencies.sum())
-        most_nodes = len(words.points) - len(entries) + sum(map(len, user_words))
+        most_nodes = len(words.points) - len(entries) + sum(map(len, [*user_words, *banned_words]))
         self._nodes = np.zeros(2 ** (most_nodes + 1).bit_length(), _NODE)
         _insert(self._nodes, words.points, words.offsets, np.log(frequencies) - self._log_total)
         for word in user_words:
             self._add(word)
+        for word in banned_words:
+            _insert(
+                self._nodes, to_points(f"{word}\0"), np.array([0, len(word) + 1]), np.array([_NOT_A_WORD])
+            )
         self._model = _read_markov_model(folder / "finalseg")
 
     def cut(self, points: Ints, starts: Ints, ends: Ints, starts_word: Bools) -> None:

@@ -1,43 +1,76 @@
-"""Removing what is in a text but not part of it: HTML, web addresses and e-mail addresses."""
+"""Taking the text out of HTML."""
 
 import html
+import re
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+)"""
-# No value holds "&gt;" or "&lt;", so that one escaped tag does not run on through the text to the next.
+from textkin.text.rewriting import rewrite
+
+_VALUED_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+)"""
+# "a<b and c>d" and "List<String>" are not HTML, so a lone opening tag is not enough.
+_SIGNS_OF_HTML = (
+    r"(?i)</[a-z][\w:-]*\s*>|<!--|<!doctype |<(?:br|hr|p|li|div|html|body)\s*>"
+    rf"|<[a-z][\w:-]*(?:\s*/>|{_VALUED_ATTRIBUTE}[^<>]*>)"
+)
+# A browser would take "x<y" for a tag, and hide the rest of the text.
+_STRAY_BRACKET = re.compile(r"<(?!/?[a-zA-Z][\w:-]*(?:[\s/][^<>]*)?>|[!?])")
+_HIDDEN = ["script", "style", "xml", "template", "noscript", "iframe", "svg"]
+_LINES = "br, div, li, dt, dd, td, th, option, img"
+_PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, title, tr, hr, pre, blockquote, section, article, header, footer"
+# An HTML parser's time grows with the square of the nesting, so a huge page is parsed in parts.
+_TAGS_PER_PART = 5_000
+
+
+def strip_html(texts: pa.Array) -> pa.Array:
+    """What a browser would show. Feeds and scraped pages are often escaped once more, so it looks twice."""
+    texts = pc.replace_substring_regex(texts, r"&(?:amp;)?(?:nbsp;?|#\d{8,};?)", " ")
+    texts = rewrite(texts, _SIGNS_OF_HTML, _visible_text)
+    return rewrite(rewrite(texts, "&[#a-zA-Z]", _unescape), _SIGNS_OF_HTML, _visible_text)
+
+
+def _visible_text(page: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = _STRAY_BRACKET.sub("&lt;", page)
+    cuts = []
+    if page.count("<") > _TAGS_PER_PART:
+        cuts = [tag.start() for tag in re.finditer("<", page)][_TAGS_PER_PART::_TAGS_PER_PART]
+    shown = []
+    for start, end in pairwise([0, *cuts, len(page)]):
+        tree = LexborHTMLParser(page[start:end])
+        tree.strip_tags(_HIDDEN)
+        for selector, gap in ((_LINES, "\n"), (_PARAGRAPHS, "\n\n")):
+            for element in tree.css(selector):
+                element.insert_before(gap)
+                if element.first_child:
+                    element.insert_after(gap)
+        shown.append(tree.root.text() if tree.root else "")
+    return "".join(shown).strip()
+
+
+def _unescape(text: str) -> str:
+    return html.unescape(text.replace("&amp;", "&"))
+
+
 _ESCAPED = "&quot;|&amp;|&#"
 _ESCAPED_ATTRIBUTE = rf"""\s+[\w:-]+=(?:"(?:[^"<>&]|{_ESCAPED})*"|(?:[^\s<>&]|{_ESCAPED})+)"""
-# Most texts have none of these, and just compiling the full pattern takes longer than tokenising one.
-_SIGNS_OF_MARKUP = r"[<&@\x1b]|://|[wW]{3}\."
-_MARKUP = "|".join(
+_FORMAT_1_MARKUP = "|".join(
     [
         r"<(?:script|style)[^<>]*>(?:[^<]|<[^/s])*</(?:script|style)>",
-        # Attributes must have values, so that "a<b and c>d" keeps its words.
-        rf"</?[a-z][a-z0-9]*(?:{_ATTRIBUTE})*\s*/?(?:>|&gt;)",
+        rf"</?[a-z][a-z0-9]*(?:{_VALUED_ATTRIBUTE})*\s*/?(?:>|&gt;)",
         rf"&lt;/?[a-z][a-z0-9]*(?:{_ESCAPED_ATTRIBUTE})*\s*/?(?:>|&gt;)",
-        r"\x1b\[[\d;]*m",  # a terminal's colour codes
-        r"&(?:amp;)?#\d{8,};?",  # no character, and past 4,300 digits an error in `unescape`
-        r"&(?:amp;)?nbsp;?",  # by far the commonest entity, and quicker to remove than to decode
+        r"\x1b\[[\d;]*m",
+        r"&(?:amp;)?#\d{8,};?",
+        r"&(?:amp;)?nbsp;?",
         r"(?:https?://|ftp://|www\.)[\w./?=&%#~:;+@-]*[\w/]",
         r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     ]
 )
 
 
-def strip_markup(texts: pa.Array) -> pa.Array:
-    """The texts without tags or addresses, and with their entities decoded."""
-    marked = pc.match_substring_regex(texts, _SIGNS_OF_MARKUP)
-    return pc.replace_with_mask(texts, marked, _strip(texts.filter(marked))) if marked.true_count else texts
-
-
-def _strip(texts: pa.Array) -> pa.Array:
-    # Arrow's regular expressions run in linear time, provided that no failing match reads past a later one.
-    texts = pc.replace_substring_regex(texts, f"(?i){_MARKUP}", " ")
-    escaped = pc.match_substring_regex(texts, "&[#a-zA-Z]")
-    if not escaped.true_count:
-        return texts
-    # Scraped pages are often escaped twice: "&amp;eacute;".
-    decoded = [html.unescape(text.replace("&amp;", "&")) for text in texts.filter(escaped).to_pylist()]
-    return pc.replace_with_mask(texts, escaped, pa.array(decoded, texts.type))
+def strip_simple_tags(texts: pa.Array) -> pa.Array:
+    """How models of format 1 remove tags and addresses. They must go on cutting texts as they learnt to."""
+    return rewrite(pc.replace_substring_regex(texts, f"(?i){_FORMAT_1_MARKUP}", " "), "&[#a-zA-Z]", _unescape)

@@ -4,22 +4,28 @@ A batch is cut into pieces: Chinese words, runs of letters, and the gaps between
 are then spelled, and only the odd ones among those in Python.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Bools, Ints, keep_elements, offsets_of
+from textkin.text.boilerplate import Boilerplate
 from textkin.text.characters import GAP, HAN, LETTER, Characters, fold_texts
-from textkin.text.chinese import Segmenter, cutter, simplify_in_place
+from textkin.text.chinese import Segmenter, banned_words, cutter, simplify_in_place, simplify_words
+from textkin.text.cleaning import clean
 from textkin.text.dictionary import phrases_of
+from textkin.text.joining import join_characters, join_initials, skip_suffixes
 from textkin.text.latin import split_letters
-from textkin.text.markup import strip_markup
 from textkin.text.pieces import Pieces, number_pieces
-from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
+from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
+
+STEPS = (
+    *("escapes", "colour codes", "html", "addresses", "hyphenation", "radicals"),  # those of `cleaning`
+    *("joining", "line breaks", "as written"),
+)
 
 _PHRASE = 0
 # One line break is only a space, since mail is wrapped; so is the stop in "u.s" and "3.14".
@@ -31,23 +37,28 @@ _JOINS_WORDS = r"^(?:[ \t\x00]*\r?\n?[ \t\x00]*|[-‐._·]\x00?)$"
 class Tokenizer:
     """A document's tokens depend on its text and these settings alone, so they can be reused."""
 
-    # Raise this with any change to the output, so that stored tokens are not reused.
-    VERSION: ClassVar[int] = 2
-
     segmenter: Segmenter = "builtin"
     dictionary: tuple[str, ...] = ()
     pretokenized: bool = False
+    steps: tuple[str, ...] = STEPS  # stored with a model, which so goes on cutting texts as it learnt to
+    boilerplate: Boilerplate = field(default_factory=Boilerplate)
 
     def __call__(self, texts: pa.StringArray) -> Tokens:
+        return self.boilerplate.strip(self.cut(texts))
+
+    def cut(self, texts: pa.StringArray) -> Tokens:
+        """Every word, boilerplate included."""
         if self.pretokenized:
             return _split_at_white_space(texts)
-        characters = fold_texts(strip_markup(texts))
+        characters = fold_texts(clean(texts, self.steps))
+        if "joining" in self.steps:
+            characters = join_characters(characters)
         pieces = number_pieces(characters, self._find_starts(characters))
         words, word_codes, word_offsets = self._spell(pieces)
         return Tokens(words, *pieces.expand(word_codes, word_offsets))
 
     def _find_starts(self, characters: Characters) -> Bools:
-        """Where pieces start. On the way, Chinese is simplified and the user's phrases get their kind."""
+        """Where pieces start. Chinese is cut in simplified characters, and the user's phrases get a kind."""
         points, kinds = characters.points, characters.kinds
         phrases = list(phrases_of(self.dictionary).find(points, kinds))
         for start, end in phrases:
@@ -58,29 +69,45 @@ class Tokenizer:
         if (is_han := kinds == HAN).any():
             edges = np.flatnonzero(np.diff(is_han, prepend=False))
             run_starts, run_ends = edges[::2].copy(), edges[1::2].copy()
-            simplify_in_place(points, run_starts, run_ends)
-            cutter(self.segmenter, self.dictionary)(points, run_starts, run_ends, starts)
+            places, traditional = simplify_in_place(points, run_starts, run_ends)
+            joins = "joining" in self.steps
+            firsts = skip_suffixes(characters, run_starts, starts) if joins else run_starts
+            cutter(self.segmenter, self.dictionary)(points, firsts, run_ends, starts)
+            if joins:
+                join_initials(characters, run_starts, starts)
+            if "as written" in self.steps:
+                points[places] = traditional
         return starts
 
     def _spell(self, pieces: Pieces) -> tuple[pa.StringArray, Ints, Ints]:
         """The distinct words, and as codes and offsets the words of each distinct piece."""
         texts, kinds = pieces.texts, pieces.kinds
-        is_plain = (kinds == HAN) | ((kinds == LETTER) & np.asarray(pc.ascii_is_alnum(texts)))
+        is_ascii_word = pc.and_not(pc.string_is_ascii(texts), pc.match_substring(texts, "'"))
+        is_plain = (kinds == HAN) | ((kinds == LETTER) & np.asarray(is_ascii_word))
+        if banned := banned_words(self.dictionary):  # the hidden Markov model may have made one again
+            is_plain &= ~np.asarray(pc.is_in(simplify_words(texts), pa.array(banned)))
         plain, gaps = np.flatnonzero(is_plain), np.flatnonzero(kinds == GAP)
         others = np.flatnonzero(~is_plain & (kinds != GAP))
         entry_of = phrases_of(self.dictionary).entry_of
         spelled = [
-            split_letters(piece) if kind == LETTER else [entry_of[piece]]
+            split_letters(piece) if kind == LETTER else list(piece) if kind == HAN else [entry_of[piece]]
             for piece, kind in zip(texts.take(others).to_pylist(), kinds[others].tolist(), strict=True)
         ]
-        gaps = gaps[~np.asarray(pc.match_substring_regex(texts.take(gaps), _JOINS_WORDS))]
-        marks = pc.if_else(pc.match_substring_regex(texts.take(gaps), _ENDS_SENTENCE), SENTENCE_END, PAUSE)
+        marks = self._marks(texts.take(gaps))
+        gaps, marks = gaps[np.asarray(marks.is_valid())], marks.drop_null()
 
         words = [texts.take(plain), marks, pa.array(chain.from_iterable(spelled), pa.string())]
         owners = np.concatenate([plain, gaps, np.repeat(others, list(map(len, spelled)) or 0)])
         encoded = pa.concat_arrays(words).dictionary_encode()
         codes = encoded.indices.to_numpy()[np.argsort(owners, kind="stable")]
         return encoded.dictionary, codes, offsets_of(np.bincount(owners, minlength=len(texts)))
+
+    def _marks(self, gaps: pa.StringArray) -> pa.StringArray:
+        """The mark that each gap stands for, or null."""
+        marks = pc.if_else(pc.match_substring_regex(gaps, _ENDS_SENTENCE), SENTENCE_END, PAUSE)
+        line_break = pa.scalar(LINE_BREAK if "line breaks" in self.steps else None, pa.string())
+        joints = pc.if_else(pc.match_substring(gaps, "\n"), line_break, None)
+        return pc.if_else(pc.match_substring_regex(gaps, _JOINS_WORDS), joints, marks)
 
 
 def _split_at_white_space(texts: pa.StringArray) -> Tokens:

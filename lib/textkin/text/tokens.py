@@ -1,5 +1,6 @@
 """The words of a batch of documents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -7,11 +8,22 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from textkin.arrays import Ints, take_rows
+from textkin.arrays import Ints, keep_elements, offsets_of, row_numbers, take_rows
+from textkin.text.characters import is_han
 
 # Punctuation is kept as two marks. Both are white space, so that no word can be mistaken for one.
 SENTENCE_END = "\n"
 PAUSE = " "
+# A line break is a pause only to the search for boilerplate, which then drops it: mail is wrapped anywhere.
+LINE_BREAK = "\r"
+
+
+def join_words(words: list[str]) -> str:
+    """With spaces only where the script wants them."""
+    text = words[0]
+    for word in words[1:]:
+        text += word if is_han(text[-1]) or is_han(word[0]) or text[-1] == "'" else f" {word}"
+    return text
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,24 @@ class Tokens:
         codes = self.codes[positions]
         used = np.bincount(codes, minlength=len(self.spellings)) > 0
         return Tokens(self.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes], offsets)
+
+    def ends(self, length: int) -> Tokens:
+        """Only the first and the last `length` tokens of each document."""
+        rows, places = row_numbers(self.offsets), np.arange(len(self.codes))
+        is_near = (places < self.offsets[rows] + length) | (places >= self.offsets[rows + 1] - length)
+        positions, offsets = keep_elements(self.offsets, is_near)
+        return Tokens(self.spellings, self.codes[positions], offsets)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Tokens]) -> Self:
+        words = pa.concat_arrays([part.spellings for part in parts]).dictionary_encode()
+        starts, codes = (
+            offsets_of(np.array([len(part.spellings) for part in parts])),
+            words.indices.to_numpy(),
+        )
+        joined = [codes[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
+        lengths = np.concatenate([np.diff(part.offsets) for part in parts])
+        return cls(words.dictionary, np.concatenate(joined), offsets_of(lengths))
 
     def to_arrow(self) -> pa.ListArray:
         words = pa.DictionaryArray.from_arrays(self.codes, self.spellings, safe=False)

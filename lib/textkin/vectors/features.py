@@ -101,12 +101,12 @@ class FeatureSpace:
         if not (self.recipe.graphs and counts.text):
             return vectors
         tokens, terms = counts.text
-        columns = np.append(self._index.places(term_keys(terms)), NO_TERM)
+        columns = np.append(self.index.places(term_keys(terms)), NO_TERM)
         return self.recipe.graphs(vectors, tokens, columns[terms.codes])
 
     def weigh(self, counts: GramCounts) -> sparse.csr_array:
         recipe = self.recipe
-        known = _move_columns(counts.matrix, self._index.places(counts.keys), len(self))
+        known = _move_columns(counts.matrix, self.index.places(counts.keys), len(self))
         if recipe.raw_counts:
             vectors = known.astype(np.float32)
         else:
@@ -120,5 +120,5 @@ class FeatureSpace:
         return vectors
 
     @cached_property
-    def _index(self) -> KeyIndex:
+    def index(self) -> KeyIndex:
         return KeyIndex(self.keys)

@@ -71,7 +71,7 @@ def first_key(kind: Kind) -> int:
 
 
 def term_keys(terms: Terms) -> Ints:
-    return _keys(Kind.TERM, hash_words(terms.names))
+    return to_keys(Kind.TERM, hash_words(terms.names))
 
 
 def embeddings_as_counts(embeddings: Floats) -> GramCounts:
@@ -90,7 +90,7 @@ def count_grams(tokens: Tokens, terms: Terms, kinds: Collection[Kind]) -> GramCo
         early = np.arange(len(rows)) - offsets[rows] < _OPENING_TERMS
         found.append(_pack(Kind.OPENING, hashes[early], rows[early]))
     if Kind.GRAM in kinds:
-        hashes, rows, is_mark = _units(tokens)
+        hashes, rows, is_mark = _units(replace(tokens, spellings=terms.simplified))
         # Punctuation tells something beside a word; alone, it would make any text look familiar.
         found += [_pack(Kind.GRAM, hashes[~is_mark], rows[~is_mark]), _pack(Kind.GRAM, *_pairs(hashes, rows))]
     return _count(np.concatenate(found), len(tokens))
@@ -140,12 +140,12 @@ def _pairs(hashes: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return (hashes[:-1] * MIXER + hashes[1:])[in_one_row], rows[1:][in_one_row]
 
 
-def _keys(kind: Kind, hashes: Ints) -> Ints:
+def to_keys(kind: Kind, hashes: Ints) -> Ints:
     return (hashes >> (64 - _HASH_BITS)).view(np.int64) | first_key(kind)
 
 
 def _pack(kind: Kind, hashes: Ints, rows: Ints) -> Ints:
-    return (_keys(kind, hashes) << _ROW_BITS | rows).view(np.uint64)
+    return (to_keys(kind, hashes) << _ROW_BITS | rows).view(np.uint64)
 
 
 def _count(packed: Ints, documents: int) -> GramCounts:

@@ -17,8 +17,5 @@ class Vectorizer:
     analyzer: Analyzer
     vocabulary: Vocabulary
 
-    def count(self, tokens: Tokens) -> sparse.csr_array:
-        return self.vocabulary.align(count_terms(self.analyzer(tokens)))
-
     def weigh(self, tokens: Tokens) -> sparse.csr_array:
-        return self.vocabulary.weigh(self.count(tokens))
+        return self.vocabulary.weigh(count_terms(self.analyzer(tokens)))[1]

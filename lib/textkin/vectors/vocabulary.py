@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,13 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, row_numbers
-from textkin.text.analyzer import NO_TERM
+from textkin.text.analyzer import FUNCTION_MARK, NO_TERM, Analyzer
 from textkin.vectors.counts import TermCounts
+from textkin.vectors.non_answers import roles_of
 
 type Weighting = Literal["sublinear", "classic", "binary"]
+
+_FIXED_POINT = 2**20
 
 
 def frequent_terms(tally: pa.Table, min_df: int) -> pa.Table:
@@ -30,54 +33,88 @@ def inverse_frequency(df: Ints, documents: int, weighting: Weighting) -> Floats:
     return np.log(documents / df) if weighting == "classic" else np.ones(len(df))
 
 
-def weigh(counts: sparse.csr_array, idf: Floats, weighting: Weighting, normalize: bool) -> sparse.csr_array:
+def _term_frequency(counts: Ints, weighting: Weighting) -> Floats:
+    tf = counts.astype(np.float64)
+    if weighting == "classic":
+        return tf
+    return 1 + np.log(tf) if weighting == "sublinear" else np.ones_like(tf)
+
+
+def weigh(
+    counts: sparse.csr_array,
+    idf: Floats,
+    weighting: Weighting,
+    normalize: bool,
+    unindexed: Floats | float = 0,
+) -> sparse.csr_array:
     """Counts as float32 TF-IDF. Each row is computed alone, so batching changes nothing.
+
+    `unindexed` is what each row's other terms add to its square length.
 
     It has the counts' structure, even where classic weighting gives 0 to a term that every document has.
     """
-    tf = counts.data.astype(np.float64)
-    if weighting != "classic":
-        tf = 1 + np.log(tf) if weighting == "sublinear" else np.ones_like(tf)
-    weights = tf * idf[counts.indices]
+    weights = _term_frequency(counts.data, weighting) * idf[counts.indices]
     if normalize:
         rows = row_numbers(counts.indptr)
-        lengths = np.sqrt(np.bincount(rows, weights * weights, counts.shape[0]))
+        lengths = np.sqrt(np.bincount(rows, weights * weights, counts.shape[0]) + unindexed)
         weights /= np.where(lengths > 0, lengths, 1)[rows]
     structure = counts.indices.copy(), counts.indptr.copy()
     return sparse.csr_array((weights.astype(np.float32), *structure), shape=counts.shape)
 
 
 @dataclass(frozen=True)
+class WeightingConfig:
+    weighting: Weighting = "sublinear"
+    normalize: bool = True
+    min_df: int = 2
+    idf_power: float = 1.0
+    function_weight: float = 1.0  # of a stop word, where it is a term
+
+
+@dataclass(frozen=True)
 class Vocabulary:
-    """`table` has a row for each term, in term order: index, term, df, idf and word, the form to show."""
+    """`table` has a row for each term, in term order: index, term, df, idf, word, weight and role.
+
+    `word` is the form to show, and `weight` what a term's frequency is multiplied by.
+    """
 
     table: pa.Table
     weighting: Weighting = "sublinear"
     normalize: bool = True
+    rare_weights: tuple[float, float] = (0, 0)  # of a word and of a stop word that are not in the table
 
     @classmethod
-    def fit(cls, terms: pa.Table, documents: int, weighting: Weighting, normalize: bool) -> Self:
+    def fit(cls, terms: pa.Table, documents: int, config: WeightingConfig, analyzer: Analyzer) -> Self:
         """From the output of `frequent_terms`."""
         terms = terms.sort_by("term")
+        idf = inverse_frequency(np.append(terms["df"].to_numpy(), 1), documents, config.weighting)
+        weights, factor = idf**config.idf_power, config.function_weight if analyzer.short_text else 1
         table = {
             "index": np.arange(len(terms), dtype=np.int32),
             "term": terms["term"],
             "df": terms["df"],
-            "idf": inverse_frequency(terms["df"].to_numpy(), documents, weighting),
+            "idf": idf[:-1],
             "word": terms["word"],
+            "weight": weights[:-1] * np.where(pc.starts_with(terms["term"], FUNCTION_MARK), factor, 1),
+            "role": roles_of(terms["term"], analyzer),
         }
-        return cls(pa.table(table), weighting, normalize)
+        rare = float(weights[-1])
+        return cls(pa.table(table), config.weighting, config.normalize, (rare, rare * factor))
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[pa.Table, Weighting, bool]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         # Leave the cached look-ups behind: they are quicker to rebuild than to send.
-        return type(self), (self.table, self.weighting, self.normalize)
+        return type(self), (self.table, self.weighting, self.normalize, self.rare_weights)
 
     @cached_property
-    def idf(self) -> Floats:
-        return self.table["idf"].to_numpy()
+    def weights(self) -> Floats:
+        return self.table["weight"].to_numpy()
+
+    @cached_property
+    def roles(self) -> Ints:
+        return self.table["role"].to_numpy()
 
     @cached_property
     def words(self) -> list[str]:
@@ -94,13 +131,24 @@ class Vocabulary:
             return pc.index_in(terms, self.table["term"]).fill_null(NO_TERM).to_numpy()
         return np.array([self._index_of.get(term, NO_TERM) for term in terms.to_pylist()], np.int32)
 
-    def align(self, counts: TermCounts) -> sparse.csr_array:
-        """A batch's counts in the vocabulary's columns, each row in term order."""
+    def weigh(self, counts: TermCounts) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """A batch's counts and TF-IDF in the vocabulary's columns, each row in term order.
+
+        A term that is not in the vocabulary still counts in a vector's length. Otherwise, two texts that
+        differ only in rare words would be the same.
+        """
         indices = self.indices(counts.terms)
         known = np.argsort(indices)[np.count_nonzero(indices == NO_TERM) :]
         rows = counts.matrix[:, known].tocsr()
         shape = (rows.shape[0], len(self))
-        return sparse.csr_array((rows.data, indices[known][rows.indices], rows.indptr), shape=shape)
+        aligned = sparse.csr_array((rows.data, indices[known][rows.indices], rows.indptr), shape=shape)
+        unindexed = self._square_lengths(counts, np.flatnonzero(indices == NO_TERM))
+        return aligned, weigh(aligned, self.weights, self.weighting, self.normalize, unindexed)
 
-    def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
-        return weigh(counts, self.idf, self.weighting, self.normalize)
+    def _square_lengths(self, counts: TermCounts, columns: Ints) -> Floats:
+        cells = counts.matrix[:, columns]
+        is_function = np.asarray(pc.starts_with(counts.terms.take(columns), FUNCTION_MARK))
+        weights = np.repeat(np.take(self.rare_weights, is_function), np.diff(cells.indptr))
+        # Whole numbers add up alike in any order, and the order of a batch's terms depends on the batch.
+        squares = np.round(np.square(_term_frequency(cells.data, self.weighting) * weights) * _FIXED_POINT)
+        return np.bincount(cells.indices, squares, cells.shape[0]) / _FIXED_POINT

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints, offsets_of, row_numbers
-from textkin.text.analyzer import NO_TERM
+from textkin.arrays import Floats, Ints, keep_elements, offsets_of, row_numbers, sum_rows
+from textkin.text.analyzer import FUNCTION_MARK, NO_TERM, Terms
+from textkin.text.hashing import hash_words
 from textkin.text.tokens import SENTENCE_END, Tokens
+from textkin.vectors.counts import count_terms
+from textkin.vectors.vocabulary import Vocabulary
 
 FIRST_EDGE = 2**31
 WIDTH = FIRST_EDGE**2
@@ -31,9 +35,35 @@ class WordGraphs:
     window: int = 1
     edge_weight: EdgeWeight = "count"
 
-    def __call__(self, vectors: sparse.csr_array, tokens: Tokens, term_of_token: Ints) -> sparse.csr_array:
+    def of_terms(self, vocabulary: Vocabulary, tokens: Tokens, terms: Terms) -> sparse.csr_array:
+        """Stop words and rare words are no nodes, but one node stands for all that a text has of them.
+
+        Its number is a hash of them, past those of the terms. So texts that differ in them are not the same.
+        """
+        vectors = vocabulary.weigh(count_terms(terms))[1]
+        columns, codes = vocabulary.indices(terms.names), terms.codes
+        if not any(vocabulary.rare_weights):
+            return self(vectors, tokens, np.append(columns, np.int32(NO_TERM))[codes])
+        is_node = np.append(~np.asarray(pc.starts_with(vocabulary.table["term"], FUNCTION_MARK)), False)
+        kept, offsets = keep_elements(vectors.indptr, is_node[vectors.indices])
+        vectors = sparse.csr_array((vectors.data[kept], vectors.indices[kept], offsets), vectors.shape)
+        hashes = np.append(hash_words(terms.names).view(np.int64) * ~is_node[columns], 0)
+        sums = sum_rows(hashes[codes], tokens.offsets) * (np.diff(offsets) > 0)
+        others = np.where(sums != 0, len(vocabulary) + sums % (FIRST_EDGE - len(vocabulary)), NO_TERM)
+        return self(vectors, tokens, np.append(columns, np.int32(NO_TERM))[codes], others)
+
+    def __call__(
+        self, vectors: sparse.csr_array, tokens: Tokens, term_of_token: Ints, last_nodes: Ints | None = None
+    ) -> sparse.csr_array:
         """The graphs of a batch, given its float32 TF-IDF and each token's column there, or NO_TERM."""
         node_rows, node_terms = self._nodes(vectors)
+        if last_nodes is not None:
+            rows = np.flatnonzero(last_nodes != NO_TERM)
+            places = np.searchsorted(node_rows, rows, "right")
+            node_rows, node_terms = (
+                np.insert(node_rows, places, rows),
+                np.insert(node_terms, places, last_nodes[rows]),
+            )
         positions = np.flatnonzero(term_of_token != NO_TERM)
         rows = row_numbers(tokens.offsets)[positions].astype(np.int64)
 

@@ -1,0 +1,167 @@
+"""Passages that wrap many texts, such as footers and the labels of a form: taking them out of tokens.
+
+A passage is kept as the hashes of its word n-grams, in which all numbers are alike. So a model holds none of
+its wording, and a footer is known whatever its date, its punctuation or its line breaks.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import MIXER, Bools, Ints
+from textkin.compiling import loop, step
+from textkin.text.hashing import hash_words
+from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
+
+SHINGLE = 4  # words
+# A key begins as one of these, which says where its n-gram counts. Only a shingle counts anywhere.
+ANYWHERE, CLAUSE, OPENING, CLOSING, SLOT = (np.uint64(kind) for kind in range(1, 6))
+# The shapes of the tokens that are not hashed.
+MARK, NUMBER = np.uint64(0), np.uint64(1)
+
+_FILTER_BITS = 16
+
+
+def shapes_of(words: pa.Array) -> Ints:
+    """A hash of each word, which is the same for all that hold a digit."""
+    shapes = np.where(pc.match_substring_regex(words, r"\d"), NUMBER, hash_words(words))
+    return np.where(pc.is_in(words, pa.array([PAUSE, SENTENCE_END, LINE_BREAK])), MARK, shapes)
+
+
+@dataclass(frozen=True)
+class Boilerplate:
+    """Keys in order, in a layer for each round of the search. A passage may show once another is gone."""
+
+    layers: tuple[tuple[int, ...], ...] = ()
+
+    def strip(self, tokens: Tokens) -> Tokens:
+        """The tokens with a sentence's end in place of each passage, and without line breaks."""
+        tokens = self.without_passages(tokens)
+        line_break = pc.index(tokens.spellings, LINE_BREAK).as_py()
+        return tokens if line_break < 0 else _without(tokens, tokens.codes == line_break, -1)
+
+    def without_passages(self, tokens: Tokens) -> Tokens:
+        if not self.layers:
+            return tokens
+        if pc.index(tokens.spellings, SENTENCE_END).as_py() < 0:
+            tokens = replace(tokens, spellings=pa.concat_arrays([tokens.spellings, pa.array([SENTENCE_END])]))
+        shapes, end = shapes_of(tokens.spellings), pc.index(tokens.spellings, SENTENCE_END).as_py()
+        for keys, has_key in self._tables:
+            covered = np.zeros(len(tokens.codes), bool)
+            _cover(tokens.codes, tokens.offsets, shapes, keys, has_key, covered)
+            tokens = _without(tokens, covered, end)
+        return tokens
+
+    @cached_property
+    def _tables(self) -> list[tuple[Ints, Bools]]:
+        """Each layer's keys, and a filter of their first bits, which spares nearly every search."""
+        tables: list[tuple[Ints, Bools]] = []
+        for layer in self.layers:
+            keys, has_key = np.array(layer, np.uint64), np.zeros(1 << _FILTER_BITS, bool)
+            has_key[keys >> 64 - _FILTER_BITS] = True
+            tables.append((keys, has_key))
+        return tables
+
+
+def _without(tokens: Tokens, dropped: Bools, joint: int) -> Tokens:
+    codes, offsets = np.empty_like(tokens.codes), np.zeros_like(tokens.offsets)
+    _drop(tokens.codes, tokens.offsets, dropped, joint, codes, offsets)
+    return Tokens(tokens.spellings, codes[: offsets[-1]], offsets)
+
+
+@loop
+def _drop(codes: Ints, offsets: Ints, dropped: Bools, joint: int, kept: Ints, kept_offsets: Ints) -> None:
+    """Unless it is negative, `joint` stands for each stretch that is dropped from inside a text."""
+    count = np.uint64(0)
+    for text in range(1, len(offsets)):
+        is_due = False
+        for at in range(np.uint64(offsets[text - 1]), np.uint64(offsets[text])):
+            if dropped[at]:
+                is_due = joint >= 0 and np.int64(count) > kept_offsets[text - 1]
+                continue
+            if is_due:
+                kept[count], count, is_due = joint, count + np.uint64(1), False
+            kept[count], count = codes[at], count + np.uint64(1)
+        kept_offsets[text] = count
+
+
+@loop
+def _cover(codes: Ints, offsets: Ints, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools) -> None:
+    for text in range(1, len(offsets)):
+        start, end = offsets[text - 1], offsets[text]
+        if _cover_passages(codes, start, end, shapes, keys, has_key, covered):
+            _cover_slots(codes, start, end, shapes, keys, has_key, covered)
+            for at in range(start + 1, end):  # a passage's own punctuation
+                covered[at] |= covered[at - 1] and shapes[codes[at]] == MARK
+
+
+@step
+def _cover_passages(
+    codes: Ints, start: int, end: int, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools
+) -> bool:
+    """a to d are the last four words, and `at_a` to `at_d` their positions."""
+    a = b = c = d = MARK
+    at_a = at_b = at_c = at_d = clause_start = start
+    words, clause_words, clause, is_found = 0, 0, CLAUSE, False
+    for at in range(start, end + 1):
+        shape = shapes[np.uint64(codes[np.uint64(at)])] if at < end else MARK
+        if shape == MARK:
+            if 0 < clause_words < SHINGLE and _has(keys, has_key, clause):
+                is_found = _mark(covered, clause_start, at)
+            clause_words, clause, clause_start = 0, CLAUSE, at + 1
+            continue
+        a, b, c, d, at_a, at_b, at_c, at_d = b, c, d, shape, at_b, at_c, at_d, at
+        words, clause_words, clause = words + 1, clause_words + 1, _then(clause, shape)
+        if words >= SHINGLE and _has(keys, has_key, _then(_then(_then(_then(ANYWHERE, a), b), c), d)):
+            is_found = _mark(covered, at_a, at + 1)
+        if words == SHINGLE - 1 and _has(keys, has_key, _then(_then(_then(OPENING, b), c), d)):
+            is_found = _mark(covered, start, at + 1)
+    if words >= SHINGLE - 1 and _has(keys, has_key, _then(_then(_then(CLOSING, b), c), d)):
+        is_found = _mark(covered, at_b, end)
+    return is_found
+
+
+@step
+def _cover_slots(
+    codes: Ints, start: int, end: int, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools
+) -> None:
+    """Covers what fills a passage's blanks, such as a name: a clause of nothing but slot words."""
+    first, is_slot = start, True
+    for at in range(start, end + 1):
+        if at == end or covered[at] or shapes[codes[at]] == MARK:
+            if is_slot:
+                _mark(covered, first, at)
+            first, is_slot = at + 1, True
+        elif is_slot:
+            is_slot = _has(keys, has_key, _then(SLOT, shapes[codes[at]]))
+
+
+@step
+def _mark(covered: Bools, start: int, end: int) -> bool:
+    for at in range(start, end):
+        covered[at] = True
+    return True
+
+
+@step
+def _then(key: np.uint64, shape: np.uint64) -> np.uint64:
+    return (key ^ key >> np.uint64(29)) * MIXER + shape * MIXER
+
+
+def extend_keys(keys: Ints, shapes: Ints) -> Ints:
+    """The keys of n-grams, each with one more word."""
+    return _then.py_func(keys, shapes)  # type: ignore[attr-defined]
+
+
+@step
+def _has(keys: Ints, has_key: Bools, key: np.uint64) -> bool:
+    if not has_key[key >> np.uint64(64 - _FILTER_BITS)]:
+        return False
+    low, high = 0, len(keys) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return keys[low] == key

@@ -1,0 +1,89 @@
+"""Undoing what programs do to a text: escapes, markup, addresses, hyphenation and look-alike characters.
+
+A model stores the names of its steps. To change what a step does, add one with a new name.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.text.markup import strip_html, strip_simple_tags
+from textkin.text.rewriting import replace_where, rewrite
+
+# Excel writes a control character as _x000D_.
+_EXCEL_ESCAPE = r"_x00[01][0-9A-Fa-f]_"
+_BACKSLASH_ESCAPE = re.compile(r"""\\+(?:[nrt"'/]|u[0-9a-fA-F]{4})""")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+
+_LINK_PATH = r"[\w./?=&%#~:;+@-]*[\w/]"
+# Without its scheme, a link is known by its domain. Any suffix would also take "node.js/express".
+_BARE_DOMAIN = r"\b(?:[\w-]+\.)+(?:com|org|gov|edu|ly|co|cn|fr|uk|de|be|gl|me|to|in)/"
+_ADDRESSES = "|".join(
+    [
+        r"\bRT @\w+:?|(?:回[复覆]|//)@[^\s:：@]{1,30}[:：]",  # a repost or a reply, and whose
+        rf"(?:https?://|ftp://|www\.){_LINK_PATH}",
+        rf"{_BARE_DOMAIN}{_LINK_PATH}",
+        r"(?:mailto:)?[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
+    ]
+)
+
+_BROKEN_WORD = r"(\p{L})[-‐\x{ad}][ \t]*\r?\n[ \t]*(\p{Ll})"
+
+# PDF readers give the radical for the character that looks the same. NFKC mends only the Kangxi block.
+_RADICALS = str.maketrans(
+    "⺇⺎⺒⺓⺛⺜⺝⺟⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻗⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳",
+    "几兀巳幺旡日月母民虎西见角贝车長长门雨青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟",
+)
+
+
+def _unescape(text: str) -> str:
+    text = re.sub(_EXCEL_ESCAPE, lambda escape: chr(int(escape[0][2:-1], 16)), text)
+    decoded = _BACKSLASH_ESCAPE.sub(_escaped_character, text)
+    # A drive, or any other use of a backslash, shows that these are paths or TeX: C:\new, \nu + \alpha.
+    if "\\" in decoded.replace("\\\\", "") or re.search(r"\b[A-Za-z]:\\", text):
+        return text
+    return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    name = escape[0].lstrip("\\")
+    return chr(int(name[1:], 16)) if name[0] == "u" else _CONTROLS.get(name, name)
+
+
+def _substitute(pattern: str, replacement: str) -> Callable[[pa.Array], pa.Array]:
+    return partial(pc.replace_substring_regex, pattern=pattern, replacement=replacement)
+
+
+class _Step(NamedTuple):
+    signs: str  # a quick pattern, which every text that the step would change matches
+    apply: Callable[[pa.Array], pa.Array]
+
+
+_STEPS = {
+    "escapes": _Step(
+        r"_x00|\\[nru]", partial(rewrite, signs=rf"{_EXCEL_ESCAPE}|\\[nr]|\\u[0-9a-f]", change=_unescape)
+    ),
+    "colour codes": _Step(r"\x1b", _substitute(r"\x1b\[[\d;]*m", " ")),
+    "html": _Step(r"<[/!a-zA-Z]|&[#a-zA-Z]", strip_html),
+    "addresses": _Step(r"@|://|[wW]{3}\.|\.[a-zA-Z]{2,3}/", _substitute(f"(?i){_ADDRESSES}", " ")),
+    "hyphenation": _Step(r"[^-\s][-‐\x{ad}][ \t]*\r?\n", _substitute(_BROKEN_WORD, r"\1\2")),
+    "radicals": _Step("[⺀-⻳]", partial(rewrite, signs="", change=lambda text: text.translate(_RADICALS))),
+    "simple tags": _Step(r"[<&@\x1b]|://|[wW]{3}\.", strip_simple_tags),
+}
+
+
+def clean(texts: pa.Array, steps: Sequence[str]) -> pa.Array:
+    """The texts after those of the named steps that are cleaning steps, in their order."""
+    chosen = [_STEPS[name] for name in steps if name in _STEPS]
+
+    def apply_all(marked: pa.Array) -> pa.Array:
+        for step in chosen:
+            marked = replace_where(marked, *step)
+        return marked
+
+    # Most texts need none, and one pass finds that out.
+    return replace_where(texts, "|".join(step.signs for step in chosen), apply_all)

@@ -1,0 +1,73 @@
+"""Finding the words that a negation governs, so that "not good" is another term than "good"."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import Bools, Ints
+from textkin.text.characters import is_han
+from textkin.text.tokens import PAUSE, SENTENCE_END
+
+_ENGLISH_AND_FRENCH = """
+not never no without cannot ain't aren't isn't wasn't weren't haven't hasn't hadn't don't doesn't didn't
+can't couldn't mustn't shouldn't won't wouldn't isnt arent wasnt havent hasnt dont doesnt didnt cant couldnt
+shouldnt wont wouldnt ne n' pas jamais aucun aucune sans non"""
+_CHINESE = "不 没 没有 未 不是 不太 并不 从不 从未 毫不 不能 不会 无法"
+_OTHERS = {
+    "de": "nicht nie kein keine keinen keiner keinem ohne",
+    "es": "no nunca sin",
+    "it": "non mai senza",
+    "nl": "niet nooit geen zonder",
+    "pt": "não nao nunca sem",
+    "ru": "не без",
+}
+# A negation passes over these to the next word: "not very good", "n'est pas bon". Stored models rely on them.
+_PASSED_OVER = """
+be been being have very so too really even ever yet always quite at all that a an the any longer
+able to i you it
+est suis sont es ai a ont ete été etait était pas jamais plus tres très trop du tout vraiment encore toujours
+de d' me m' se s' le la les l' y en vous peux peut
+很 太 是 怎么 那么 特别 非常 大"""
+# "Not only" denies nothing.
+_EXEMPT = [PAUSE, SENTENCE_END, "only", "just", "but", "and", "or", "seulement", "mais", "et"]
+_REACH = 5
+
+
+def built_in_negators(language: str) -> tuple[str, ...]:
+    negators = _ENGLISH_AND_FRENCH if language in ("en", "fr") else _OTHERS.get(language, "")
+    # To the French, "dont" means "whose".
+    return tuple(sorted({*negators.split(), *_CHINESE.split()} - ({"dont"} if language == "fr" else set())))
+
+
+def find_negated(words: pa.Array, is_negator: Bools, codes: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """The position of each negated token and of its negator. `is_negator` is in step with `words`."""
+    negators = np.flatnonzero(is_negator.take(codes))
+    if not len(negators):
+        return negators, negators
+    passed, exempt = (np.asarray(pc.is_in(words, pa.array(each))) for each in (_PASSED_OVER.split(), _EXEMPT))
+    lasts = offsets[np.searchsorted(offsets, negators, "right")] - 1
+    targets = np.minimum(negators + 1, lasts)
+    for _ in range(_REACH):
+        targets += passed[codes[targets]] & (targets < lasts)
+    is_word = ~(passed | exempt | is_negator)[codes[targets]]
+    targets, negators = targets[is_word], negators[is_word]
+    # In "ne recommande pas cette banque", the second half of the negation governs nothing new.
+    is_first = negators != np.append(-2, targets[:-1]) + 1
+    targets, negators = targets[is_first], negators[is_first]
+    is_nearest = targets != np.append(targets[1:], -1)
+    return targets[is_nearest], negators[is_nearest]
+
+
+def negated_term(term: str) -> str:
+    """The same for every negator, and for a Chinese word that holds its negation: 不满意."""
+    return f"不{term}" if is_han(term[0]) else f"not {term}"
+
+
+def are_negated(terms: pa.Array) -> Bools:
+    return np.asarray(pc.match_substring_regex(terms, "^(?:not |不)"))
+
+
+def negated_word(negator: str, word: str) -> str:
+    if negator in ("ne", "n'"):
+        return f"{word} pas"
+    return negator + word if is_han(negator[0]) else f"{negator} {word}"
