@@ -6,6 +6,7 @@
 9
 """
 
+import warnings
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from textkin.pipelines.vectorize import vectorize
     from textkin.similarity.top_k import top_k
     from textkin.storage.run import Run
+
+# Spark says this as soon as a session starts, and for every mapInArrow; the parts that textkin uses work.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
 __all__ = [
     "InputError",
