@@ -70,6 +70,18 @@ def test_an_embedding_of_zeros_is_unfamiliar(command):
     assert [value in (None, -1) for value in found.column(1).to_pylist()] == [True, False]
 
 
+@pytest.mark.parametrize("classifier", ["auto", "knn"])
+def test_a_few_shared_words_do_not_make_a_model_sure(classifier):
+    model = textkin.load(textkin.train(lopsided(), classifier=classifier))
+    texts = [
+        "invoice late",
+        "Gestern kam endlich unser neuer Plan samt Invoice, leider ohne jede Unterschrift",
+    ]
+    scores = model.predict(texts)["score"]
+    assert scores[0].as_py() > 0.9 > 0.6 > scores[1].as_py() > 0
+    assert textkin.predict(texts, model=model).predictions["score"] == scores
+
+
 def test_phrases_of_stop_words_are_known_once_learnt():
     phrases = {"identity": "who are you", "health": "how are you", "billing": "my invoice is late"}
     rows = [{"text": text, "label": label} for label, text in phrases.items() for _ in range(5)]

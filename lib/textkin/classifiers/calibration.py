@@ -63,7 +63,7 @@ class Calibration:
         priors = np.divide(self.class_sizes, sum(self.class_sizes))
         return np.where(is_familiar[:, None], softmax(self.scale * scores.astype(np.float64)), priors)
 
-    def decide(self, scores: Floats, known_shares: Floats | Bools) -> tuple[Ints, Floats]:
+    def decide(self, scores: Floats, known_shares: Floats) -> tuple[Ints, Floats]:
         """Each document's class, and the probability that it is right. NO_CLASS and 0 if it is unfamiliar."""
         is_familiar = known_shares > 0
         chances = self.chances(scores, is_familiar)

@@ -30,10 +30,6 @@ _COMMON_NUMBERS = (*range(101), *range(1900, 2100))
 _READ_ONE_BY_ONE = range(0x3040, 0xD7A4)  # kana, Chinese characters and hangul
 
 
-def is_familiar(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Bools:
-    return known_shares(counts, space, phrase_keys) > 0
-
-
 def known_shares(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[int]) -> Floats:
     """How much of each document is known, or 0 if too little. `phrase_keys` are from `find_phrase_keys`."""
     is_content = _is_content(counts.keys)

@@ -11,10 +11,10 @@ import pyarrow as pa
 from scipy import sparse
 from xxhash import xxh3_64
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Floats, Ints
 from textkin.classifiers.calibration import NO_CLASS, Calibration
 from textkin.classifiers.examples import Arrays, Scorer
-from textkin.classifiers.familiarity import is_familiar
+from textkin.classifiers.familiarity import known_shares
 from textkin.classifiers.linear import Linear
 from textkin.classifiers.network import Layers
 from textkin.classifiers.rbf import SupportVectors
@@ -38,7 +38,7 @@ _SCORERS: dict[str, Any] = {kind.FORM: kind for kind in (Linear, Layers, Support
 
 class Encoded(NamedTuple):
     vectors: sparse.csr_array
-    is_familiar: Bools  # the model gives the other documents no label
+    known_shares: Floats  # 0 where the model gives no label
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Encoder:
     def _of_counts(self, counts: GramCounts) -> Encoded:
         vectors = self.space.vectors(counts)
         has_weight = np.diff(vectors.indptr) > 0
-        return Encoded(vectors, has_weight & is_familiar(counts, self.space, self.phrase_keys))
+        return Encoded(vectors, has_weight * known_shares(counts, self.space, self.phrase_keys))
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ class Judge:
     labels: list[str]
     calibration: Calibration
 
-    def __call__(self, scores: Floats, is_familiar: Bools) -> pa.Table:
-        classes, confidence = self.calibration.decide(scores, is_familiar)
+    def __call__(self, scores: Floats, known_shares: Floats) -> pa.Table:
+        classes, confidence = self.calibration.decide(scores, known_shares)
         labels = pa.array(self.labels, pa.string()).take(pa.array(classes, mask=classes == NO_CLASS))
         return pa.table({"label": labels, "score": confidence})
 
@@ -110,7 +110,7 @@ class ClassifierModel(Predictor):
 
 
 def _label(scorer: Scorer, judge: Judge, documents: Encoded) -> pa.Table:
-    return judge(scorer.scores(documents.vectors), documents.is_familiar)
+    return judge(scorer.scores(documents.vectors), documents.known_shares)
 
 
 def write_model(job: Job[Any], encoder: Encoder, judge: Judge, form: dict[str, Any], arrays: Arrays) -> None:
