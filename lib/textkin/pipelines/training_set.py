@@ -87,9 +87,11 @@ class TrainingSet:
     def space(self, recipe: Recipe) -> FeatureSpace:
         space = FeatureSpace.fit(self._keys, self._df, len(self._ordinals), recipe)
         if not (space.idf > 0).any():
+            # A word of one document's alone could not even be validated.
+            advice = "lower --min-df" if recipe.min_df > 2 else "check --text-column, or add documents"
             raise InputError(
-                f"No telling word is in {counted(recipe.min_df, 'labelled document')} or more; "
-                "check the text column, add documents, or lower --min-df."
+                f"No word, stop words aside, is in {counted(recipe.min_df, 'labelled document')} or more; "
+                f"{advice}."
             )
         return space
 

@@ -23,7 +23,8 @@ _HALF, _FULL = 1, 2
 _FRENCH_LETTER = "[àâçèéêëîïôùû]"
 # A corpus is taken to have another language when enough of its documents clearly do.
 _CLEAR_LEAD, _CLEAR_SHARE = 2, 0.25
-_FEWEST_DOCUMENTS, _SMALLEST_SHARE = 2, 0.005
+_FEWEST_DOCUMENTS, _SMALLEST_SHARE, _FEWEST_WORDS = 2, 0.005, 6
+_UNDECIDED_WORTH = 0.125
 
 
 @cache
@@ -110,33 +111,42 @@ def known_languages(stop_words: Mapping[str, Sequence[str]]) -> list[str]:
 
 def survey_languages(sample: Tokens) -> list[str]:
     """The languages of a corpus, the usual one first. English and French are always among them."""
-    leads = np.sign(french_lead(sample))
-    words = sum_rows(
-        np.asarray(pc.match_substring_regex(sample.spellings, r"^[^\p{Han}\d\s]{2}"))[sample.codes],
-        sample.offsets,
-    )
-    built_in = _count_stop_words(sample, list(map(_own_words, BUILT_IN))).max(axis=1, initial=0)
+    in_letters = np.asarray(pc.match_substring_regex(sample.spellings, r"^[^\p{Han}\d\s]{2}"))
+    words = sum_rows(in_letters[sample.codes], sample.offsets)
+    built_in = _count_stop_words(sample, list(map(_own_words, BUILT_IN))).max(axis=1)
     # Only a document with few English or French stop words can be in another language.
     doubtful = np.flatnonzero(words > 3 * built_in + _CLEAR_LEAD)
-    documents: dict[str, int] = {}
-    if len(doubtful):
-        others = other_languages()
-        lists = [
-            {word for word in _own_words(name) if len(word) > 1 or not word.isascii()} for name in others
-        ]
-        votes = _count_stop_words(sample.take(doubtful), lists)
-        most = votes.max(axis=1)
-        is_clear = (most >= built_in[doubtful] + _CLEAR_LEAD) & (most >= _CLEAR_SHARE * words[doubtful])
-        leads[doubtful[is_clear]], votes = 0, votes[is_clear]
-        # Kindred languages share words, so each takes all that it can explain before the next is judged.
-        while len(votes):
-            best = int((votes == votes.max(axis=1, keepdims=True)).sum(axis=0).argmax())
-            is_its = votes[:, best] + 1 >= votes.max(axis=1)
-            if is_its.sum() < max(min(_FEWEST_DOCUMENTS, len(sample)), _SMALLEST_SHARE * len(sample)):
-                break
-            documents[others[best]], votes = int(is_its.sum()), votes[~is_its]
-    documents = {"en": int((leads < 0).sum()), "fr": int((leads > 0).sum())} | documents
+    bars = np.maximum(built_in + _CLEAR_LEAD, _CLEAR_SHARE * words)[doubtful]
+    fewest = max(min(_FEWEST_DOCUMENTS, len(sample)), _SMALLEST_SHARE * len(sample))
+    others = _other_documents(sample.take(doubtful), bars, fewest) if len(doubtful) >= fewest else {}
+
+    leads, is_open = french_lead(sample), words > 0
+    for rows in others.values():
+        is_open[doubtful[rows]] = False
+    # A few strays must not decide the language of a list of English titles, which gives no sign.
+    documents = {"en": float((is_open & (leads < 0)).sum()), "fr": float((is_open & (leads > 0)).sum())}
+    usual = max(documents, key=documents.__getitem__)
+    documents[usual] += (is_open & (leads == 0)).sum() * _UNDECIDED_WORTH
+    documents |= {language: len(rows) for language, rows in others.items()}
     return sorted(documents, key=lambda language: -documents[language])
+
+
+def _other_documents(tokens: Tokens, bars: Ints, fewest: float) -> dict[str, Ints]:
+    """By language, the documents that have as many of its stop words as their bar."""
+    languages = other_languages()
+    lists = [{word for word in _own_words(name) if len(word) > 1 or not word.isascii()} for name in languages]
+    votes = _count_stop_words(tokens, lists)
+    most, found = votes.max(axis=1), {}
+    rows = np.flatnonzero(most >= bars)
+    # Kindred languages share words, so each takes all that it can explain before the next is judged.
+    while len(rows) >= fewest:
+        best = int((votes[rows] == most[rows, None]).sum(axis=0).argmax())
+        is_its = votes[rows, best] + 1 >= most[rows]
+        its, rows = rows[is_its], rows[~is_its]
+        # "man" and "dog" are Danish stop words, but Danish has more than two.
+        if len(its) >= fewest and len(lists[best].intersection(tokens.take(its).words)) >= _FEWEST_WORDS:
+            found[languages[best]] = its
+    return found
 
 
 def _count_stop_words(tokens: Tokens, lists: Sequence[Set[str]]) -> Ints:

@@ -19,7 +19,7 @@ _ROUNDS = 3
 _SHORTEST_MESSAGE = 3
 _MOST_COMPARED = 64
 # The documents of a passage are alike when their mean cosine is this many times that of any two,
-_ALIKE_RATIO, _ALIKE_RATIO_IF_LONG = 2, 3
+_ALIKE_RATIO = 2
 # and exceeds it by this much. A long passage outweighs its text, so it stays only on clear evidence.
 _ALIKE_MARGIN, _ALIKE_MARGIN_IF_LONG = 0.002, 0.01
 _CHANCE_MARGIN = 0.25  # over the number of documents compared
@@ -64,24 +64,22 @@ def _search(words: Words, terms: Ints, labels: Ints | None) -> Spans:
     if labels is not None:
         views.append(count_codes(labels, np.arange(len(labels) + 1), labels.max() + 1).tocsr())
 
-    def wrappers(spans: Spans, ratio: float, margin: float) -> Spans:
+    def wrappers(spans: Spans, margin: float) -> Spans:
         places, carriers = words.carriers(spans)
         is_wrapper = carriers @ has_message > carriers.sum(axis=1) / 2
         for vectors in views:
-            is_wrapper &= ~_are_alike(carriers, vectors, ratio, margin)
+            is_wrapper &= ~_are_alike(carriers, vectors, margin)
         return spans.where(is_wrapper[places])
 
     found = Spans.join(
-        wrappers(long, _ALIKE_RATIO_IF_LONG, _ALIKE_MARGIN_IF_LONG),
-        wrappers(short, _ALIKE_RATIO, _ALIKE_MARGIN),
+        wrappers(long, _ALIKE_MARGIN_IF_LONG),
+        wrappers(short, _ALIKE_MARGIN),
     )
     has_passage = np.bincount(words.documents[found.firsts], minlength=words.count) > 0
-    return Spans.join(
-        found, wrappers(slots.where(has_passage[words.documents[slots.firsts]]), _ALIKE_RATIO, _ALIKE_MARGIN)
-    )
+    return Spans.join(found, wrappers(slots.where(has_passage[words.documents[slots.firsts]]), _ALIKE_MARGIN))
 
 
-def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, ratio: float, margin: float) -> Bools:
+def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, margin: float) -> Bools:
     """For each row of `carriers`, whether its documents are clearly nearer to each other than any two are."""
     ranks = np.arange(carriers.nnz) - carriers.indptr[row_numbers(carriers.indptr)]
     kept, offsets = keep_elements(carriers.indptr, ranks < _MOST_COMPARED)
@@ -92,7 +90,7 @@ def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, ratio: flo
     cosines = ((groups @ vectors).power(2).sum(axis=1) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     usual, margins = cosines[-1], margin + _CHANCE_MARGIN / np.maximum(sizes, 1)
     # Of a few classes, no group can be several times as alike as usual.
-    return (cosines > np.maximum(min(ratio * usual, (1 + usual) / 2), usual + margins))[:-1]
+    return (cosines > np.maximum(min(_ALIKE_RATIO * usual, (1 + usual) / 2), usual + margins))[:-1]
 
 
 def _describe(sample: Tokens, words: Words, found: Spans) -> list[Passage]:
