@@ -75,6 +75,15 @@ def test_a_labelled_line_may_hold_its_separator(save, line):
     assert labelled_in(save("a.txt", each(line, texts))) == list(zip(texts, LABELS, strict=True))
 
 
+def test_labelled_lines_under_a_title_or_beside_more_text(save):
+    assert labelled_in(save("a.txt", "Tickets\n" + each("{text}\t{label}\n"))) == [
+        ("Tickets", None),
+        *LABELLED,
+    ]
+    with pytest.raises(InputError, match="no header, so give --text-column a number"):
+        read(save("b.txt", each("{text}\t{label}\tand then {text}\n")))
+
+
 def test_short_chinese_texts_with_the_label_last(save):
     texts = ["快递太慢", "包装破了", "送错地址", "一直没到", "无法登录", "密码错误", "收不到码", "账号被锁"]
     path = save("a.txt", "".join(f"{text}\t{number // 4}\n" for number, text in enumerate(texts)))
@@ -97,6 +106,7 @@ def test_one_column_whose_first_row_may_be_data_needs_a_word(save):
         ("评论内容", "{text}"),
         ("Topic,What happened", "{label},{text}"),
         ("0,1", "{label},{text}"),
+        ("Day,Story", '"January {n}, 2026",{text}'),
         ("Country,Story,2025,2026", "{label},{text},{n},1{n}"),
         (
             "Timestamp,Please tell us what went wrong.",
@@ -155,6 +165,14 @@ def test_real_line_breaks_survive_beside_tabs(save):
     ]
 
 
+def test_one_line_that_reads_as_a_row_does_not_undo_a_files_quotes(save):
+    texts = ["it cost\n1,000 yuan", "two\nlines", "and\nmore"]
+    assert (
+        texts_in(save("a.csv", "id,text\n" + "".join(f'{n},"{text}"\n' for n, text in enumerate(texts))))
+        == texts
+    )
+
+
 def test_csv_as_spark_escapes_it(save):
     rows = [r'1,"it says \"late\", again"', r"2,C:\temp", r'3,"a 5\""', r'4,"a\\b, c"']
     assert texts_in(save("a.csv", "\n".join(["id,text", *rows]))) == [
@@ -201,6 +219,7 @@ def test_plain_lines_stay_whole(save, lines, gap):
         ("", "Title-题名: Case {n}\r\nAuthor-作者: Ann\r\nSummary-摘要: {text}\r\n\r\n"),
         ("", "{{Reference Type}}: Article\n{{Title}}: Case {n}\n{{Abstract}}: {text}\n\n"),
         ("", "________\n\nTitle: Case {n}\n\nAuthor: Ann\n\nAbstract: {text}\n\n"),
+        ("", "From: Ann\nSubject: Case {n}\nDate: Monday\n\n{text}\n\n"),
         ("", "From ann@example.org Mon Jan  5 10:00:00 2026\nFrom: Ann\nSubject: Case {n}\n\n{text}\n\n"),
     ],
 )
@@ -252,6 +271,15 @@ def test_other_layouts_are_named_and_can_be_read_as_lines(save, record, layout):
     with pytest.raises(InputError, match=f"{layout}.*--format txt"):
         read(path)
     assert len(read(path, format="txt")) == len(each(record).replace("\n\n", "\n").splitlines())
+
+
+def test_two_blank_lines_end_a_record_of_paragraphs(save):
+    path = save("a.txt", each("Case {n}\n\n{text}\n\n\n"))
+    assert texts_in(path, format="records") == [f"Case {n}\n\n{text}" for n, text in enumerate(TEXTS, 1)]
+
+
+def test_a_table_whose_rows_end_with_a_separator(save):
+    assert texts_in(save("a.txt", "PT\tAB\tPY\n" + each("J\t{text}\t2026\t\n"))) == TEXTS
 
 
 @pytest.mark.parametrize("gap", ["\n", "=====\n"])

@@ -1,5 +1,6 @@
 """Deciding which of a table's columns hold the ids, texts and labels."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,12 +10,11 @@ import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.storage.formats.nested import field_of, paths_in
+from textkin.storage.formats.profile import SAMPLE_ROWS, Profile
 from textkin.storage.formats.records import TAGGED, Layout, Records, column_key, with_distinct_names
 
 _MOST_LISTED, _LONGEST_NAME = 60, 1000
-_PROSE = r"\S\s+\S.*\s\S|\p{Han}{6}"
-_RUN_OF_WORDS = r"\p{Ll}\p{Ll}|\p{Lu}{4}|\p{Lo}{3}"
-_WORDS = r"^[\pL -]{3,}$|\pL.*; "
+_WORDS = re.compile(r"(?:[^\W\d_]|[ -]){3,}|.*; .*", re.DOTALL)
 _ONE_EACH = ("--id-column", "--vector-column")
 _NAMED = Layout()
 
@@ -146,7 +146,8 @@ def holds_words_not_ids(table: pa.Table, columns: Columns) -> bool:
         return True
     if ids.type != pa.string() or pa.types.is_nested(texts.type):
         return False
-    if _share(pc.match_substring_regex(ids.drop_null().slice(0, 1000), _WORDS)) < 0.8:
+    sample = ids.drop_null().slice(0, 100).to_pylist()
+    if sum(bool(_WORDS.fullmatch(cell)) for cell in sample) < 0.8 * len(sample):
         return False
     pairs = (
         pa.table({"id": ids, "text": texts}).filter(texts.is_valid()).group_by(["id", "text"]).aggregate([])
@@ -158,11 +159,11 @@ def holds_words_not_ids(table: pa.Table, columns: Columns) -> bool:
 def _guess_text(table: pa.Table, taken: set[str | None], source: str, layout: Layout) -> str:
     """The one column that could be the text: the only one of strings, or else the only one of sentences."""
     strings = {
-        name: column.slice(0, 1000).cast(pa.large_string()).drop_null()
+        name: column
         for name, column in zip(with_distinct_names(table).column_names, table.columns, strict=True)
         if name not in taken and column.type in (pa.string(), pa.large_string(), pa.string_view())
     }
-    prose = [name for name, cells in strings.items() if _share(_is_prose(cells)) > 0.3]
+    prose = [name for name, cells in strings.items() if _profile(cells).has_prose]
     # The text may be nested, and the only plain string a date or a status.
     is_flat = not any(pa.types.is_struct(column.type) for column in table.columns)
     candidates = list(strings) if len(strings) == 1 and is_flat else prose
@@ -171,9 +172,10 @@ def _guess_text(table: pa.Table, taken: set[str | None], source: str, layout: La
     raise InputError(f"{source} has no column 'text'; {_advice('--text-column', table, layout)}.")
 
 
-def _is_prose(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    # "2026/01/05 9:30:00 AM GMT+1" has spaces too.
-    return pc.and_(pc.match_substring_regex(cells, _PROSE), pc.match_substring_regex(cells, _RUN_OF_WORDS))
+def _profile(cells: pa.ChunkedArray) -> Profile:
+    return Profile(
+        cells.slice(0, 10 * SAMPLE_ROWS).cast(pa.large_string()).drop_null()[:SAMPLE_ROWS].to_pylist()
+    )
 
 
 def _share(flags: pa.ChunkedArray) -> float:

@@ -35,6 +35,7 @@ _ENCODED_TWICE = (
     rf"(?s)\xC3(?:[\x82\x83]{_SECOND_HALF}|\xA2(?:\xE2\x82\xAC|\xC2\x80)"
     rf"|[\xA3-\xA9]{_SECOND_HALF}{{2}}\xC3[\xA3-\xAF]{_SECOND_HALF}{{2}})"
 )
+_REPLACEMENT_CHARACTER = r"\xEF\xBF\xBD"
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|(?:NULL|NUM|REF|VALUE|DIV/0|SPILL|CALC)!)"
 
 
@@ -113,12 +114,23 @@ def _with_measures(facts: pa.Table, texts: pa.Array, vectors: pa.Array | None) -
     measures = {
         "hash": _hashes(texts),
         "bytes": pc.binary_length(texts),
-        "damaged": pc.match_substring_regex(texts, "\ufffd"),
-        "garbled": pc.match_substring_regex(texts.view(pa.binary()), _ENCODED_TWICE),
+        "damaged": _holding(texts, _REPLACEMENT_CHARACTER),
+        "garbled": _holding(texts, _ENCODED_TWICE),
     }
     if vectors is not None:
         measures |= {"vector_hash": _hashes(vectors), "width": pc.list_value_length(vectors).fill_null(0)}
     return pa.table(dict(zip(facts.column_names, facts.columns, strict=True)) | measures)
+
+
+def _holding(texts: pa.Array, rare_bytes: str) -> pa.Array:
+    """One search of all the texts' bytes usually finds nothing, and spares a search of each."""
+    data = texts.buffers()[2]
+    whole = pa.Array.from_buffers(
+        pa.binary(), 1, [None, pa.py_buffer(np.array([0, data.size], np.int32)), data]
+    )
+    if not pc.match_substring_regex(whole, rare_bytes)[0].as_py():
+        return pa.repeat(False, len(texts))
+    return pc.match_substring_regex(texts.view(pa.binary()), rare_bytes)
 
 
 def _hashes(cells: pa.Array) -> Ints:

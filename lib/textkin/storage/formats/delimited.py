@@ -5,13 +5,13 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, NamedTuple
 
 from textkin.errors import InputError
 from textkin.storage.address import LARGEST_FILE
 from textkin.storage.formats import grid
-from textkin.storage.formats.profile import Profile, is_code, spread
+from textkin.storage.formats.profile import Profile, is_code, shape, spread
 from textkin.storage.formats.records import Records, Wanted
 
 HIVE_SEPARATOR = "\x01"
@@ -20,7 +20,7 @@ SEPARATORS = f"\t{HIVE_SEPARATOR};,|"
 SAMPLE_CHARACTERS = 2**20
 # Programs that write these often quote nothing.
 _SELDOM_QUOTED = ("\t", HIVE_SEPARATOR, ONE_COLUMN)
-_BACKSLASHED_CELL = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+_BACKSLASHED_CELL = re.compile(r'(?<![^\t\x01;,|\r\n])"(?:[^"\\]|\\.)*+"', re.DOTALL)
 
 
 class Fit(NamedTuple):
@@ -69,7 +69,9 @@ def _fit(sample: str, separator: str, expected: Collection[str]) -> Fit:
         return Fit(0, False, 0)
     header, *body = (cells for _, cells in rows[grid.first_row(rows, expected) :])
     names = grid.names_found(header, expected)
-    is_even = len(header) > 1 and sum(len(cells) == len(header) for cells in body) > 0.8 * len(body)
+    # Some programs end each row, but not the header, with a separator.
+    as_wide = sum(len(cells) == len(header) or cells[len(header) :] == ("",) for cells in body)
+    is_even = len(header) > 1 and as_wide > 0.8 * len(body)
     # Sentences hold commas too, but not so many each, and not in every one.
     uncut = sum(len(cells) == 1 for _, cells in rows)
     is_prose = not (names or is_even) and (uncut > 0.3 * len(rows) or is_punctuation(separator, sample))
@@ -83,7 +85,7 @@ def _split(text: str, name: str, separator: str) -> list[grid.Row]:
         rows = list(_rows(text, separator, strict=True))
     except csv.Error as error:
         line = str(error)
-    if (line or len({len(cells) for _, cells in rows} - {0}) > 1) and '\\"' in text:
+    if '\\"' in text and (line or len({len(cells) for _, cells in rows} - {0}) > 1):
         with suppress(csv.Error):
             unescaped = list(_rows(_BACKSLASHED_CELL.sub(_with_doubled_quotes, text), separator, strict=True))
             if len({len(cells) for _, cells in unescaped} - {0}) == 1:
@@ -115,37 +117,52 @@ def _rows(text: str, separator: str, **dialect: Any) -> Iterator[grid.Row]:
 
 
 def _swallows_rows(rows: list[grid.Row], separator: str) -> bool:
-    """Whether a quote that opens one text paired with one in a later text, around the rows between."""
-    spanning = [cells for (line, cells), (after, _) in pairwise([*rows, (0, ())]) if after != line + 1]
-    if not (suspects := [(cells, found) for cells in spanning if (found := _as_lines(cells, separator))]):
+    """Whether quotes that open texts paired with quotes in later texts, around the rows between.
+
+    A program either quotes or does not, so this holds for most cells of several lines, or for none.
+    """
+    if not rows or (rows[-1][0] == len(rows) and not any(map(_has_break, rows[-1][1]))):
         return False
-    # A real line of text may have as many separators as a row has, but not a row's ids or classes.
+    broken = (cells for _, cells in rows if any(map(_has_break, cells)))
+    spanning = list(islice(broken, grid.HEADER_SEARCH_ROWS))
+    suspects = [cells for cells in spanning if _are_rows(_lines_of(cells, separator), separator)]
+    if len(suspects) <= len(spanning) / 2:
+        return False
     columns = Profile.of_columns(cells for _, cells in spread(rows[1:]))
+    return sum(_has_other_cells(cells, separator, columns) for cells in suspects) > len(spanning) / 2
+
+
+def _has_break(cell: str) -> bool:
+    return "\n" in cell or "\r" in cell
+
+
+def _lines_of(cells: Sequence[str], separator: str) -> list[str]:
+    return re.split(r"[\r\n]+", separator.join(cells))
+
+
+def _are_rows(lines: Sequence[str], separator: str) -> bool:
+    """Nearly all have as many separators as the first."""
+    gaps = [line.count(separator) for line in lines if line.strip()]
+    return len(gaps) > 1 and gaps[0] > 0 and gaps.count(gaps[0]) > 0.7 * len(gaps)
+
+
+def _has_other_cells(row: Sequence[str], separator: str, columns: Sequence[Profile]) -> bool:
+    """A real line of text may have as many separators as a row has, but not a row's ids or classes."""
     is_tab = separator in _SELDOM_QUOTED
 
     def fits(cell: str, column: Profile) -> bool:
         if column.has_codes:
-            return is_code(cell)
+            return is_code(cell) and (is_tab or shape(cell) in map(shape, column.cells))
         if is_tab and not column.has_prose:
             return 0 < len(cell.strip()) <= 2 * max(map(len, column.cells), default=0)
         return column.has_classes and cell in column.counts
 
-    for row, lines in suspects:
-        others = [place for place, cell in enumerate(row[: len(columns)]) if not re.search("[\r\n]", cell)]
-        if is_tab and all(columns[place].has_prose for place in others):
-            return True
-        if all(any(fits(cells[place], columns[place]) for place in others) for cells in lines):
-            return True
-    return False
-
-
-def _as_lines(cells: Sequence[str], separator: str) -> list[list[str]]:
-    """A row's lines, if it has several and each has the cells of a whole row."""
-    whole, gaps = separator.join(cells), len(cells) - 1
-    if not gaps or whole.count(separator, whole.rfind("\n") + 1) != gaps:
-        return []
-    lines = [line.split(separator) for line in re.split(r"[\r\n]+", whole)]
-    return lines if len(lines) > 1 and all(len(line) == len(cells) for line in lines) else []
+    others = [place for place, cell in enumerate(row[: len(columns)]) if not _has_break(cell)]
+    if is_tab and all(columns[place].has_prose for place in others):
+        return True
+    lines = [cells for line in _lines_of(row, separator) if len(cells := line.split(separator)) == len(row)]
+    fitting = sum(any(fits(cells[place], columns[place]) for place in others) for cells in lines)
+    return fitting > max(1, 0.7 * len(lines))
 
 
 def _rows_despite_quotes(text: str, separator: str) -> Iterator[grid.Row]:
@@ -157,15 +174,12 @@ def _rows_despite_quotes(text: str, separator: str) -> Iterator[grid.Row]:
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             cells, taken = next(reader), reader.line_num
-            is_stray = taken > 1 and (separator == ONE_COLUMN or _joins_rows(lines, start, taken, separator))
+            is_stray = taken > 1 and (
+                separator == ONE_COLUMN or _are_rows(lines[start : start + taken], separator)
+            )
         except csv.Error:
             is_stray = True
         if is_stray:
             cells, taken = lines[start].rstrip("\r\n").split(separator), 1
         yield start + 1, tuple(cells)
         start += taken
-
-
-def _joins_rows(lines: list[str], start: int, taken: int, separator: str) -> bool:
-    gaps = {line.count(separator) for line in lines[start : start + taken] if not line.isspace()}
-    return len(gaps) == 1 and gaps != {0}

@@ -79,8 +79,14 @@ def _is_name(cell: str) -> bool:
 
 def extra_rows(header: Sequence[str], body: Sequence[Sequence[str]]) -> int:
     """How many rows at the top of `body` go on with the header, as survey tools' questions and choices do."""
+    # Most first rows are plainly data: they have a number or a date where later rows have one like it.
+    if len(body) > _FEWEST_ROWS and any(
+        is_code(cell) and shape(cell) == shape(later)
+        for cell, later in zip(body[0], body[_MOST_EXTRA_ROWS], strict=False)
+    ):
+        return 0
     for count in range(min(_MOST_EXTRA_ROWS, len(body) - _FEWEST_ROWS), 0, -1):
-        columns = Profile.of_columns(body[count:])
+        columns = Profile.of_columns(row for row in body[count:] if sum(map(bool, row)) > 1)
         if all(_goes_on(header, row, columns) for row in body[:count]):
             return count
     return 0

@@ -7,7 +7,7 @@ from email.message import EmailMessage
 
 from textkin.storage.formats.records import Layout, Records
 
-_ENVELOPE = re.compile(rb"^From \S+ .*\d{4}.*\n(?=[\w-]+:)", re.MULTILINE)
+_ENVELOPE = re.compile(rb"^From \S+ .{0,60}\d{4}.{0,20}\n(?=[\w-]+:)", re.MULTILINE)
 _HEADERS = ("from", "to", "date", "subject")
 
 

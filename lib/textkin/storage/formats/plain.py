@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 import pyarrow as pa
@@ -18,15 +18,17 @@ from textkin.storage.formats.records import USUAL_NAMES, Layout, Records, Wanted
 
 _SAMPLE_LINES = 2000
 _SAMPLE_FOR_LIST = 2**15
-_NEARLY_ALL = 0.95
+_NEARLY_ALL, _MOST_ODD_LINES = 0.95, 4
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_MBOX = re.compile(r"\s*From \S+ .*\d{4}.*\n[\w-]+: ")
+_MBOX = re.compile(r"\s*From \S+ .{0,60}\d{4}.{0,20}\n[\w-]+: ")
 _MARKS = re.compile(r" ?[_|!#$%*+:~^@=;-]{2,12} ?")  # such as _!_ and |||
 # Layouts with no reader here, and what to save them as.
 _FOREIGN = {
     re.compile(r"^@\w+\s*\{[^\s,]*,\s*\w+\s*=", re.MULTILINE): ("BibTeX", "export it as RIS or CSV"),
-    re.compile(r"\A\s*(?:<\?xml|<!doctype|<(\w+)[^<>]*>\s*\n[\s\S]*^\s*</\1>)", re.I | re.MULTILINE): (
+    re.compile(
+        r"\A\s*(?:<\?xml|<!doctype|<(\w+)(?:\s[^<>]*)?>[ \r]*\n[\s\S]*^[ \t]*</\1>)", re.I | re.MULTILINE
+    ): (
         "XML or HTML",
         "convert it to CSV or JSON",
     ),
@@ -107,12 +109,21 @@ def _parse_table(text: str, name: str, wanted: Wanted, lines: Sequence[str]) -> 
     if fit.is_even and (not wanted.header or any(map(str.isdecimal, wanted.names))):
         return delimited.parse_delimited(text, name, headerless, separator)
     for separator in delimited.SEPARATORS:
-        is_common = sum(separator in line for line in lines) >= _NEARLY_ALL * len(lines)
-        if (is_common or (separator == delimited.HIVE_SEPARATOR and separator in text)) and (
+        if _is_common(separator, text[: delimited.SAMPLE_CHARACTERS]) and (
             rows := _labelled_lines(text, separator)
         ):
             return grid.to_records(rows, name, headerless).described(format="delimited text")
     return None
+
+
+def _is_common(separator: str, text: str) -> bool:
+    if separator not in text:
+        return False
+    lines = [line for _, line in islice(filled_lines(text), _SAMPLE_LINES)]
+    lacking = sum(separator not in line for line in lines)
+    # A title or a last line may lack it. Prose has commas, so those must be nearly everywhere.
+    spare = 0 if separator in ",;" else min(_MOST_ODD_LINES, len(lines) / 4)
+    return lacking <= max(spare, (1 - _NEARLY_ALL) * len(lines))
 
 
 def _has_header(text: str, separator: str, fit: delimited.Fit, wanted: Wanted) -> bool:
@@ -133,16 +144,19 @@ def _labelled_lines(text: str, separator: str) -> list[grid.Row]:
         return []
     lines = [(number, line.split(separator)) for number, line in filled_lines(text)]
     sample = [cells for _, cells in spread(lines) if len(cells) > 1]
-    if len(sample) < _NEARLY_ALL * len(spread(lines)):
+    if not sample:
         return []
+    width = Counter(map(len, sample)).most_common(1)[0][0]
+    is_even = separator not in ",;" and all(len(cells) in (1, width) for _, cells in lines)
     before, after = _outer_cells(sample, separator)
     if not before + after:
-        return []
-    width = min(map(len, sample))
-    is_even = separator not in ",;" and all(len(cells) == width for _, cells in lines)
+        # Classes may also stand between texts.
+        inner = Profile.of_columns(cells[1:-1] for cells in sample) if is_even else ()
+        if not any(column.has_labels and len(column.counts) > 1 for column in inner):
+            return []
 
     def row(cells: list[str]) -> list[str]:
-        if len(cells) <= before + after:
+        if len(cells) <= max(before + after, 1):
             return [*[""] * before, separator.join(cells), *[""] * after]
         end = len(cells) - after
         return cells if is_even else [*cells[:before], separator.join(cells[before:end]), *cells[end:]]

@@ -4,7 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from textkin.storage.formats.records import TAGGED, Layout, Records, check_cells
@@ -16,8 +16,9 @@ _STYLES = (_RIS, re.compile(r"([%.][A-Z0-9+@!]|[A-Z][A-Z0-9])(?:\s|$)(.*)"), _NA
 _DIVIDER = re.compile(r"\s*([-=_*#~])\1{2,}\s*")
 _IRAMUTEQ = re.compile(r"(?:\*{4}|\d{4})((?:\s+\*\S+)+)\s*")
 _END_TAGS = ("ER", "EF")
-_TITLE = re.compile(r"TI|T1|[%.]T|\{?title\b.*|题名|篇名|标题", re.IGNORECASE)
-_ABSTRACT = re.compile(r"AB|N2|%X|\.W|abstract\b.*|summary\b.*|摘要", re.IGNORECASE)
+_MAIL_HEADERS = {"From", "Subject"}
+_TITLE = re.compile(r"TI|T1|[%.]T|\{?title\b.*|subject|题名|篇名|标题", re.IGNORECASE)
+_ABSTRACT = re.compile(r"AB|N2|%X|\.W|abstract\b.*|summary\b.*|body|摘要", re.IGNORECASE)
 _MOST_LINES_ABOVE = 10
 _LONGEST_RECORD = 200
 
@@ -44,11 +45,12 @@ def has_dividers(lines: Sequence[str]) -> bool:
 
 
 def has_fields(lines: Sequence[str]) -> bool:
-    """Among other lines, several names come once in each paragraph."""
+    """Among other lines, several names come again every few paragraphs."""
     paragraphs = list(_parts(lines, lambda line: not line))
     matches = (filter(None, map(_NAMED.match, part)) for _, part in paragraphs)
     names = Counter(name for each in matches for name in {found[1] for found in each})
-    return sum(count >= max(2, len(paragraphs) / 2) for count in names.values()) >= 3
+    is_grouped = sum(len(part) > 1 for _, part in paragraphs) > len(paragraphs) / 5
+    return is_grouped and sum(count >= max(2, len(paragraphs) / 10) for count in names.values()) >= 3
 
 
 def has_paragraphs(lines: Sequence[str]) -> bool:
@@ -63,7 +65,12 @@ def parse_records(text: str, name: str) -> Records:
         return _to_records(_iramuteq(lines), name, "IRaMuTeQ")
     if style := _style_of(top):
         return _to_records(_tagged(list(_marked(lines, style)), style), name, TAGGED)
-    parts = _parts(lines, _DIVIDER.fullmatch if has_dividers(top) else lambda line: not line)
+    gaps = Counter(len(list(group)) for is_filled, group in groupby(top, bool) if not is_filled)
+    if not has_dividers(top) and gaps[1] and gaps[2]:  # one blank line ends a paragraph, and two a record
+        lines = [line or ("" if above else "---") for above, line in pairwise(["", *lines])]
+        parts = _parts(lines, "---".__eq__)
+    else:
+        parts = _parts(lines, _DIVIDER.fullmatch if has_dividers(top) else lambda line: not line)
     return _to_records([(number, {"text": part}) for number, part in parts], name, "records of several lines")
 
 
@@ -123,6 +130,8 @@ def _tagged(lines: list[_Line], style: re.Pattern[str]) -> _Found:
     field: list[str] = []
     for line in lines:
         if not line.tag or counts[line.tag] < fewest:
+            if line.follows_break and records and records[-1][1].keys() >= _MAIL_HEADERS:
+                field = records[-1][1].setdefault("Body", [])
             field.append(line.text.strip())
             continue
         if records:
