@@ -19,8 +19,7 @@ from textkin.storage.decoding import decode
 from textkin.storage.formats.plain import list_layout
 from textkin.storage.formats.records import Layout, Records, column_key
 from textkin.storage.rows import BATCH_ROWS, LARGEST_DOCUMENT, STRAY_FILE, Rows, bundles, to_rows
-from textkin.storage.tables import Reading as Reading
-from textkin.storage.tables import read_records
+from textkin.storage.tables import Reading, read_records
 
 BYTES_PER_FILE_OPENED = 512
 _SMALL_FILE = 2**16
