@@ -38,6 +38,25 @@ def test_an_option_with_no_use_is_refused(files, name, options, message):
         textkin.vectorize(files / name if name else TEXTS, **options)
 
 
+@pytest.mark.parametrize("command", [textkin.communities, textkin.concepts])
+def test_lists_of_edges_and_terms_refuse_it_too(tmp_path, command):
+    (path := tmp_path / "a.txt").write_text("bank loan\nloan rate\n")
+    (wordnet := tmp_path / "wordnet.xml").touch()
+    with pytest.raises(InputError, match="--sheet does not apply"):
+        command(path, sheet="one", **({"wordnet": wordnet} if command is textkin.concepts else {}))
+
+
+def test_an_option_for_the_queries_is_only_noted(files):
+    run = textkin.neighbors(files / "a.parquet", query=files / "a.txt", encoding="utf-8")
+    assert "--encoding does not apply to input that is Parquet." in run.notes
+
+
+def test_spark_reads_a_layout_as_the_driver_does(files, master):
+    run = textkin.vectorize(files / "a.dat", format="tsv", master=master)
+    assert run.counts["documents"] == 4
+    assert run.metrics["input"][0]["columns"] == {"texts": ["2"], "vectors": [], "ids": [], "labels": ["1"]}
+
+
 def test_an_option_need_only_serve_one_input(files):
     assert textkin.vectorize(files / "a.csv", files / "a.txt", text_column="Body").counts["documents"] == 8
     assert textkin.vectorize(files / "a.parquet", files / "a.txt", encoding="utf-8").counts["documents"] == 8

@@ -15,17 +15,7 @@ _OTHER_INPUTS = ("query", "known", "corpus")
 def record_input(
     job: Job[Any], named: Columns, found: Sequence[Columns], layouts: Sequence[Layout], rows: int
 ) -> None:
-    # An option may be meant for another input of the job, or be carried on from the previous run.
-    is_only_input = (
-        job.command != "concepts"
-        and "input" not in job.metrics
-        and not any(map(job.settings.get, _OTHER_INPUTS))
-    )
-    for name, sentence in unused_options(job.settings, layouts).items():
-        is_carried = job.previous and job.previous.settings.get(name) == job.settings[name]
-        if is_only_input and not is_carried:
-            raise InputError(sentence)
-        job.notes.append(sentence)
+    check_options(job, layouts, is_first_input="input" not in job.metrics and job.command != "concepts")
     texts = _distinct(name for columns in found for name in columns.text)
     if not named.text and (guessed := [name for name in texts if column_key(name) != "text"]):
         job.notes.append(
@@ -53,6 +43,16 @@ def record_input(
             else {},
         },
     ]
+
+
+def check_options(job: Job[Any], layouts: Sequence[Layout], is_first_input: bool = True) -> None:
+    """Refuses an option that has no use, unless it may be for another input or came from `--previous`."""
+    is_only_input = is_first_input and not any(map(job.settings.get, _OTHER_INPUTS))
+    for name, sentence in unused_options(job.settings, layouts).items():
+        is_carried = job.previous and job.previous.settings.get(name) == job.settings[name]
+        if is_only_input and not is_carried:
+            raise InputError(sentence)
+        job.notes.append(f"{sentence.rpartition('; ')[0]}.")
 
 
 def unused_options(settings: Mapping[str, Any], layouts: Sequence[Layout]) -> dict[str, str]:
