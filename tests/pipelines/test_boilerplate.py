@@ -22,7 +22,8 @@ WRAPPERS = {
     ),
     "signature": lambda text, chance: f"Greetings,\n{text}\nYours faithfully,\n{chance.choice(NAMES)}",
     "form": lambda text, chance: (
-        f"Urgency: {chance.choice(['high', 'low'])}\nDetails: {text}\nChannel: {chance.choice(['web', 'app'])}"
+        f"Urgency: {chance.choice(['high', 'low'])}\nDetails: {text}\n"
+        f"Channel: {chance.choice(['web', 'app'])}"
     ),
     "chinese": lambda text, _: f"{text}\n转载请注明出处，未经许可不得用于商业用途",
 }

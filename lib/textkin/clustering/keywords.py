@@ -19,6 +19,7 @@ from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
+from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
 from textkin.text.characters import is_han
 from textkin.text.hashing import hash_words
 from textkin.text.negation import are_negated
@@ -85,10 +86,10 @@ class Shortlist:
         witnesses.eliminate_zeros()
         return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), terms, words, are_negated(names))
 
-    def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
+    def find_uses(self, documents: Ints, tokens: Tokens, boilerplate: Boilerplate = NO_BOILERPLATE) -> Uses:
         """In a batch whose rows are these documents."""
         rows = np.flatnonzero(np.diff(self.witnesses.indptr)[documents])
-        documents, tokens = documents[rows], tokens.take(rows)
+        documents, tokens = documents[rows], boilerplate.strip(tokens.take(rows))
         found = pc.index_in(tokens.spellings, self.words).fill_null(-1).to_numpy()
         terms = np.append(self.terms, NO_TERM)[found][tokens.codes]
         places = np.flatnonzero(terms != NO_TERM)

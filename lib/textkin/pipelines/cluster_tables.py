@@ -42,7 +42,10 @@ def _keywords(job: Job[ClusterOptions], subjects: Subjects, members: sparse.csr_
     sums = subjects.sum_vectors(job, sparse.vstack([members, everyone], "csr"))
     shortlist = Shortlist.draw(members, sums, subjects.weighted.vectorizer.vocabulary.table)
     shared = job.engine.share(shortlist)
-    batches = subjects.weighted.tokenized.batches
+    tokenized = subjects.weighted.tokenized
+    boilerplate = tokenized.tokenizer.boilerplate
     return shortlist.keywords(
-        batches.map(lambda batch: shared.value.find_uses(batch.ordinals, batch.tokens)).collect()
+        tokenized.stored.map(
+            lambda batch: shared.value.find_uses(batch.ordinals, batch.tokens, boilerplate)
+        ).collect()
     )

@@ -1,5 +1,6 @@
 """Which code is running. Stored work is reused only by the very code that did it."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -48,4 +49,10 @@ def _source_files(folder: Traversable) -> Iterator[Traversable]:
 
 
 def _installed_version(name: str) -> str | None:
-    return next((found.version for found in Distribution.discover(name=name)), None)
+    """`Distribution.version` parses the whole description, which takes longer than a small job's tokens."""
+    texts = (
+        found.read_text("METADATA") or found.read_text("PKG-INFO")
+        for found in Distribution.discover(name=name)
+    )
+    found = re.search(r"^Version: *(\S+)", next(texts, None) or "", re.MULTILINE)
+    return found[1] if found else None

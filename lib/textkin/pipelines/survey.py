@@ -13,7 +13,7 @@ from textkin.engine.protocol import Dataset
 from textkin.pipelines.corpus import Corpus
 from textkin.pipelines.job import Job
 from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
-from textkin.text.boilerplate import Boilerplate
+from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
 from textkin.text.languages import BUILT_IN, detect_languages, stop_words_of, survey_languages
 from textkin.text.negation import built_in_negators
 from textkin.text.tokens import Tokens
@@ -58,7 +58,7 @@ def survey_corpus(
     job: Job[Any], corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]], labels: Ints | None
 ) -> Survey:
     if job.settings["pretokenized"]:
-        return Survey(BUILT_IN, Boilerplate(), [], 0, True)
+        return Survey(BUILT_IN, NO_BOILERPLATE, [], 0, True)
     with job.stage("survey"):
         ordinals, sample = _draw_sample(job, corpus, batches)
         named = "en" if job.settings["language"] == "zh" else job.settings["language"]

@@ -18,7 +18,7 @@ from textkin.pipelines.survey import Survey, survey_corpus
 from textkin.storage.folder import DamageError
 from textkin.storage.rows import bundles
 from textkin.storage.run import Run
-from textkin.text.boilerplate import Boilerplate
+from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
@@ -50,8 +50,9 @@ class TokenBatch:
 class TokenizedCorpus:
     corpus: Corpus
     tokenizer: Tokenizer
-    batches: Dataset[TokenBatch]  # without boilerplate, which the stored tokens still have
+    batches: Dataset[TokenBatch]  # without boilerplate
     key: str
+    stored: Dataset[TokenBatch]  # with it, for reading only a few documents
 
 
 def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
@@ -76,7 +77,7 @@ def tokenize(
 
 def tokenize_with(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str = "") -> TokenizedCorpus:
     """As another corpus was, such as a model's."""
-    cut = _cut(job, corpus, replace(tokenizer, boilerplate=Boilerplate()), prefix, store=True)
+    cut = _cut(job, corpus, replace(tokenizer, boilerplate=NO_BOILERPLATE), prefix, store=True)
     return _without(cut, tokenizer.boilerplate)
 
 
@@ -85,7 +86,9 @@ def _without(cut: TokenizedCorpus, boilerplate: Boilerplate) -> TokenizedCorpus:
     if not cut.tokenizer.pretokenized:
         batches = batches.map(lambda batch: replace(batch, tokens=boilerplate.strip(batch.tokens)))
     tokenizer = replace(cut.tokenizer, boilerplate=boilerplate)
-    return TokenizedCorpus(cut.corpus, tokenizer, batches, fingerprint(cut.key, boilerplate.layers))
+    return TokenizedCorpus(
+        cut.corpus, tokenizer, batches, fingerprint(cut.key, boilerplate.layers), cut.stored
+    )
 
 
 def _cut(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str, store: bool) -> TokenizedCorpus:
@@ -111,9 +114,11 @@ def _cut(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str, store
 
     key = f"{tokenizer_key}/{corpus.content_key}"
     if store:
-        return TokenizedCorpus(corpus, tokenizer, job.cached(name, key, compute, load), key)
-    with job.stage(name):
-        return TokenizedCorpus(corpus, tokenizer, compute(), key)
+        batches = job.cached(name, key, compute, load)
+    else:
+        with job.stage(name):
+            batches = compute()
+    return TokenizedCorpus(corpus, tokenizer, batches, key, batches)
 
 
 def _identify(corpus: Corpus) -> Identities:

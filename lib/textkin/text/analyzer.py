@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import Stemmer
 
 from textkin.arrays import Bools, Ints, take_rows
-from textkin.text.characters import HAN_RANGES
+from textkin.text.characters import HAN_RANGES, is_han
 from textkin.text.chinese import simplify_words
 from textkin.text.languages import detect_languages, known_languages, stop_words_of
 from textkin.text.latin import strip_accents, with_usual_accents
-from textkin.text.negation import find_negated, negated_term, negated_word
+from textkin.text.negation import find_negated, negated_terms, negated_words
 from textkin.text.tokens import Tokens
 
 NO_TERM = -1
@@ -110,6 +110,10 @@ class Analyzer:
             encoded.dictionary, term_of_reading, readings.words, readings.of_tokens, tokens.offsets, words
         )
 
+    def terms_of_words(self, words: pa.Array, language: str) -> pa.Array:
+        """Each word's term in a short text, or null where it has none."""
+        return pc.coalesce(self._terms_of(words, language), self._function_terms_of(words, language))
+
     def _languages(self, tokens: Tokens) -> tuple[list[str], Ints]:
         """The batch's languages; and each token's word, numbered on from one language to the next."""
         if self.pretokenized or not self.detect_language:
@@ -174,7 +178,7 @@ class Analyzer:
     def _function_terms(self) -> dict[str, tuple[pa.Array, pa.Array]]:
         def of(language: str) -> tuple[pa.Array, pa.Array]:
             words = list(set(self.stop_words.get(language, ())) - {*self.dictionary, *self.user_stop_words})
-            terms = [FUNCTION_MARK + strip_accents(word) for word in words]
+            terms = [FUNCTION_MARK + (word if is_han(word[0]) else strip_accents(word)) for word in words]
             return pa.array(words, pa.string()), pa.array(terms, pa.string())
 
         return {language: of(language) for language in self._exceptions}
@@ -187,10 +191,9 @@ def _negate(readings: _Readings, simplified: pa.Array, is_negator: Bools, offset
     pairs, places = np.unique(
         readings.of_tokens[negators] * size + readings.of_tokens[targets], return_inverse=True
     )
-    first, second = (readings.words.take(part).to_pylist() for part in np.divmod(pairs, size))
-    words = pa.array(map(negated_word, first, second, strict=True), pa.string())
-    terms = pa.array(map(negated_term, readings.terms.take(pairs % size).to_pylist()), pa.string())
-    readings.add(targets, places, words, terms)
+    first, second = np.divmod(pairs, size)
+    words = negated_words(readings.words.take(first), readings.words.take(second))
+    readings.add(targets, places, words, negated_terms(readings.terms.take(second)))
 
 
 def _count_function_words(readings: _Readings, terms: pa.Array, positions: Ints) -> None:

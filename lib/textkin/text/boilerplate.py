@@ -66,6 +66,9 @@ class Boilerplate:
         return tables
 
 
+NO_BOILERPLATE = Boilerplate()
+
+
 def _without(tokens: Tokens, dropped: Bools, joint: int) -> Tokens:
     codes, offsets = np.empty_like(tokens.codes), np.zeros_like(tokens.offsets)
     _drop(tokens.codes, tokens.offsets, dropped, joint, codes, offsets)

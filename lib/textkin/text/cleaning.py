@@ -64,6 +64,8 @@ class _Step(NamedTuple):
 
 
 _STEPS = {
+    # By far the commonest entity, and quicker to remove than to decode.
+    "nbsp": _Step("&", _substitute(r"&(?:amp;)?(?:nbsp;?|#\d{8,};?)", " ")),
     "escapes": _Step(
         r"_x00|\\[nru]", partial(rewrite, signs=rf"{_EXCEL_ESCAPE}|\\[nr]|\\u[0-9a-f]", change=_unescape)
     ),
@@ -78,12 +80,10 @@ _STEPS = {
 
 def clean(texts: pa.Array, steps: Sequence[str]) -> pa.Array:
     """The texts after those of the named steps that are cleaning steps, in their order."""
-    chosen = [_STEPS[name] for name in steps if name in _STEPS]
-
-    def apply_all(marked: pa.Array) -> pa.Array:
-        for step in chosen:
-            marked = replace_where(marked, *step)
-        return marked
-
-    # Most texts need none, and one pass finds that out.
-    return replace_where(texts, "|".join(step.signs for step in chosen), apply_all)
+    if not (names := [name for name in steps if name in _STEPS]):
+        return texts
+    # One pass finds the texts that any step might change. They are few, and fewer after each.
+    signs = "|".join(_STEPS[name].signs for name in names)
+    return replace_where(
+        texts, signs, lambda marked: clean(replace_where(marked, *_STEPS[names[0]]), names[1:])
+    )

@@ -114,8 +114,8 @@ def survey_languages(sample: Tokens) -> list[str]:
     in_letters = np.asarray(pc.match_substring_regex(sample.spellings, r"^[^\p{Han}\d\s]{2}"))
     words = sum_rows(in_letters[sample.codes], sample.offsets)
     built_in = _count_stop_words(sample, list(map(_own_words, BUILT_IN))).max(axis=1)
-    # Only a document with few English or French stop words can be in another language.
-    doubtful = np.flatnonzero(words > 3 * built_in + _CLEAR_LEAD)
+    # Only a document in letters with few English or French stop words can be in another language.
+    doubtful = np.flatnonzero((words > 3 * built_in + _CLEAR_LEAD) & (3 * words > np.diff(sample.offsets)))
     bars = np.maximum(built_in + _CLEAR_LEAD, _CLEAR_SHARE * words)[doubtful]
     fewest = max(min(_FEWEST_DOCUMENTS, len(sample)), _SMALLEST_SHARE * len(sample))
     others = _other_documents(sample.take(doubtful), bars, fewest) if len(doubtful) >= fewest else {}

@@ -17,6 +17,8 @@ _SIGNS_OF_HTML = (
 )
 # A browser would take "x<y" for a tag, and hide the rest of the text.
 _STRAY_BRACKET = re.compile(r"<(?!/?[a-zA-Z][\w:-]*(?:[\s/][^<>]*)?>|[!?])")
+# It is no character, and past 4,300 digits an error in `unescape`.
+_ENDLESS_ENTITY = re.compile(r"&#\d{8,};?")
 _HIDDEN = ["script", "style", "xml", "template", "noscript", "iframe", "svg"]
 _LINES = "br, div, li, dt, dd, td, th, option, img"
 _PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, title, tr, hr, pre, blockquote, section, article, header, footer"
@@ -26,7 +28,6 @@ _TAGS_PER_PART = 5_000
 
 def strip_html(texts: pa.Array) -> pa.Array:
     """What a browser would show. Feeds and scraped pages are often escaped once more, so it looks twice."""
-    texts = pc.replace_substring_regex(texts, r"&(?:amp;)?(?:nbsp;?|#\d{8,};?)", " ")
     texts = rewrite(texts, _SIGNS_OF_HTML, _visible_text)
     return rewrite(rewrite(texts, "&[#a-zA-Z]", _unescape), _SIGNS_OF_HTML, _visible_text)
 
@@ -52,7 +53,7 @@ def _visible_text(page: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return html.unescape(text.replace("&amp;", "&"))
+    return html.unescape(_ENDLESS_ENTITY.sub(" ", text.replace("&amp;", "&")))
 
 
 _ESCAPED = "&quot;|&amp;|&#"

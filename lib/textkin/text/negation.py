@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Bools, Ints
-from textkin.text.characters import is_han
+from textkin.text.characters import HAN_RANGES
 from textkin.text.tokens import PAUSE, SENTENCE_END
 
 _ENGLISH_AND_FRENCH = """
@@ -58,16 +58,21 @@ def find_negated(words: pa.Array, is_negator: Bools, codes: Ints, offsets: Ints)
     return targets[is_nearest], negators[is_nearest]
 
 
-def negated_term(term: str) -> str:
+def negated_terms(terms: pa.Array) -> pa.Array:
     """The same for every negator, and for a Chinese word that holds its negation: 不满意."""
-    return f"不{term}" if is_han(term[0]) else f"not {term}"
+    return pc.binary_join_element_wise(pc.if_else(_is_chinese(terms), "不", "not "), terms, "")
 
 
 def are_negated(terms: pa.Array) -> Bools:
     return np.asarray(pc.match_substring_regex(terms, "^(?:not |不)"))
 
 
-def negated_word(negator: str, word: str) -> str:
-    if negator in ("ne", "n'"):
-        return f"{word} pas"
-    return negator + word if is_han(negator[0]) else f"{negator} {word}"
+def negated_words(negators: pa.Array, words: pa.Array) -> pa.Array:
+    """As they would be written. In French, "pas" is the half of the negation that is kept."""
+    joined = pc.binary_join_element_wise(negators, words, pc.if_else(_is_chinese(negators), "", " "))
+    is_ne = pc.is_in(negators, pa.array(["ne", "n'"]))
+    return pc.if_else(is_ne, pc.binary_join_element_wise(words, "pas", " "), joined)
+
+
+def _is_chinese(words: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(words, f"^[{HAN_RANGES}]")

@@ -160,8 +160,8 @@ def find_passages(words: Words) -> tuple[Spans, Spans]:
     )
 
 
-def find_slots(words: Words, covered: Bools) -> Spans:
-    """The words that come only in short clauses beside a passage, as a name does under "Regards"."""
+def find_slots(words: Words, covered: Bools) -> tuple[Bools, Spans]:
+    """The short clauses beside a passage; and the words that come only there, as a name under "Regards"."""
     firsts, lasts = words.stretches(~covered, by_clause=True)
     documents, lengths = words.documents[firsts], lasts - firsts + 1
     beside = np.append(covered, False)
@@ -169,12 +169,13 @@ def find_slots(words: Words, covered: Bools) -> Spans:
         beside[lasts + 1] & (lasts + 1 < words.offsets[documents + 1])
     )
     is_minor = is_beside & (lengths < SHINGLE) & (lengths < words.longest(firsts, lasts)[documents])
-    inside = np.flatnonzero(words.covered_by(Spans(firsts, firsts, lasts).where(is_minor)))
+    in_slot = words.covered_by(Spans(firsts, firsts, lasts).where(is_minor))
+    inside = np.flatnonzero(in_slot)
     codes = words.codes[inside]
     share = np.bincount(codes)[codes] / np.bincount(words.codes[~covered])[codes]
     chosen = inside[(share >= _NEARLY_ALWAYS) & (words.shapes[inside] != NUMBER)]
     slots = words.spans(SLOT, chosen, chosen)
-    return slots.where(words.frequencies(slots, _FEWEST_FOR_A_SLOT) > 0)
+    return in_slot, slots.where(words.frequencies(slots, _FEWEST_FOR_A_SLOT) > 0)
 
 
 def _floor(words: Words, share: float) -> int:

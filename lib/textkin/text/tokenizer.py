@@ -4,7 +4,7 @@ A batch is cut into pieces: Chinese words, runs of letters, and the gaps between
 are then spelled, and only the odd ones among those in Python.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Bools, Ints, keep_elements, offsets_of
-from textkin.text.boilerplate import Boilerplate
+from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
 from textkin.text.characters import GAP, HAN, LETTER, Characters, fold_texts
 from textkin.text.chinese import Segmenter, banned_words, cutter, simplify_in_place, simplify_words
 from textkin.text.cleaning import clean
@@ -22,10 +22,8 @@ from textkin.text.latin import split_letters
 from textkin.text.pieces import Pieces, number_pieces
 from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 
-STEPS = (
-    *("escapes", "colour codes", "html", "addresses", "hyphenation", "radicals"),  # those of `cleaning`
-    *("joining", "line breaks", "as written"),
-)
+_CLEANING = ("nbsp", "escapes", "colour codes", "html", "addresses", "hyphenation", "radicals")
+STEPS = (*_CLEANING, "joining", "line breaks", "as written")
 
 _PHRASE = 0
 # One line break is only a space, since mail is wrapped; so is the stop in "u.s" and "3.14".
@@ -41,7 +39,7 @@ class Tokenizer:
     dictionary: tuple[str, ...] = ()
     pretokenized: bool = False
     steps: tuple[str, ...] = STEPS  # stored with a model, which so goes on cutting texts as it learnt to
-    boilerplate: Boilerplate = field(default_factory=Boilerplate)
+    boilerplate: Boilerplate = NO_BOILERPLATE
 
     def __call__(self, texts: pa.StringArray) -> Tokens:
         return self.boilerplate.strip(self.cut(texts))

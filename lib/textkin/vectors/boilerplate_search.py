@@ -37,8 +37,11 @@ def find_boilerplate(
     """From distinct documents in random order. A passage that goes with a label is evidence, and stays."""
     layers: list[tuple[int, ...]] = []
     passages = []
+    # One term for each word is near enough, and serves every round. A sentence's end may be added.
+    term_of_word = np.full(len(sample.spellings) + 1, NO_TERM, np.int32)
+    term_of_word[sample.codes] = analyzer(sample).codes
     for _ in range(_ROUNDS):
-        terms = analyzer(sample).codes
+        terms = term_of_word[sample.codes]
         words = Words(sample, terms != NO_TERM)
         found = _search(words, terms[words.positions], labels)
         if not len(found.keys):
@@ -55,10 +58,10 @@ def _search(words: Words, terms: Ints, labels: Ints | None) -> Spans:
     if not len(candidates.keys):
         return candidates
     covered = words.covered_by(candidates)
-    slots = find_slots(words, covered)
-    is_free = ~(covered | words.covered_by(slots))
-    has_message = words.longest(*words.stretches(is_free, by_clause=False)) >= _SHORTEST_MESSAGE
-    counts = count_codes(np.where(is_free, terms, NO_TERM), words.offsets, terms.max() + 1)
+    in_slot, slots = find_slots(words, covered)
+    is_own = ~(covered | words.covered_by(slots))
+    has_message = words.longest(*words.stretches(is_own, by_clause=False)) >= _SHORTEST_MESSAGE
+    counts = count_codes(np.where(covered | in_slot, NO_TERM, terms), words.offsets, terms.max() + 1)
     idf = inverse_frequency(np.diff(counts.indptr), words.count, "sublinear")
     views = [weigh(counts.tocsr(), idf, "sublinear", normalize=True)]
     if labels is not None:

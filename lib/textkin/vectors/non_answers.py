@@ -1,7 +1,5 @@
 """Texts that say nothing, such as "no comment", "nan" and "RAS". They belong in no topic."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,8 +8,7 @@ from scipy import sparse
 from textkin.arrays import Bools, Ints, sum_rows
 from textkin.text.analyzer import FUNCTION_MARK, Analyzer
 from textkin.text.languages import BUILT_IN
-from textkin.text.negation import negated_term
-from textkin.text.tokens import Tokens
+from textkin.text.negation import negated_terms
 
 # A term's role. A text says nothing if it has no CONTENT, and any FILLER comes with a VOID.
 CONTENT, FUNCTION, FILLER, VOID = range(4)
@@ -34,8 +31,9 @@ def roles_of(terms: pa.ChunkedArray, analyzer: Analyzer) -> Ints:
         return roles
     roles[np.asarray(pc.starts_with(terms, FUNCTION_MARK))] = FUNCTION
     fillers, voids = (_terms_of(words, analyzer) for words in (_FILLERS, _VOID))
-    for role, listed in ((FILLER, fillers), (VOID, [*voids, *map(negated_term, fillers + voids)])):
-        is_listed = np.asarray(pc.is_in(terms, pa.array(listed, pa.string())))
+    voids = pa.concat_arrays([voids, negated_terms(voids), negated_terms(fillers)])
+    for role, listed in ((FILLER, fillers), (VOID, voids)):
+        is_listed = np.asarray(pc.is_in(terms, listed))
         roles[is_listed & ((roles == CONTENT) | (role == VOID))] = role
     return roles
 
@@ -48,9 +46,6 @@ def says_nothing(vectors: sparse.csr_array, roles: Ints) -> Bools:
     return ~content & (void | ~filler)
 
 
-def _terms_of(words: str, analyzer: Analyzer) -> list[str]:
-    """Each word is a text of its own, read as English and as French."""
+def _terms_of(words: str, analyzer: Analyzer) -> pa.Array:
     spelled = pa.array(words.split())
-    tokens = Tokens(spelled, np.arange(len(spelled), dtype=np.int32), np.arange(len(spelled) + 1))
-    readers = (replace(analyzer, language=language, detect_language=False) for language in BUILT_IN)
-    return [term for reader in readers for term in reader(tokens).terms]
+    return pa.concat_arrays([analyzer.terms_of_words(spelled, language) for language in BUILT_IN]).drop_null()
