@@ -82,3 +82,10 @@ def test_stray_files_fail_only_where_they_replace_documents(tmp_path):
         (folder / f"{number}.txt").unlink()
     with pytest.raises(InputError, match="previous run"):
         textkin.vectorize(folder, previous=first)
+
+
+def test_each_row_of_a_document_with_several_labels_is_exported_with_its_result(tmp_path):
+    textkin.cluster(LISTS.explode("label"), clusters=2, keep="label", export=tmp_path / "a.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "a.jsonl").read_text().splitlines()]
+    assert [row["id"] for row in rows] == list("abccdd")
+    assert rows[2]["cluster"] == rows[3]["cluster"] is not None

@@ -98,8 +98,7 @@ def _exported(job: Job[Any]) -> pa.Table:
 def _pair_rows(input_rows: pa.Table, result_ids: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     """A left join that keeps both orders: each input row with each of its results, or with null."""
     ids = _accepted_ids(input_rows)
-    owners = pc.index_in(result_ids, ids).fill_null(len(ids)).to_numpy()
-    without_result = np.setdiff1d(np.arange(len(ids)), owners)
-    input_row = np.concatenate([owners, without_result])
-    order = np.argsort(input_row, kind="stable")[: np.count_nonzero(input_row < len(ids))]
-    return input_row[order], pa.array(order, mask=order >= len(owners))
+    inputs = pa.table({"id": ids, "input": np.arange(len(ids))})
+    results = pa.table({"id": result_ids.cast(ids.type), "result": np.arange(len(result_ids))})
+    pairs = inputs.join(results, "id").sort_by([("input", "ascending"), ("result", "ascending")])
+    return pairs["input"].to_numpy(), pairs["result"].combine_chunks()
