@@ -46,7 +46,9 @@ def class_count(table: pa.Table) -> int:
 
 
 def fit(table: pa.Table, **options: object) -> tuple[Run, float]:
-    run = textkin.cluster(table.select(["id", "text"]), quiet=True, **options)
+    # Named, since `previous` would carry its own on.
+    defaults = {"method": "hybrid", "clusters": "auto", "seed": 0}
+    run = textkin.cluster(table.select(["id", "text"]), quiet=True, **defaults | options)
     return run, score(table, run.assignments["cluster"])
 
 

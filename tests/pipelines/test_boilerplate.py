@@ -123,3 +123,8 @@ def test_real_questions_lose_nothing_and_a_footer_costs_nothing(data):
     assert all(
         normalized_mutual_info_score(labels, run.assignments["cluster"]) > best - 0.02 for run in others
     )
+
+
+def test_the_excerpt_of_a_page_is_its_text():
+    page = f"<html><head><style>{'p {margin: 0} ' * 50}</style></head><body><p>toner is low</p></body></html>"
+    assert textkin.vectorize([page]).table("tokens")["excerpt"].to_pylist() == ["toner is low"]

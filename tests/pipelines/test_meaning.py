@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 import textkin
 from tests.clustering.planted import planted_texts
 from textkin import InputError
+from textkin.text.languages import other_languages
 
 NON_ANSWERS = [
     "N/A",
@@ -169,3 +170,8 @@ def test_real_short_texts(data):
     clusters = textkin.cluster(test, clusters=77).assignments["cluster"]
     assert normalized_mutual_info_score(test["label"].to_pylist(), clusters) >= 0.74
     assert textkin.neighbors(train, query=test, k=1, min_score=0.999).counts["pairs"] < 100
+
+
+@pytest.mark.parametrize("language", other_languages())
+def test_every_other_language_can_be_named(language):
+    assert textkin.vectorize(["Zebra 42"] * 2, language=language.upper()).counts["terms"] == 2

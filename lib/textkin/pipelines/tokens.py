@@ -19,10 +19,13 @@ from textkin.storage.folder import DamageError
 from textkin.storage.rows import bundles
 from textkin.storage.run import Run
 from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
+from textkin.text.markup import HTML_PAGE, strip_html
+from textkin.text.rewriting import replace_where
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
 EXCERPT_CHARACTERS = 240
+_PAGE_START = 100_000  # characters, which is past the styles that Word puts first
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class TokenizedCorpus:
 
 
 def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
+    texts = replace_where(
+        texts, HTML_PAGE, lambda pages: strip_html(pc.utf8_slice_codeunits(pages, 0, _PAGE_START))
+    )
     # The copy lets go of the room that slicing sets aside for whole texts.
     return pa.concat_arrays([pc.utf8_slice_codeunits(texts, 0, EXCERPT_CHARACTERS)])
 

@@ -14,6 +14,16 @@ def _encoding(name: str) -> str:
     return name
 
 
+def _language(code: str) -> str:
+    if (code := str(code).lower()) in ("auto", "zh", "fr", "en"):
+        return code
+    from textkin.text.languages import other_languages
+
+    if code not in other_languages():
+        raise ValueError(f"one of auto, zh, fr, en, {', '.join(other_languages())}")
+    return code
+
+
 class FileOptions(TypedDict, total=False):
     format: Annotated[
         Literal[
@@ -66,7 +76,8 @@ class ReadingOptions(ColumnOptions, total=False):
 
 class TextOptions(TypedDict, total=False):
     language: Annotated[
-        Literal["auto", "zh", "fr", "en"], Option("the language; auto finds each document's own", "auto")
+        str,
+        Option("the language; auto finds each document's own", "auto", "auto|zh|fr|en|...", parse=_language),
     ]
     segmenter: Annotated[
         Literal["builtin", "rjieba", "jieba"],

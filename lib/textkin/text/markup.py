@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from textkin.text.rewriting import rewrite
 
+HTML_PAGE = r"(?i)^\s*<(?:!doctype|html|head|meta|body|div|p|span|table)\b"
+
 _VALUED_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+)"""
 # "a<b and c>d" and "List<String>" are not HTML, so a lone opening tag is not enough.
 _SIGNS_OF_HTML = (
