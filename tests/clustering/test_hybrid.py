@@ -39,12 +39,12 @@ def test_a_range_bounds_the_count_and_ranks_every_candidate():
     assert set(fit.labels) == set(range(6))
 
 
-def test_the_incumbent_count_stays_only_while_it_is_nearly_as_good():
-    corpus = prepare(planted_texts([20] * 40)[0])
-    best, second = hybrid_clusters(*corpus).candidates[:2]
-    assert 0 < best.score - second.score < 0.02
-    assert hybrid_clusters(*corpus, Counts(incumbent=second.clusters)).candidates[:2] == [second, best]
-    assert hybrid_clusters(*corpus, Counts(incumbent=10)).candidates[0] == best
+def test_the_incumbent_count_stays_only_while_the_corpus_leaves_room_for_doubt():
+    blurred = prepare(planted_texts([600], length=12)[0])
+    best, second = hybrid_clusters(*blurred).candidates[:2]
+    assert hybrid_clusters(*blurred, Counts(incumbent=second.clusters)).candidates[:2] == [second, best]
+    plain = prepare(planted_texts([20] * 12)[0])
+    assert hybrid_clusters(*plain, Counts(incumbent=11)).candidates[0].clusters == 12
 
 
 def test_poor_earlier_clusters_are_given_up():

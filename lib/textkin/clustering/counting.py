@@ -1,35 +1,42 @@
-"""Choosing the number of clusters."""
+"""Choosing the number of clusters: the knee of the curve of what they are worth against what they cost.
 
+A partition is worth the variance that it explains, its separation in the graph and its silhouette, each
+from 0 to 1. It costs the bits that name a document's cluster. Variance and bits are shares of a very fine
+partition's, so neither depends much on the corpus's size or noise.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints
-from textkin.clustering.algebra import reciprocal, squared_lengths, sum_by
-from textkin.clustering.kmeans import Cloud, Partition
+from textkin.clustering.kmeans import Cloud
 from textkin.clustering.partitioning import Landscape
 
-# A count's score. The weights were chosen on labelled corpora in three languages.
-_SILHOUETTE_SHARE = 0.7
-_COST_OF_DOUBLING = 0.02
-# Smoothing makes clumps of a few neighbours, whose silhouettes flatter counts that are high for the corpus.
-_COST_OF_CROWDING = 0.1
-
-# How much better another count's score must be to replace the previous run's.
-_INCUMBENT_MARGIN = 0.02
-
-_SILHOUETTE_SAMPLE = 4_000
-_TRIES_FOR_EACH_COUNT = 4
-# The first range that an open-ended choice looks in. It is doubled while the best count is near its end.
-_FIRST_LIMIT = 60
 MOST_AUTOMATIC = 240
+_FINE_COUNT = 256
 _SMALLEST_MEAN_SIZE = 4
 
-# A cut between languages loses under this share of the flow that the best cut loses, and leaves loose parts.
-_LANGUAGE_LEAK = 0.03
-_LANGUAGE_TIGHTNESS = 0.8
-_LANGUAGES = 3
+# docs/clustering.md says which corpora the constants were chosen on.
+_WORTH_OF_SEPARATION = 0.6
+_PRICE_OF_BITS = 0.9
+# Where the corpus hardly cares, about a dozen is best to read. The bonus fades out at half and at double.
+_HANDY_COUNT, _HANDY_BONUS = 12, 0.07
+# Clusters that lose more of their links than they keep are blurs, not topics. Small ones must keep more,
+# since any few neighbours make a clump.
+_LEAST_SEPARATION, _CROWDING, _PRICE_OF_BLUR = 0.5, 0.05, 3
+# Scores that differ by this share of the unexplained variance are about as good as each other.
+_DOUBT = 0.08
+# Fewer clusters than this are little to act on, so they must be plain: well separated and explaining much.
+_HANDFUL = 8
+_PLAIN = 0.38
+
+_SMALLEST_LANGUAGE = 0.05
+
+# The previous run's count stays while its score is up to this many times as far from 1 as the best is.
+_INCUMBENT_MARGIN = 3
 
 
 class Counts(NamedTuple):
@@ -52,73 +59,111 @@ class Candidate(NamedTuple):
     score: float
 
 
-def rank_counts(documents: Cloud, walk: sparse.csr_array, wanted: Counts, seed: int) -> list[Candidate]:
-    """The counts that were tried: the one to use, and then the others, best first."""
-    size = len(documents.points)
+def rank_counts(
+    documents: Cloud, walk: sparse.csr_array, wanted: Counts, seed: int, languages: Ints | None = None
+) -> list[Candidate]:
+    """The counts that were tried: the one to use, and then the others, best first.
+
+    `languages` has a number for each document, or -1. Nothing is as clean as a cut between languages, but it
+    says nothing of topics, so counts are judged by what they add to it.
+    """
+    size, random = len(documents.points), np.random.default_rng(seed)
     bearable = min(MOST_AUTOMATIC, max(size // _SMALLEST_MEAN_SIZE, int(np.sqrt(size)) + 1))
-    most = min(wanted.most or max(bearable, wanted.fewest), size)
-    limit = wanted.most or max(_FIRST_LIMIT, wanted.fewest)
-    while True:
-        ranked = _rank(documents, walk, range(wanted.fewest, min(limit, most) + 1), seed)
-        if limit >= most or ranked[0].clusters < 0.85 * limit:
-            break
-        limit *= 2
-    floor = ranked[0].score - _INCUMBENT_MARGIN
+    allowed = range(wanted.fewest, min(wanted.most or max(bearable, wanted.fewest), size) + 1)
+    if len(allowed) == 1:
+        return [Candidate(allowed[0], 1.0)]
+    landscape = Landscape.survey(documents, walk, allowed[-1] if wanted.most else wanted.fewest, random)
+    spoken = _main_languages(landscape.owners, np.zeros(size, np.int64) if languages is None else languages)
+    curve = _Curve(landscape, spoken, allowed, wanted.incumbent, random)
+    curve.look_closer()
+    ranked = sorted(curve.candidates(), key=lambda candidate: (-candidate.score, candidate.clusters))
+    floor = 1 - _INCUMBENT_MARGIN * (1 - ranked[0].score)
     return sorted(
         ranked, key=lambda candidate: candidate.clusters != wanted.incumbent or candidate.score < floor
     )
 
 
-def _rank(documents: Cloud, walk: sparse.csr_array, counts: range, seed: int) -> list[Candidate]:
-    random = np.random.default_rng(seed)
-    landscape = Landscape.survey(documents, walk, counts[-1], random)
-    groups, merit = landscape.groups, landscape.merit
-    partitions = [groups.search(counts[-1], random, merit, _TRIES_FOR_EACH_COUNT)]
-    while (count := len(partitions[-1].masses)) > counts[0]:
-        # Past a few hundred, a count differs too little from the next to be worth its own try.
-        fewer = max(counts[0], count - 1 if count <= MOST_AUTOMATIC else count * 19 // 20)
-        tries = _TRIES_FOR_EACH_COUNT if count <= _FIRST_LIMIT else 0
-        partitions.append(groups.improve(partitions[-1].merged(fewer), random, merit, tries))
-    languages = _languages(landscape, partitions)
-    sample = documents.take(random.permutation(len(documents.points))[:_SILHOUETTE_SAMPLE])
+class _Curve:
+    """Partitions of the landscape's groups, from very fine to coarse, and what each is worth."""
 
-    def judge(partition: Partition) -> Candidate:
-        count = len(partition.masses)
-        islands = np.zeros(count, np.int64)
-        islands[partition.labels] = languages
-        score = (1 - _SILHOUETTE_SHARE) * landscape.modularity(partition.labels, islands)
-        score += _SILHOUETTE_SHARE * _silhouette(sample, partition.centres, islands)
-        cost = _COST_OF_DOUBLING * np.log2(count) + _COST_OF_CROWDING * count / np.sqrt(len(documents.points))
-        return Candidate(count, float(score - cost))
+    def __init__(
+        self,
+        landscape: Landscape,
+        languages: Ints,
+        allowed: range,
+        incumbent: int | None,
+        random: np.random.Generator,
+    ) -> None:
+        self.landscape, self.languages, self.allowed = landscape, languages, allowed
+        groups = len(landscape.groups.points)
+        self.fine = min(_FINE_COUNT, groups)
+        finest = max(self.fine, allowed[-1])
+        self.partitions = {finest: landscape.groups.scatter(finest, random)}
+        # Steps of a tenth reach every count up to 20.
+        steps = [finest]
+        while steps[-1] > allowed[0]:
+            steps.append(steps[-1] - max(1, steps[-1] // 11))
+        others = (
+            allowed[0],
+            allowed[-1],
+            self.fine,
+            incumbent if incumbent and incumbent in allowed else finest,
+        )
+        self._merge_down({*steps, *others})
 
-    return sorted(map(judge, partitions), key=lambda candidate: (-candidate.score, candidate.clusters))
+    def look_closer(self) -> None:
+        """Tries the counts that were skipped around the knee, since plain topics have an exact number."""
+        counts, worths, _ = self._assess()
+        knee = int(counts[worths.argmax()])
+        below = max((count for count in self.partitions if count < knee), default=knee)
+        above = min((count for count in self.partitions if count > knee), default=knee)
+        self._merge_down(range(below, above + 1))
+
+    def candidates(self) -> list[Candidate]:
+        """Each count's score is its mean ratio to the counts that are about as good as the knee.
+
+        A real corpus has a long, nearly flat knee, whose highest point moves with every sample. Its middle
+        does not.
+        """
+        counts, worths, explained = self._assess()
+        doubt = _DOUBT * max(1 - explained[worths.argmax()], 1e-3)
+        chances = np.exp((worths - worths.max()) / doubt) * np.gradient(np.log(counts))
+        ratios = np.minimum.outer(counts, counts) / np.maximum.outer(counts, counts)
+        return list(map(Candidate, counts.tolist(), (ratios @ chances / chances.sum()).tolist(), strict=True))
+
+    def _merge_down(self, counts: Iterable[int]) -> None:
+        for count in sorted(set(counts) - set(self.partitions), reverse=True):
+            finer = self.partitions[min(known for known in self.partitions if known > count)]
+            self.partitions[count] = self.landscape.groups.settle(finer.merged(count))
+
+    def _assess(self) -> tuple[Ints, Floats, Floats]:
+        """The allowed counts, their worth, and the share that they explain beyond what the languages do."""
+        counts = np.array(sorted(count for count in self.partitions if count in self.allowed))
+        partitions = [self.partitions[count] for count in counts.tolist()]
+        languages = self.landscape.groups.partition(self.languages, self.languages.max() + 1)
+        points = np.array(
+            [(p.tightness, p.entropy) for p in (languages, self.partitions[self.fine], *partitions)]
+        )
+        explained, bits = ((points[2:] - points[0]) / (points[1] - points[0]).clip(1e-9)).clip(0).T
+        separation = np.array([self.landscape.separation(p.labels, self.languages) for p in partitions])
+        root = np.sqrt(len(self.landscape.owners))
+        blur = (_LEAST_SEPARATION + _CROWDING * counts / root - separation).clip(0)
+        silhouette = np.array([self.landscape.silhouette(p, self.languages) for p in partitions])
+        worths = explained + silhouette + _WORTH_OF_SEPARATION * separation
+        worths -= _PRICE_OF_BITS * bits + _PRICE_OF_BLUR * blur
+        worths += _HANDY_BONUS * (1 - np.abs(np.log2(counts / _HANDY_COUNT))).clip(0)
+        handful = min(_HANDFUL * len(languages.masses), root / 5)
+        is_useful = (counts >= handful) | (explained * separation >= _PLAIN)
+        return counts, np.where(is_useful, worths, -np.inf) if is_useful.any() else worths, explained
 
 
-def _silhouette(documents: Cloud, centres: Floats, islands: Ints) -> float:
-    """How much nearer documents are to their own cluster than to the next on its island."""
-    points, weights = documents.points, documents.weights
-    squares = squared_lengths(points)[:, None] - 2 * points @ centres.T + squared_lengths(centres)
-    rows, labels = np.arange(len(points)), squares.argmin(axis=1)
-    # The mean square distance to a cluster's members is that to its centre, plus its spread.
-    spreads = sum_by(labels, weights * squares[rows, labels], len(centres))
-    squares += spreads * reciprocal(sum_by(labels, weights, len(centres)))
-    own = squares[rows, labels]
-    squares[rows, labels] = np.inf
-    other = np.where(islands[labels, None] == islands, squares, np.inf).min(axis=1)
-    widths = (1 - own * reciprocal(other)).clip(0, 1) * np.isfinite(other)
-    return float(np.average(widths, weights=weights))
-
-
-def _languages(landscape: Landscape, partitions: list[Partition]) -> Ints:
-    """Each group's language, if the graph falls into two or three parts that each hold several topics.
-
-    Nothing is as clean as a cut between languages, but it says nothing of topics. The finest of
-    `partitions` comes first.
-    """
-    best_leak = landscape.leak(max((partition.labels for partition in partitions), key=landscape.modularity))
-    # Where even the best cut is clean, the clean parts are the topics.
-    bar = _LANGUAGE_LEAK * best_leak if best_leak > _LANGUAGE_LEAK else 0
-    finest = next((partition for partition in partitions if landscape.leak(partition.labels) < bar), None)
-    if finest and len(finest.masses) <= _LANGUAGES and finest.tightness < _LANGUAGE_TIGHTNESS:
-        return finest.labels
-    return np.zeros(len(landscape.groups.points), np.int64)
+def _main_languages(owners: Ints, languages: Ints) -> Ints:
+    """The language of most of each group's documents, numbered from 0. Rare ones count as the commonest."""
+    is_known = languages >= 0
+    votes = np.zeros((owners.max() + 1, languages.max() + 1))
+    np.add.at(votes, (owners[is_known], languages[is_known]), 1)
+    totals = votes.sum(axis=0)
+    # A group that has no sampled document goes by the totals.
+    found = (votes + totals / totals.sum()).argmax(axis=1)
+    is_rare = np.bincount(found[owners]) < _SMALLEST_LANGUAGE * len(owners)
+    return np.unique(np.where(is_rare[found], totals.argmax(), found), return_inverse=True)[1]

@@ -1,6 +1,7 @@
 """Points for documents that join the evidence of their terms with the neighbour graph's spectrum."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +10,15 @@ from textkin.arrays import Floats
 from textkin.clustering.algebra import multiply, principal_axes, scaled, squared_lengths, unit_rows
 
 _POWER_ROUNDS = 3
-_SMOOTHING_STEPS = 6
+_LIGHT_STEPS, _SMOOTHING_STEPS = 5, 10
 _STAY = 0.25
+
+
+class Embedding(NamedTuple):
+    """Smoothing helps to place documents, but it blurs kindred topics. So they are counted after less."""
+
+    light: Floats
+    smooth: Floats
 
 
 def embed_terms(
@@ -20,7 +28,7 @@ def embed_terms(
     dimensions: int,
     random: np.random.Generator,
     threads: int = 1,
-) -> Floats:
+) -> Embedding:
     """Unit vectors: the features' principal components, averaged over a few steps of the walk.
 
     Averaging damps each of the graph's eigenvectors by a power of its eigenvalue. What is left is smooth on
@@ -32,7 +40,7 @@ def embed_terms(
 
 def embed_vectors(
     vectors: Floats, walk: sparse.csr_array, dimensions: int, by_distance: bool, threads: int = 1
-) -> Floats:
+) -> Embedding:
     """The same for the user's embeddings. Compared by distance, they keep their relative lengths."""
     normalize = _unit_spread if by_distance else unit_rows
     # The first division keeps squares within float32's range.
@@ -43,12 +51,14 @@ def embed_vectors(
 
 def _smooth(
     points: Floats, walk: sparse.csr_array, normalize: Callable[[Floats], Floats], threads: int
-) -> Floats:
-    points = normalize(points)
-    # Among a handful of documents, a walk soon forgets where it began.
-    for _ in range(min(_SMOOTHING_STEPS, len(points) // 4)):
-        points = _STAY * points + (1 - _STAY) * multiply(walk, points, threads)
-    return normalize(points - points.mean(axis=0))
+) -> Embedding:
+    points, stages = normalize(points), []
+    for steps in (_LIGHT_STEPS, _SMOOTHING_STEPS - _LIGHT_STEPS):
+        # Among a handful of documents, a walk soon forgets where it began.
+        for _ in range(min(steps, len(points) // 8)):
+            points = _STAY * points + (1 - _STAY) * multiply(walk, points, threads)
+        stages.append(normalize(points - points.mean(axis=0)))
+    return Embedding(*stages)
 
 
 def _unit_spread(points: Floats) -> Floats:

@@ -13,7 +13,7 @@ from textkin.text.characters import is_han
 
 # Chinese texts with fewer terms than this share too few words, but related words share characters.
 _SHORT_TEXT = 100
-_CHARACTER_WEIGHT = 0.4
+_CHARACTER_WEIGHT = 0.55
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ def hybrid_clusters(
     words: Sequence[str] = (),
     copies: Ints | None = None,
     islands: Ints | None = None,
+    languages: Ints | None = None,
     earlier: Ints | None = None,
     by_distance: bool = False,
     seed: int = 0,
@@ -65,9 +66,9 @@ def hybrid_clusters(
 ) -> HybridFit:
     """Clusters distinct documents from their TF-IDF or embeddings, and their neighbours by any similarity.
 
-    `words` spells the TF-IDF's columns, `copies` says how often each document occurs, `islands` which
-    unconnected group it is in, and `earlier` which cluster it had in a previous run. `by_distance` says that
-    embeddings' lengths matter.
+    `words` spells the TF-IDF's columns. For each document, `copies` says how often it occurs, `islands` which
+    unconnected group it is in, `languages` what it is written in, and `earlier` which cluster it had in a
+    previous run. `by_distance` says that embeddings' lengths matter.
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest, _BREADTH))
@@ -84,8 +85,8 @@ def hybrid_clusters(
             features = Features.read(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
             random = np.random.default_rng(seed)
             points = embed_terms(features.common(_EMBEDDED_TERMS), walk, weights, dimensions, random, threads)
-        cloud = Cloud.of(points, weights)
-        candidates = [] if wanted.is_given else rank_counts(cloud, walk, wanted, seed)
+        light, cloud = (Cloud.of(stage, weights) for stage in points)
+        candidates = [] if wanted.is_given else rank_counts(light, walk, wanted, seed, languages)
         count = candidates[0].clusters if candidates else wanted.fewest
         labels, homes = divide(cloud, walk, count, seed, earlier)
         if features:

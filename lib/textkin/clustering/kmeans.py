@@ -22,6 +22,8 @@ _GROUPING_ROUNDS = 5
 _MOST_ROUNDS = 30
 _TRIES = 40
 _MOST_MERGES = 400
+# Ward's rule finds all ways to merge unrelated clusters equal, and would pile them into one.
+_EVENNESS = 0.1
 _BLOCK = 2_048
 
 
@@ -46,15 +48,25 @@ class Partition:
         """The mean square that the centres account for, which k-means maximises."""
         return float(self.masses @ squared_lengths(self.centres) / self.masses.sum())
 
-    def merged(self, count: int) -> Floats:
-        """The centres left by merging the cheapest pair (Ward's rule) until there are `count`."""
+    @property
+    def entropy(self) -> float:
+        """The bits that it takes to name a point's cluster."""
+        shares = self.masses.astype(np.float64) / self.masses.sum()
+        return float(-shares @ np.log2(shares))
+
+    def merged(self, count: int, evenly: bool = False) -> Floats:
+        """The centres left by merging the cheapest pair (Ward's rule) until there are `count`.
+
+        `evenly` breaks near ties in favour of small clusters.
+        """
         centres, masses = self.centres.copy(), self.masses.copy()
-        alive = np.ones(len(centres), bool)
+        alive, charge = np.ones(len(centres), bool), evenly * _EVENNESS / masses.sum()
 
         def costs_of(rows: Ints) -> Floats:
             squares = squared_lengths(centres)
             gaps = squares[rows, None] - 2 * centres[rows] @ centres.T + squares
             costs = np.where(alive, gaps / (1 / masses[rows, None] + 1 / masses), np.inf)
+            costs += charge * masses[rows, None] * masses
             costs[np.arange(len(rows)), rows] = np.inf
             return costs
 
@@ -94,14 +106,14 @@ class Cloud:
         groups = max(_FEWEST_GROUPS, affordable, _GROUPS_FOR_EACH * count)
         if len(self.points) <= 2 * groups:
             return Partition(np.arange(len(self.points)), self.points, self.weights)
-        return self._scatter(groups, random)
+        return self.scatter(groups, random)
 
     def search(
         self, count: int, random: np.random.Generator, merit: Merit = _TIGHTNESS, tries: int = _TRIES
     ) -> Partition:
         """The best partition found by growing and shrinking the set of centres."""
         plenty = min(len(self.points), count + min(3 * count + 50, _MOST_MERGES))
-        return self.improve(self._scatter(plenty, random).merged(count), random, merit, tries)
+        return self.improve(self.scatter(plenty, random).merged(count), random, merit, tries)
 
     def improve(self, centres: Floats, random: np.random.Generator, merit: Merit, tries: int) -> Partition:
         best, count = self.settle(centres), len(centres)
@@ -109,7 +121,7 @@ class Cloud:
         # Many centres make each try dearer, and any one of them matter less.
         for _ in range(min(tries, 2 + 2_000 // count) if room else 0):
             grown = self.settle(self._with_more(best.centres, int(random.integers(room)) + 1, random), 3)
-            best = max(best, self.settle(grown.merged(count)), key=merit)
+            best = max(best, self.settle(grown.merged(count, evenly=merit is not _TIGHTNESS)), key=merit)
         return best
 
     def settle(self, centres: Floats, rounds: int = _MOST_ROUNDS) -> Partition:
@@ -134,7 +146,7 @@ class Cloud:
             sums = multiply(membership(labels, count, self.weights), self.points)
         return Partition(labels, sums / masses[:, None], masses)
 
-    def _scatter(self, count: int, random: np.random.Generator) -> Partition:
+    def scatter(self, count: int, random: np.random.Generator) -> Partition:
         """Half of the seeds go where the others leave gaps, so that no small, distinct group is swallowed."""
         centres = self.points[random.choice(len(self.points), -(-count // 2), replace=False)]
         for eighths in (6, 7, 8):

@@ -8,10 +8,10 @@ from textkin.clustering.algebra import multiply
 
 _ROUNDS = 3
 # Each feature is taken to have been seen in this many more documents of a cluster of average size.
-_PRIOR = 2.0
+_PRIOR = 3.0
 # The log odds that a typical document's terms give its best cluster over the next.
 _TYPICAL_ODDS = 3.0
-_NEIGHBOR_SHARE = 0.6
+_NEIGHBOR_SHARE = 0.5
 _LOYALTY = 0.2
 _RIDGE = 3.0
 _RIDGE_ROUNDS = 5

@@ -126,7 +126,12 @@ def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
 
 
 def rank_spectral_counts(
-    graph: sparse.csr_array, wanted: Counts, copies: Ints, seed: int = 0, threads: int = 1
+    graph: sparse.csr_array,
+    wanted: Counts,
+    copies: Ints,
+    languages: Ints | None = None,
+    seed: int = 0,
+    threads: int = 1,
 ) -> list[Candidate]:
     """Counts for a neighbour graph, best first, judged where a random walk would take each document."""
     _, groups = connected_components(graph, directed=False)
@@ -134,13 +139,14 @@ def rank_spectral_counts(
     # Crumbs get no cluster, so they must not ask for one, unless there is little else.
     if max(wanted.fewest, len(groups) // 4) <= len(counted) < len(groups):
         graph = graph[counted][:, counted]
+        languages = None if languages is None else languages[counted]
     axes = min(graph.shape[0], max(_DIFFUSION_AXES, wanted.fewest))
     affinity, random = graph + graph.T.tocsr(), np.random.default_rng(seed)
     with repeatable():
         values, vectors = spectral_embedding(affinity, axes, "sym", random, REGULARIZATION, threads)
         points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
         cloud = Cloud.of(unit_rows(points - points.mean(axis=0)))
-        return rank_counts(cloud, random_walk(squared(graph)), wanted, seed)
+        return rank_counts(cloud, random_walk(squared(graph)), wanted, seed, languages)
 
 
 def spectral_embedding(

@@ -19,6 +19,7 @@ from textkin.clustering.islands import counts_for, find_islands, keep_apart
 from textkin.errors import InputError
 from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
 from textkin.pipelines.cluster_history import earlier_labels
+from textkin.pipelines.cluster_languages import sample_languages
 from textkin.pipelines.cluster_model import Ballot, Found
 from textkin.pipelines.cluster_subjects import Neighborhood, Subjects
 from textkin.pipelines.graph import block_search, similarity_matrix
@@ -49,6 +50,7 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             words=weighted.vectorizer.vocabulary.words,
             copies=subjects.copies(fitted),
             islands=islands,
+            languages=_languages(job, subjects, fitted, wanted),
             earlier=None if earlier is None else earlier[fitted],
             by_distance=subjects.compared.measure.is_distance,
             seed=job.settings["seed"],
@@ -86,6 +88,13 @@ def _without_crumbs(
             f"{counted(wanted.fewest, 'cluster')} some of them share one; raise --clusters to part them."
         )
     return neighborhood, islands, wanted
+
+
+def _languages(job: Job[ClusterOptions], subjects: Subjects, ordinals: Ints, wanted: Counts) -> Ints | None:
+    """Only the count needs them. Embeddings may well put a topic's languages together."""
+    if wanted.is_given or job.settings["vector_column"]:
+        return None
+    return sample_languages(job, subjects.weighted, ordinals)
 
 
 def _sum_terms(
@@ -142,7 +151,10 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
     copies = subjects.copies(connected.ordinals)
     seed, threads = job.settings["seed"], driver_threads(job.engine)
     with job.stage("cluster"), _noting_convergence(job):
-        candidates = [] if wanted.is_given else rank_spectral_counts(graph, wanted, copies, seed, threads)
+        languages = _languages(job, subjects, connected.ordinals, wanted)
+        candidates = (
+            [] if wanted.is_given else rank_spectral_counts(graph, wanted, copies, languages, seed, threads)
+        )
         _record(job, candidates)
         labels = spectral_clusters(
             affinity,
