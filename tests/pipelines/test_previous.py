@@ -8,6 +8,7 @@ import pytest
 
 import textkin
 from textkin import InputError
+from textkin.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +97,50 @@ def test_an_encoding_stays_with_its_kind_of_file(tmp_path):
     assert textkin.vectorize("b.jsonl", previous=first).vocabulary == first.vocabulary
     with pytest.raises(InputError, match="--text-column body came from --previous"):
         textkin.vectorize("c.jsonl", previous=first)
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (("2027.01.04/a.csv", "2027.01.05/a.csv"), {}),
+        (("dump.20270104", "dump.20270105"), {"format": "csv"}),
+        (("a.tab", "b.TSV"), {}),
+    ],
+)
+def test_a_date_in_a_name_is_no_new_kind_of_file(tmp_path, names, options):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("café noir\ncafé crème\n", "mac-roman")
+    yesterday, today = (name.partition("/")[0] for name in names)
+    first = textkin.vectorize(yesterday, header=False, text_column="1", encoding="mac-roman", **options)
+    assert textkin.vectorize(today, previous=first).vocabulary == first.vocabulary
+
+
+def test_a_run_says_which_settings_it_did_not_take(texts):
+    first = textkin.neighbors(texts, min_score=0.2, k=3, seed=1)
+    second = textkin.neighbors(texts, previous=first, similarity="euclidean", seed=2)
+    assert "Did not carry on with the previous run's --min-score 0.2." in second.notes
+
+
+def test_a_switch_is_undone_by_its_opposite_flag(tmp_path):
+    (tmp_path / "a.csv").write_text("text\nred apples\nred wine\n")
+    first = textkin.vectorize("a.csv", header=False, text_column="1", pretokenized=True, normalize=False)
+    flags = ["--header", "--text-column", "", "--no-pretokenized", "--normalize"]
+    assert main(["vectorize", "a.csv", "--previous", str(first.folder.address), "-o", "next", *flags]) == 0
+    assert textkin.Run("next").manifest["fingerprint"] == textkin.vectorize("a.csv").manifest["fingerprint"]
+
+
+def test_a_previous_run_that_is_not_whole_is_no_fresh_start(texts, tmp_path):
+    with pytest.raises(InputError, match="min-documents"):
+        textkin.vectorize(texts, min_documents=1000, output="failed")
+    textkin.vectorize(texts, output="copied")
+    for previous, message in [("failed", "did not finish"), ("copied/run.json", "is a file")]:
+        with pytest.raises(InputError, match=message):
+            textkin.vectorize(texts, previous=previous)
+    (tmp_path / "copied/run.json").unlink()
+    with pytest.raises(InputError, match=r"run\.json is missing"):
+        textkin.vectorize(texts, previous="copied")
+    assert textkin.vectorize(texts, previous="failed", output="failed").counts["documents"] == len(texts)
 
 
 @pytest.mark.parametrize("method", ["hybrid", "spectral"])

@@ -31,13 +31,19 @@ def test_every_option_takes_a_file_uri(tmp_path, monkeypatch, prefix, spell):
     assert list(tmp_path.iterdir()) == [folder]
 
 
-@pytest.mark.parametrize("output", ["nowhere:/x", "dbfs:/x", "file://elsewhere/x"])
+@pytest.mark.parametrize("output", ["nowhere:/x", "dbfs:/x", "file://elsewhere/x", "table:topics"])
 def test_a_scheme_is_never_taken_for_a_folder(tmp_path, monkeypatch, output):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("textkin.storage.address._DBFS", str(tmp_path / "absent"))
     with pytest.raises(InputError, match=output):
         textkin.vectorize(TEXTS, output=output)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_uri_may_be_relative(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    textkin.vectorize(TEXTS, output="file:run")
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 
 def test_dbfs_is_its_mount(tmp_path, monkeypatch):

@@ -63,6 +63,8 @@ def check_output(inputs: Sequence[Documents], output: str | None) -> None:
     """An input folder may hold runs, which are skipped. A pattern takes whatever it matches."""
     if not output:
         return
+    if kind_of(output) == "catalogue":
+        raise InputError(f"-o names a folder; to write a table, give --export {output}.")
     run = path_of(output)
     for pattern in (os.fspath(item) for item in inputs if kind_of(item) == "location"):
         if any(would_match(run / name, path_of(pattern)) for name in _IN_MOST_RUNS):

@@ -15,7 +15,9 @@ from textkin.storage.address import Address, absolute_location
 from textkin.storage.folder import DamageError
 from textkin.storage.inputs import Documents, kind_of
 from textkin.storage.manifest import FINISHED
-from textkin.storage.run import Run
+from textkin.storage.overlap import lies_in, path_of
+from textkin.storage.run import Run, is_run
+from textkin.storage.tables import format_by_suffix
 
 # These shape the result, but by choosing the day's documents, as the inputs do.
 _OF_ONE_JOB = ("where", "query")
@@ -66,21 +68,44 @@ _CLASHES = [
 ]
 
 
+def check_fresh_start(previous: str, output: str | None) -> None:
+    """`previous` holds no finished run. If it was meant to be one, its settings and ids would be lost."""
+    if output and lies_in(path_of(output), path_of(previous)):  # the job may be resuming its own run
+        return
+    address, advice = (
+        Address.of(previous),
+        "give --previous a finished run, or the folder that holds the runs",
+    )
+    if address.info().is_file:
+        raise InputError(f"{address} is a file; {advice}.")
+    if is_run(address):
+        raise InputError(f"{address} is a run that did not finish; {advice}.")
+    if (address / "rejects.parquet").exists():
+        raise DamageError.at(address / FINISHED)
+
+
+def chosen_settings(previous: Run) -> dict[str, Any]:
+    """Those that shaped its result, and are not the default."""
+    return {
+        name: previous.settings[name]
+        for name, field in fields_of(COMMANDS[previous.command].options).items()
+        if field.option.affects_result and not _is_default(field, previous.settings.get(name))
+    }
+
+
 def inherit_settings(
     previous: Run, inputs: Sequence[Documents], settings: Mapping[str, Any], given: set[str]
 ) -> dict[str, Any]:
-    """The previous run's settings that shaped its result, are not given again, and suit those that are."""
+    """The previous run's chosen settings that are not given again, and suit those that are."""
     fields = fields_of(COMMANDS[previous.command].options)
     left_out = {*given, *_OF_ONE_JOB}
     if _formats(stored_inputs(inputs)) != _formats(previous.manifest["inputs"]):
         left_out |= fields_of(FileOptions).keys()  # an encoding or a sheet belongs to one kind of file
     try:
         inherited = {
-            name: field.check(previous.settings[name])
-            for name, field in fields.items()
-            if field.option.affects_result
-            and name not in left_out
-            and not _is_default(field, previous.settings.get(name))
+            name: fields[name].check(value)
+            for name, value in chosen_settings(previous).items()
+            if name not in left_out
         }
     except InputError:
         raise DamageError.at(previous.folder.address / FINISHED) from None
@@ -94,8 +119,9 @@ def _is_default(field: Field, value: Any) -> bool:
     return value is None or storable(value) in (storable(field.option.default), [field.option.default])
 
 
-def _formats(inputs: Sequence[str]) -> set[str]:
-    return {PurePath(name.lower().removesuffix(".gz")).suffix for name in inputs}
+def _formats(inputs: Sequence[str]) -> set[str | None]:
+    """None where the name says nothing, as that of a dated folder such as 2027.01.05."""
+    return {format_by_suffix(PurePath(name.lower().removesuffix(".gz")).suffix) for name in inputs}
 
 
 def _first_clash(command: str, settings: Mapping[str, Any], inherited: Mapping[str, Any]) -> str | None:

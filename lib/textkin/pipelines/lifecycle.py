@@ -18,7 +18,14 @@ from textkin.pipelines.changes import write_changes
 from textkin.pipelines.code_version import code_version
 from textkin.pipelines.export import export, presenter
 from textkin.pipelines.export_checks import check_export, check_output
-from textkin.pipelines.inheritance import as_flags, inherit_settings, stored_inputs, stored_locations
+from textkin.pipelines.inheritance import (
+    as_flags,
+    check_fresh_start,
+    chosen_settings,
+    inherit_settings,
+    stored_inputs,
+    stored_locations,
+)
 from textkin.pipelines.job import Job, storable
 from textkin.pipelines.redaction import redact_error, redact_rejects
 from textkin.pipelines.word_lists import STORED_WORD_LISTS, read_word_lists
@@ -142,14 +149,20 @@ def _continue_previous(job: Job[Any], given: set[str]) -> dict[str, Any]:
     for address in damaged:
         job.note_damage(DamageError.at(address / FINISHED), "so that run was passed over")
     if not job.previous:
+        check_fresh_start(location, job.settings["output"])
         job.notes.append(f"{storable(location)} holds no finished run, so this one started fresh.")
     if not job.previous or job.previous.command != job.command:
         return {}
-    if inherited := inherit_settings(job.previous, job.inputs, job.settings, given):
-        job.settings |= inherited
-        job.notes.append(
-            f"Carried on with the previous run's {' '.join(as_flags(job.command, inherited).values())}."
-        )
+    inherited = inherit_settings(job.previous, job.inputs, job.settings, given)
+    job.settings |= inherited
+    dropped = {
+        name: value
+        for name, value in chosen_settings(job.previous).items()
+        if name not in {*inherited, *given}
+    }
+    for verb, settings in (("Carried on with", inherited), ("Did not carry on with", dropped)):
+        if flags := as_flags(job.command, settings).values():
+            job.notes.append(f"{verb} the previous run's {' '.join(flags)}.")
     return inherited
 
 

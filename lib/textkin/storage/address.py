@@ -42,7 +42,7 @@ def absolute_location(location: Location) -> str:
 
 def _local_path(location: str) -> str | None:
     if not (uri := _URI.match(location)):
-        return location
+        return location.removeprefix("file:")  # with no slash, the path is relative
     if uri["scheme"].lower() == "file":
         if uri["host"] not in (None, "", "localhost"):
             raise InputError(

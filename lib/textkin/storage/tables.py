@@ -62,9 +62,13 @@ def is_table(file: Address) -> bool:
     return _BY_SUFFIX.get(file.format, ANY_TEXT) != ANY_TEXT or bool(_PART_FILE.fullmatch(file.name))
 
 
+def format_by_suffix(suffix: str) -> str | None:
+    return _BY_SUFFIX.get(suffix)
+
+
 def format_of(address: Address, given: str | None = None) -> str | None:
     if given or address.format:
-        return given or _BY_SUFFIX.get(address.format)
+        return given or format_by_suffix(address.format)
     with address.reading(), address.filesystem.open_input_file(address.path) as file:
         start = file.read(5)
     # A text may start with those letters too, but goes on with more of them.
