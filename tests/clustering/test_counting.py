@@ -32,6 +32,19 @@ def test_languages_are_not_taken_for_topics(method):
     assert normalized_mutual_info_score(truth, run.assignments["cluster"]) > 0.85
 
 
+def test_both_engines_choose_alike(spark_master, request):
+    mixed = in_three_languages(planted_texts([30] * 3, length=14, topical=0.25)[0])
+    expected = textkin.cluster(mixed, pretokenized=True)
+    request.getfixturevalue("small_batches")
+    run = textkin.cluster(mixed, pretokenized=True, master=spark_master)
+    assert run.metrics["candidates"] == expected.metrics["candidates"]
+
+
+def test_a_small_corpus_without_plain_topics_is_not_just_cut_by_language():
+    mixed = in_three_languages(planted_texts([40], length=14)[0])
+    assert textkin.cluster(mixed, pretokenized=True).counts["clusters"] > 3
+
+
 def test_a_large_corpus_without_plain_topics_still_gets_a_handful():
     texts = planted_texts([1000] * 2, length=20, topical=0.05)[0]
     assert 8 <= textkin.cluster(texts).counts["clusters"] <= 16

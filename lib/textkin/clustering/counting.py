@@ -34,9 +34,12 @@ _HANDFUL = 8
 _PLAIN = 0.38
 
 _SMALLEST_LANGUAGE = 0.05
+# With fewer documents in each language than this, a language may well have one topic.
+_FEW_DOCUMENTS = 20
 
-# The previous run's count stays while its score is up to this many times as far from 1 as the best is.
-_INCUMBENT_MARGIN = 3
+# The previous run's count stays while its score is up to this many times as far from 1 as the best is,
+# and at least this share of the best.
+_INCUMBENT_MARGIN, _INCUMBENT_SHARE = 3, 0.7
 
 
 class Counts(NamedTuple):
@@ -77,7 +80,7 @@ def rank_counts(
     curve = _Curve(landscape, spoken, allowed, wanted.incumbent, random)
     curve.look_closer()
     ranked = sorted(curve.candidates(), key=lambda candidate: (-candidate.score, candidate.clusters))
-    floor = 1 - _INCUMBENT_MARGIN * (1 - ranked[0].score)
+    floor = max(1 - _INCUMBENT_MARGIN * (1 - ranked[0].score), _INCUMBENT_SHARE * ranked[0].score)
     return sorted(
         ranked, key=lambda candidate: candidate.clusters != wanted.incumbent or candidate.score < floor
     )
@@ -103,13 +106,8 @@ class _Curve:
         steps = [finest]
         while steps[-1] > allowed[0]:
             steps.append(steps[-1] - max(1, steps[-1] // 11))
-        others = (
-            allowed[0],
-            allowed[-1],
-            self.fine,
-            incumbent if incumbent and incumbent in allowed else finest,
-        )
-        self._merge_down({*steps, *others})
+        steps += [count for count in allowed if count == incumbent]
+        self._merge_down([*steps, allowed[0], allowed[-1], self.fine])
 
     def look_closer(self) -> None:
         """Tries the counts that were skipped around the knee, since plain topics have an exact number."""
@@ -146,14 +144,16 @@ class _Curve:
         )
         explained, bits = ((points[2:] - points[0]) / (points[1] - points[0]).clip(1e-9)).clip(0).T
         separation = np.array([self.landscape.separation(p.labels, self.languages) for p in partitions])
-        root = np.sqrt(len(self.landscape.owners))
+        size, spoken = len(self.landscape.owners), len(languages.masses)
+        root = np.sqrt(size)
         blur = (_LEAST_SEPARATION + _CROWDING * counts / root - separation).clip(0)
         silhouette = np.array([self.landscape.silhouette(p, self.languages) for p in partitions])
         worths = explained + silhouette + _WORTH_OF_SEPARATION * separation
         worths -= _PRICE_OF_BITS * bits + _PRICE_OF_BLUR * blur
         worths += _HANDY_BONUS * (1 - np.abs(np.log2(counts / _HANDY_COUNT))).clip(0)
-        handful = min(_HANDFUL * len(languages.masses), root / 5)
+        handful = min(_HANDFUL * spoken, root / 5)
         is_useful = (counts >= handful) | (explained * separation >= _PLAIN)
+        is_useful &= (counts > spoken) | (spoken == 1 or size < _FEW_DOCUMENTS * spoken)
         return counts, np.where(is_useful, worths, -np.inf) if is_useful.any() else worths, explained
 
 
