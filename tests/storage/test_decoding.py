@@ -14,7 +14,8 @@ FRENCH = "Le colis est arrivé très abîmé, et la société ne répond pas à 
 @pytest.mark.parametrize(
     ("text", "encoding", "name"),
     [
-        (ENGLISH * 6000 + "Ship to 北京 by 快递 please.\n" + ENGLISH, "gb18030", "GB18030"),
+        (ENGLISH + "今天的股票市场表现很好。\n", "gb18030", "GB18030"),
+        (ENGLISH + "今天的股票市場表現很好。\n", "cp950", "Big5"),
         (ENGLISH * 50 + QUOTED, "cp1252", "cp1252"),
         (FRENCH, "cp1252", "cp1252"),
         (FRENCH, "utf-16", "UTF-16"),
@@ -27,17 +28,52 @@ def test_a_few_words_are_enough(save, text, encoding, name):
 
 
 @pytest.mark.parametrize(
+    "words",
+    [
+        "£20",
+        "12 €",
+        "wait…",
+        "café",
+        "20°C",
+        "Müller",
+        "a\xa0b",
+        "Déçu",
+        "ÉTÉ DÉCEVANT",
+        "« À voir »",
+        "Noël",
+    ],
+)
+@pytest.mark.parametrize("lines", [2, 8000])
+def test_a_windows_file_with_one_accent_or_sign_is_read(save, words, lines):
+    text = f"id;text\r\n{f'1;{ENGLISH}' * lines}2;{words}\r\n"
+    assert decode(Address.of(save("a.csv", text, "cp1252")), None) == (text, "cp1252")
+
+
+def test_damaged_utf8_of_a_few_lines_is_not_read_as_cp1252(save):
+    path = save("a.txt", "Le colis est arrivé\ntrès tard\n".encode() + b"au caf\xe9\n")
+    with pytest.raises(InputError, match="not valid UTF-8 at line 3,"):
+        decode(Address.of(path), None)
+
+
+@pytest.mark.parametrize(
     "line", [ENGLISH * 40 + QUOTED, FRENCH, "今天的股票市场表现很好。\n"], ids=["en", "fr", "zh"]
 )
 def test_one_bad_byte_is_reported_with_its_line(save, line):
     path = save("a.txt", (line * 100).encode() + b"caf\xe9 au lait\n" + (line * 20).encode())
-    with pytest.raises(InputError, match=f"a.txt is not valid UTF-8 at line {line.count('\n') * 100 + 1};"):
+    with pytest.raises(InputError, match=f"a.txt is not valid UTF-8 at line {line.count('\n') * 100 + 1},"):
         decode(Address.of(path), None)
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [(FRENCH, "mac-roman"), (QUOTED * 5, "mac-roman"), ("Посылка пришла с опозданием.", "cp1251")],
+    [
+        (FRENCH, "mac-roman"),
+        (QUOTED * 5, "mac-roman"),
+        ("Посылка пришла с опозданием.", "cp1251"),
+        (ENGLISH * 6000 + "Ship to 北京 by 快递 please.\n", "gb18030"),
+        (ENGLISH * 50 + "Ship to 台北 by 快遞 please.\n", "cp950"),
+    ],
+    ids=lambda value: value[-12:],
 )
 def test_other_encodings_must_be_named(save, text, encoding):
     address = Address.of(save("a.txt", text, encoding))

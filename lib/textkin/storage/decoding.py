@@ -1,24 +1,19 @@
 """Turning bytes into text."""
 
 import re
-from itertools import islice
+from contextlib import suppress
 
 from textkin.errors import InputError
 from textkin.storage.address import LARGEST_FILE, Address
 
-_TRUSTED = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "gb18030": "GB18030",
-    "big5hkscs": "Big5",
-    "cp1252": "cp1252",
-}
-# chardet always picks something. Damaged UTF-8 and other scripts fit these better, and so are refused.
-_REFUSED = ("mac-roman", "cp1251", "cp932", "cp949", "cp1257", "cp1258", "hp-roman8")
-_SAMPLE_WORDS, _LONGEST_WORD = 2000, 20
+_TRUSTED = {"utf-16": "UTF-16", "gb18030": "GB18030", "big5hkscs": "Big5", "cp1252": "cp1252"}
+# chardet always picks something, so it needs these to pick for the files that are to be refused.
+_REFUSED = ("mac-roman", "cp1251", "cp932", "cp949")
 # Some editors pad files with NULs, which look like binary data. Whole pairs, to keep UTF-16 in step.
 _PADDING = re.compile(rb"\0\0\0\0(?:\0\0)*")
-_ADVICE = "repair it, or name its encoding with --encoding, such as utf-8, gb18030, cp1252 or mac-roman"
+_UTF8 = rb"[\xc2\xc3\xc5][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}"
+_CHINESE = rb"[\xa1-\xfe]{4,}|(?:[\xa4-\xc6][@-~\xa1-\xfe]){2,}"
+_NEARBY_BYTES = 2**16
 
 
 def read_text(address: Address, encoding: str | None, limit: int = LARGEST_FILE) -> str:
@@ -39,22 +34,24 @@ def decode(address: Address, encoding: str | None, limit: int = LARGEST_FILE) ->
     try:
         return data.decode().removeprefix("\ufeff"), "UTF-8"
     except UnicodeDecodeError as error:
-        failure, guess = error.start, _guess(data)
-    if guess in _TRUSTED:
-        try:
-            return data.decode(guess), _TRUSTED[guess]
-        except UnicodeDecodeError as error:
-            failure = error.start
-    line = data.count(b"\n", 0, failure) + 1
-    raise InputError(f"{address} is not valid {_TRUSTED.get(guess, 'UTF-8')} at line {line}; {_ADVICE}.")
-
-
-def _guess(data: bytes) -> str:
+        failure = error.start
     import chardet
 
-    # chardet reads only the start of what it is given, and ASCII words tell it nothing.
-    found = islice(re.finditer(rb"[\x80-\xff]\S*", data), _SAMPLE_WORDS)
-    words = b" ".join(data[max(word.start() - _LONGEST_WORD, 0) : word.end()].split()[-1] for word in found)
-    return (
-        chardet.detect(words, include_encodings=[*_TRUSTED, *_REFUSED], compat_names=False)["encoding"] or ""
+    found = chardet.detect(
+        data, max_bytes=len(data), include_encodings=[*_TRUSTED, *_REFUSED], compat_names=False
     )
+    guess, nearby = found["encoding"], data[max(failure - _NEARBY_BYTES, 0) : failure + _NEARBY_BYTES]
+    if guess in _TRUSTED and not _would_garble(guess, nearby):
+        with suppress(UnicodeDecodeError):
+            return data.decode(guess), _TRUSTED[guess]
+    line = data.count(b"\n", 0, failure) + 1
+    raise InputError(
+        f"{address} is not valid UTF-8 at line {line}, nor clearly in another encoding; repair it, "
+        "or name its encoding with --encoding, such as utf-8, gb18030, cp1252 or mac-roman."
+    )
+
+
+def _would_garble(encoding: str, data: bytes) -> bool:
+    """Nearly any bytes are valid cp1252, so a bad byte in UTF-8 or a few Chinese words pass for it."""
+    garbled = re.findall(_UTF8 + b"|" + _CHINESE if encoding == "cp1252" else _UTF8, data)
+    return sum(map(len, garbled)) > (len(data) - len(data.decode("ascii", "ignore"))) / 2
