@@ -106,6 +106,9 @@ def test_one_column_whose_first_row_may_be_data_needs_a_word(save):
         ("评论内容", "{text}"),
         ("Topic,What happened", "{label},{text}"),
         ("0,1", "{label},{text}"),
+        (",0", "{n},{text}"),
+        (",Comment", "{n},{text}"),
+        ("Customer complaint", "{text}"),
         ("Day,Story", '"January {n}, 2026",{text}'),
         ("Country,Story,2025,2026", "{label},{text},{n},1{n}"),
         (
@@ -141,6 +144,30 @@ def test_a_header_whose_names_span_columns(save):
 @pytest.mark.parametrize("first", [",Great", "N/A,Fine by me", "five,it came in time", ",is it on its way?"])
 def test_a_first_row_with_an_odd_cell_is_data(save, first):
     assert len(read(save("a.csv", f"stars,text\n{first}\n" + each("{n},{text}\n")))) == 9
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [
+        ("text", ",,,where has my parcel gone?"),
+        ("text", "pending,not given,3 or 4,where has my parcel gone?"),
+        ("Story", ",,,it came on the wrong day"),
+        ("Story", "pending,not given,,it came on the wrong day"),
+    ],
+)
+def test_an_unfinished_first_answer_is_not_part_of_the_header(save, name, first):
+    path = save("a.csv", f"day,stars,age,{name}\n{first}\n" + each("2026-01-0{n},{n},3{n},{text}\n"))
+    assert texts_in(path) == [first.rpartition(",")[2], *TEXTS]
+
+
+def test_a_first_answer_of_no_comment_is_not_taken_for_a_header(save):
+    with pytest.raises(InputError, match="--no-header"):
+        read(save("a.csv", "No comment\n" + each("{text}\n")))
+
+
+def test_quotes_are_text_in_one_column_that_has_a_bare_one(save):
+    texts = [f'"{TEXTS[0]}', *TEXTS[1:5], 'the screen is 5"', 'it says "late" again']
+    assert texts_in(save("a.csv", "\n".join(["text", *texts]))) == texts
 
 
 @pytest.mark.parametrize("separator", "\t,")
@@ -201,6 +228,10 @@ def test_a_table_in_a_txt_file(save, separator, options):
         [f"<p>{text}</p>" for text in TEXTS],
         [f"@help {text} -- thanks" for text in TEXTS],
         ["text", "From here on it is all text", *TEXTS],
+        [f"{n % 2 + 4},{n + 10} € for {text}" for n, text in enumerate(TEXTS)],
+        ['{"error": 1} is all that I get', *TEXTS],
+        [*TEXTS * 2, "---", *TEXTS * 2, "***", *TEXTS],
+        ["Answers", "=======", *TEXTS * 4, "-------"],
     ],
 )
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
@@ -398,6 +429,14 @@ def test_a_folder_of_lists_is_not_read_as_a_document_a_file(save, tmp_path):
     with pytest.raises(InputError, match=r"many documents each.*\*\.txt"):
         read(tmp_path)
     assert (len(read(tmp_path / "*.txt")), len(read(tmp_path, format="txt"))) == (16, 2)
+
+
+@pytest.mark.parametrize("pattern", ["file:{}/*.csv", "file://{}/*.csv", "~/*.csv"])
+def test_a_pattern_in_any_local_address(save, tmp_path, monkeypatch, pattern):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("b.csv", "a.csv"):
+        save(name, f"text\n{name}\n")
+    assert texts_in(pattern.format(tmp_path)) == ["a.csv", "b.csv"]
 
 
 def test_format_beats_the_suffix(save, tmp_path):

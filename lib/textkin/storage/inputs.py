@@ -120,8 +120,9 @@ def _expand(location: Any) -> list[Address]:
     with suppress(OSError) if address.is_local else address.reading():  # a text may be too long for a name
         if address.exists():
             return [address]
-    if address.is_local and (matches := sorted(glob.glob(os.fspath(location)))):
-        return [Address.of(match) for match in matches if not _is_clutter(Path(match).name)]
+    # As typed first, so that messages show the user's own paths; then without its "file:" or "~".
+    if address.is_local and (matches := glob.glob(os.fspath(location)) or glob.glob(address.path)):
+        return [Address.of(match) for match in sorted(matches) if not _is_clutter(Path(match).name)]
     if not address.is_local and (found := _remote_matches(os.fspath(location))):
         return found
     shown = str(address) if len(str(address)) < 200 else f"{str(address)[:200]}..."

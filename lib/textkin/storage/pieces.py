@@ -70,8 +70,7 @@ class TableFile:
                 and holds_words_not_ids(part.records.table, found)
             ):
                 note = f"The column {found.id!r} of {self.address} does not hold ids, so ids were made."
-                records = part.records.described(notes=(*records.layout.notes, note))
-                yield part._replace(records=records, columns=replace(found, id=None))
+                yield part._replace(records=part.records.with_note(note), columns=replace(found, id=None))
             else:
                 yield part
 

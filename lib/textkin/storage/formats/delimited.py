@@ -37,7 +37,13 @@ def parse_delimited(text: str, name: str, wanted: Wanted, separator: str | None 
         text = re.sub(r"\Asep=.(?=[\r\n])", "", text)  # a hint to Excel
     if separator == HIVE_SEPARATOR:  # where \N is null
         text = re.sub(r"(?<![^\x01\n])\\N(?![^\x01\r\n])", "", text)
-    records = grid.to_records(grid.without_empty_rows(_split(text, name, separator)), name, wanted)
+    rows = grid.without_empty_rows(_split(text, name, separator))
+    records = grid.to_records(rows, name, wanted)
+    if separator == ONE_COLUMN and (line := _rare_quoted_lines(rows)):
+        records = records.with_note(
+            f"In {name}, quotes make one document of line {line} and those after it; "
+            "if they are stray, add --format txt."
+        )
     return records.described(format={"\t": "TSV", HIVE_SEPARATOR: "delimited text"}.get(separator, "CSV"))
 
 
@@ -95,9 +101,23 @@ def _split(text: str, name: str, separator: str) -> list[grid.Row]:
             f"{name} has a stray quote in the row at line {line}; "
             "close it, or double it inside a quoted cell."
         )
-    if line or _swallows_rows(rows, separator):
+    if line or (_has_bare_quote(text, rows) if separator == ONE_COLUMN else _swallows_rows(rows, separator)):
         return list(_rows_despite_quotes(text, separator))
     return rows
+
+
+def _has_bare_quote(text: str, rows: list[grid.Row]) -> bool:
+    """A program that quotes would have quoted that cell, so this file's quotes are part of its texts."""
+    if not (numbers := [number for number, cells in rows if cells and '"' in cells[0]]):
+        return False
+    lines = io.StringIO(text, newline="").readlines()
+    return sum(not lines[number - 1].lstrip().startswith('"') for number in numbers) > len(numbers) / 2
+
+
+def _rare_quoted_lines(rows: list[grid.Row]) -> int | None:
+    """Where a cell of several lines starts, if few have them. In one column, two stray quotes look alike."""
+    numbers = [number for number, cells in rows if _has_break(cells[0])]
+    return numbers[0] if 0 < len(numbers) <= max(1, len(rows) / 100) else None
 
 
 def _with_doubled_quotes(cell: re.Match[str]) -> str:

@@ -53,7 +53,7 @@ def first_row(rows: list[Row], expected: Collection[str]) -> int:
 
     def is_wide(cells: Sequence[Any]) -> bool:
         # A header may leave one column unnamed, as pandas leaves its index. Two cells are likelier a title.
-        spare = usual > 3 or (usual == 3 and not filled(cells[:1]))
+        spare = usual > 3 or (usual in (3, len(cells)) and usual > 1 and not filled(cells[:1]))
         return filled(cells) >= usual - spare
 
     first_wide = next(row for row, cells in enumerate(sample) if is_wide(cells) or named[row])

@@ -10,10 +10,12 @@ from textkin.storage.formats.records import column_key
 _USUAL_WORD = re.compile(
     r"(?<![a-zé])(?:abstract|answer|body|comment(?:aire)?|conten[tu]|description|document|feedback|message|note"
     r"|question|r[eé]s?ponse|review|sentence|subject|summary|texte?|title|titre|tweet|verbatim|avis"
+    r"|complaint|r[eé]clamation|remar(?:k|que)|suggestion"
     r"|author|cat[eé]gor(?:y|ie)|class|date|intent|name|sentiment|topic)s?(?![a-zé])"
-    r"|^.{0,4}(?:内容|內容|文本|正文|评论|評論|标题|標題|摘要|描述|问题|意见|反馈)$",
+    r"|^.{0,4}(?:内容|內容|文本|正文|评论|評論|标题|標題|摘要|描述|问题|意见|建议|反馈)$",
     re.IGNORECASE,
 )
+_NON_ANSWER = re.compile(r"(?:no|not|pas|aucune?|sans)\s|[无没]", re.IGNORECASE)  # as in "No comment"
 _PLACEHOLDER = re.compile(r"\W*|#?n/?a|nan|nat|null|none|unknown|\\n|无|未知", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-zÀ-ÿ][\w.-]{,39}(?<![.\u4e00-\u9fff])")
 _SENTENCE_END = tuple(".!?。！？…")
@@ -35,14 +37,14 @@ class Evidence(IntEnum):
 def weigh(row: Sequence[str], columns: Sequence[Profile]) -> int:
     """Above 0 for a header, and up to `FITS_THE_COLUMN` for data. Between them, only its owner knows."""
     names = list(filter(None, row))
-    if len(names) > 1 and names == list(map(str, range(len(names)))):  # as pandas names columns
+    if len(row) > 1 and row[-1] and names == list(map(str, range(len(names)))):  # as pandas names columns
         return Evidence.USUAL_NAME
     # Each kind counts once, or a few columns named for years would outvote the rest.
     return sum(set(map(_evidence, row, columns, strict=False)))
 
 
 def _evidence(cell: str, column: Profile) -> Evidence:
-    if _PLACEHOLDER.fullmatch(cell):
+    if _PLACEHOLDER.fullmatch(cell) or (column.has_prose and _NON_ANSWER.match(cell)):
         return Evidence.NONE
     if cell in column.counts and column.has_classes:
         return Evidence.FITS_THE_COLUMN
@@ -105,15 +107,18 @@ def _goes_on(header: Sequence[str], row: Sequence[str], columns: Sequence[Profil
     words = sum(not (_PLACEHOLDER.fullmatch(cell) or is_code(cell)) for cell, _ in coded)
     blanks = sum(not cell for cell, _ in coded)
     echoes = any(cell and column_key(cell) == column_key(name) for name, cell, _ in cells)
-    if words >= 2 or blanks >= 3 or (echoes and words + blanks):
+    if echoes and words + blanks:
         return True
-    # One odd cell may be a slip, so the texts must read as names too, and a blank must be in the key.
-    over_texts = [cell for _, cell, column in cells if cell and column.has_prose]
+    # Odd cells may be an unfinished answer, so the texts must read as names or questions too.
+    over_texts = {name: cell for name, cell, column in cells if cell and column.has_prose}
+    if any(column_key(name) == "text" and is_prose(cell) for name, cell in over_texts.items()):
+        return False
+    if words >= 2 and all(cell.endswith(("?", "？")) for cell in over_texts.values()):
+        return True
+    if words >= 2 or blanks >= 3:
+        return not (over_texts and all(header)) or any(map(_is_heading, row))
     is_key_blank = not row[0] and columns[0] is coded[0][1] and not columns[0].has_classes
-    return bool(over_texts) and all(
-        (words and (cell.endswith(("?", "？")) or _is_heading(cell))) or (is_key_blank and _is_heading(cell))
-        for cell in over_texts
-    )
+    return bool(over_texts and (words or is_key_blank)) and all(map(_is_heading, over_texts.values()))
 
 
 def _is_heading(cell: str) -> bool:

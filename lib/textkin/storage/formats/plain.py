@@ -20,7 +20,7 @@ _SAMPLE_LINES = 2000
 _SAMPLE_FOR_LIST = 2**15
 _NEARLY_ALL, _MOST_ODD_LINES = 0.95, 4
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_JSON = re.compile(r'\s*+(?=[^\r\n]*[][{},][ \t]*(?:[\r\n]|\Z))(?:\[\s*)?\{\s*"')
 _MBOX = re.compile(r"\s*From \S+ .{0,60}\d{4}.{0,20}\n[\w-]+: ")
 _MARKS = re.compile(r" ?[_|!#$%*+:~^@=;-]{2,12} ?")  # such as _!_ and |||
 # Layouts with no reader here, and what to save them as.
@@ -46,7 +46,7 @@ def parse_lines(text: str) -> Records:
 def parse_text(text: str, name: str, wanted: Wanted) -> Records:
     """A document on each line, unless the lines clearly follow some other layout."""
     start = text[: delimited.SAMPLE_CHARACTERS]
-    if _JSON.match(start):
+    if _JSON.match(text):
         return parse_json(text, name, wanted, is_lines=False)
     if _MBOX.match(start):
         from textkin.storage.formats.mail import parse_mbox
@@ -64,15 +64,15 @@ def parse_text(text: str, name: str, wanted: Wanted) -> Records:
         return tagged.parse_records(text, name)
     if table := _parse_table(text, name, wanted, lines):
         return table
-    if tagged.has_dividers(top) or tagged.has_fields(top):
+    if tagged.is_divided_throughout(top) or tagged.has_fields(top):
         raise InputError(
             f"{name} seems to hold records of several lines; add --format records to read each as a "
             f"document, {_OR_LINES}."
         )
     records = parse_lines(text)
-    if tagged.has_paragraphs(top):
-        note = f"Each line of {name} is a document; --format records would make one of each paragraph."
-        return records.described(notes=(note,))
+    if tagged.has_dividers(top) or tagged.has_paragraphs(top):
+        note = f"Each line of {name} is a document; --format records would make one of each group of lines."
+        return records.with_note(note)
     return records
 
 
@@ -167,12 +167,8 @@ def _labelled_lines(text: str, separator: str) -> list[grid.Row]:
 def _outer_cells(rows: list[list[str]], separator: str) -> tuple[int, int]:
     """How many cells of each row come before its text, and how many after."""
 
-    def is_field(column: Profile) -> bool:
-        # A log's time has a comma in it.
-        return column.is_metadata and not (separator == "," and ":" in "".join(column.cells[:1]))
-
     def leading(columns: list[Profile]) -> list[Profile]:
-        return list(takewhile(is_field, columns))
+        return list(takewhile(lambda column: column.is_metadata, columns))
 
     spare = min(map(len, rows)) - 1
     starts = Profile.of_columns(cells[:spare] for cells in rows)
@@ -180,10 +176,17 @@ def _outer_cells(rows: list[list[str]], separator: str) -> tuple[int, int]:
     before = leading(starts)
     # Where texts repeat as classes do, the classes are the shorter.
     if len(before) == spare == 1 and not starts[0].has_codes and starts[0].length > ends[0].length:
-        before = [] if is_field(ends[0]) else before
+        before = [] if ends[0].is_metadata else before
+    # A price or a log's time has a comma between its digits.
+    if separator == "," and before and all(_splits_number(cells, len(before)) for cells in rows):
+        before.pop()
     after = leading(ends[: spare - len(before)])
     fewest = 1 if separator == "\t" else 2  # an indent is no column, nor is a signature
     return (len(before), len(after)) if any(len(c.counts) >= fewest for c in before + after) else (0, 0)
+
+
+def _splits_number(cells: list[str], place: int) -> bool:
+    return cells[place - 1][-1:].isdigit() and cells[place][:1].isdigit()
 
 
 def _as_cell(cell: str) -> str:

@@ -76,6 +76,9 @@ class Records:
     def described(self, **facts: Any) -> Records:
         return replace(self, layout=replace(self.layout, **facts))
 
+    def with_note(self, note: str) -> Records:
+        return self.described(notes=(*self.layout.notes, note))
+
     def with_column(self, name: str, cells: pa.Array | pa.ChunkedArray) -> Records:
         as_saved = self.as_saved and self.as_saved.append_column(name, cells)
         return replace(self, table=self.table.append_column(name, cells), as_saved=as_saved)

@@ -20,7 +20,8 @@ _MAIL_HEADERS = {"From", "Subject"}
 _TITLE = re.compile(r"TI|T1|[%.]T|\{?title\b.*|subject|题名|篇名|标题", re.IGNORECASE)
 _ABSTRACT = re.compile(r"AB|N2|%X|\.W|abstract\b.*|summary\b.*|body|摘要", re.IGNORECASE)
 _MOST_LINES_ABOVE = 10
-_LONGEST_RECORD = 200
+_SHORT_RECORD, _LONGEST_RECORD = 12, 200
+_SHORTEST_RULE = 5
 
 
 class _Line(NamedTuple):
@@ -42,6 +43,13 @@ def has_dividers(lines: Sequence[str]) -> bool:
     """Lines such as "-----" cut the file into short parts."""
     dividers = sum(bool(_DIVIDER.fullmatch(line)) for line in lines)
     return dividers >= max(2, len(lines) / _LONGEST_RECORD)
+
+
+def is_divided_throughout(lines: Sequence[str]) -> bool:
+    """A list may have a rule under its title, and a few answers that are just "---"."""
+    dividers = [line.strip() for line in lines if _DIVIDER.fullmatch(line)]
+    rules = sum(len(divider) >= _SHORTEST_RULE for divider in dividers)
+    return has_dividers(lines) and (rules >= 3 or len(dividers) >= len(lines) / _SHORT_RECORD)
 
 
 def has_fields(lines: Sequence[str]) -> bool:
