@@ -17,7 +17,9 @@ from textkin.arrays import offsets_of
 from textkin.clustering.entropy import entropy_clusters, undirected_graph
 from textkin.evaluation.scores import overlap_scores
 from textkin.storage.address import Address
+from textkin.storage.columns import Columns
 from textkin.storage.edge_lists import EdgeList, edges_in_file
+from textkin.storage.tables import Reading
 
 SMALLEST_GROUP = 3
 VERTICES, EDGES, DEGREE_EXPONENT = 1_000_000, 10_000_000, 2.5
@@ -37,7 +39,8 @@ def compare(name: str) -> list[list[object]]:
     import networkx
     from cdlib import algorithms
 
-    edges = EdgeList.join(edges_in_file(Address.of(harness.data_path(f"graphs/{name}.edges")), None, None))
+    parts, _ = edges_in_file(Address.of(harness.data_path(f"graphs/{name}.edges")), Reading(Columns()))
+    edges = EdgeList.join(parts)
     count, numbers = len(edges.ids), {vertex: number for number, vertex in enumerate(edges.ids.to_pylist())}
     lines = harness.data_path(f"graphs/{name}.communities").read_text().splitlines()
     groups = as_matrix(

@@ -69,6 +69,19 @@ def test_the_summary_starts_with_what_was_read(cli, files):
     assert cli("vectorize", files / "a.txt")[1].startswith("Read 4 rows (a text on each line, UTF-8).\n")
 
 
+def test_a_graph_says_what_was_read_and_refuses_an_idle_option(cli, tmp_path):
+    (path := tmp_path / "edges.csv").write_text("source,target\nZoé,René\nRené,Hélène\nZoé,\n", "cp1252")
+    assert cli("communities", path)[1].startswith("Read 3 rows (an edge on each line, cp1252).\n")
+    (path := tmp_path / "edges.json").write_text('[{"source": "a", "target": "b"}]')
+    with pytest.raises(InputError, match="--no-header does not apply"):
+        textkin.communities(path, header=False)
+
+
+def test_quotes_that_may_be_stray_are_pointed_out(tmp_path):
+    (path := tmp_path / "a.csv").write_text('text\n{}\n"{}\n{}"\n{}\n'.format(*TEXTS))
+    assert any("one document of line 3 and" in note for note in textkin.vectorize(path, min_df=1).notes)
+
+
 def test_missing_labels_list_the_columns_even_those_not_read(files):
     with pytest.raises(InputError, match="--label-column one of: 'Desk'"):
         textkin.train(files / "a.parquet")

@@ -15,17 +15,29 @@ _OTHER_INPUTS = ("query", "known", "corpus")
 def record_input(
     job: Job[Any], named: Columns, found: Sequence[Columns], layouts: Sequence[Layout], rows: int
 ) -> None:
-    check_options(job, layouts, is_first_input="input" not in job.metrics and job.command != "concepts")
     texts = _distinct(name for columns in found for name in columns.text)
     if not named.text and (guessed := [name for name in texts if column_key(name) != "text"]):
         job.notes.append(
             f"No column is called 'text', so the texts came from {', '.join(map(repr, guessed))}."
         )
+    roles: dict[str, Iterable[str | None]] = {
+        "texts": texts,
+        "vectors": [columns.vector for columns in found],
+        "ids": [columns.id for columns in found],
+        "labels": [columns.label for columns in found],
+    }
+    record_layouts(job, layouts, rows, roles if any(layout.header != "plain" for layout in layouts) else {})
+
+
+def record_layouts(
+    job: Job[Any], layouts: Sequence[Layout], rows: int, columns: Mapping[str, Iterable[str | None]]
+) -> None:
+    """For the summary's first line. `columns` has the names of those that each role was read from."""
+    _check_options(job, layouts)
     notes = _distinct(note for layout in layouts for note in layout.notes)
     job.notes += notes[:_MOST_NOTES]
     if len(notes) > _MOST_NOTES:
         job.notes.append(f"There are {len(notes) - _MOST_NOTES:,} more such notes on other files.")
-    has_columns = any(layout.header != "plain" for layout in layouts)
     job.metrics["input"] = [
         *job.metrics.get("input", ()),
         {
@@ -33,21 +45,14 @@ def record_input(
             "formats": _distinct(layout.format for layout in layouts),
             "encodings": _distinct(layout.encoding for layout in layouts),
             "sheets": _distinct(layout.sheet for layout in layouts),
-            "columns": {
-                "texts": texts,
-                "vectors": _distinct(columns.vector for columns in found),
-                "ids": _distinct(columns.id for columns in found),
-                "labels": _distinct(columns.label for columns in found),
-            }
-            if has_columns
-            else {},
+            "columns": {role: _distinct(names) for role, names in columns.items()},
         },
     ]
 
 
-def check_options(job: Job[Any], layouts: Sequence[Layout], is_first_input: bool = True) -> None:
+def _check_options(job: Job[Any], layouts: Sequence[Layout]) -> None:
     """Refuses an option that has no use, unless it may be for another input or came from `--previous`."""
-    is_only_input = is_first_input and not any(map(job.settings.get, _OTHER_INPUTS))
+    is_only_input = "input" not in job.metrics and not any(map(job.settings.get, _OTHER_INPUTS))
     for name, sentence in unused_options(job.settings, layouts).items():
         is_carried = job.previous and job.previous.settings.get(name) == job.settings[name]
         if is_only_input and not is_carried:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.pipelines.job import Job
-from textkin.pipelines.layouts import check_options
+from textkin.pipelines.layouts import record_layouts
 from textkin.similarity.measures import named_measure
 from textkin.storage.address import Address
 from textkin.storage.edge_lists import EdgeList, EdgeRows, edges_in_file, edges_in_table
@@ -17,7 +17,7 @@ from textkin.storage.formats.records import Layout, Records
 from textkin.storage.inputs import Documents, in_memory, kind_of, pieces_of
 from textkin.storage.pieces import TableFile, TextFiles
 from textkin.storage.run import Run, is_run
-from textkin.storage.tables import WORKBOOKS, Reading, format_of
+from textkin.storage.tables import Reading
 from textkin.storage.term_lists import TermList, terms_in_file, terms_in_table
 
 
@@ -34,41 +34,31 @@ def read_edges(job: Job[Any]) -> EdgeList:
                 {str(place): to_column(cells) for place, cells in enumerate(zip(*source, strict=True))}
             )
         for part in _files_and_tables(job, source, _neighbors_of):
-            layouts.append(_layout_of(job, part))
             if isinstance(part, Address):
-                yield from edges_in_file(part, Reading.of(job.settings))
-            elif part:
-                yield edges_in_table(part, "The input")
+                found, layout = edges_in_file(part, Reading.of(job.settings))
+            else:
+                found, layout = [edges_in_table(part, "The input")] if part else [], Layout()
+            layouts.append(layout)
+            yield from found
 
     layouts: list[Layout] = []
     edges = EdgeList.join(part for source in job.inputs for part in parts(source))
-    check_options(job, layouts)
+    record_layouts(job, layouts, len(edges.sources) + len(edges.rejects), {})
     return edges
 
 
 def read_terms(job: Job[Any], column: str | None) -> TermList:
-    parts = [part for source in job.inputs for part in _files_and_tables(job, source, _terms_of)]
-    check_options(job, [_layout_of(job, part) for part in parts])
-    return TermList.join(
-        [
-            terms_in_file(part, column, Reading.of(job.settings))
-            if isinstance(part, Address)
-            else terms_in_table(Records(part, ()), column, "The input")
-            for part in parts
-        ]
-    )
-
-
-def _layout_of(job: Job[Any], part: Address | pa.Table) -> Layout:
-    """As much as tells which options it has a use for."""
-    if not isinstance(part, Address):
-        return Layout()
-    format_ = format_of(part, job.settings["format"])
-    if format_ in WORKBOOKS:
-        return Layout("a workbook", sheet=job.settings["sheet"], header="doubtful")
-    if format_ in ("parquet", "orc"):
-        return Layout("Parquet" if format_ == "parquet" else "ORC")
-    return Layout("text", job.settings["encoding"], header="doubtful")
+    parts = [
+        terms_in_file(part, column, Reading.of(job.settings))
+        if isinstance(part, Address)
+        else terms_in_table(Records(part, ()), column, "The input")
+        for source in job.inputs
+        for part in _files_and_tables(job, source, _terms_of)
+    ]
+    terms = TermList.join([part.rows for part in parts])
+    columns = {"terms": [part.column for part in parts]}
+    record_layouts(job, [part.layout for part in parts], len(terms.rows), columns)
+    return terms
 
 
 def _neighbors_of(run: Run) -> pa.Table:

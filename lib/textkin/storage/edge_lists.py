@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from textkin.arrays import Floats, Ints
 from textkin.errors import InputError
 from textkin.storage.address import Address
-from textkin.storage.decoding import read_text
+from textkin.storage.decoding import decode
 from textkin.storage.edge_cells import split_lines
 from textkin.storage.edge_headers import NUMBER, choose_columns, find_header, named_ends
 from textkin.storage.formats import grid
-from textkin.storage.formats.records import Wanted
+from textkin.storage.formats.records import Layout, Wanted
 from textkin.storage.tables import WORKBOOKS, Reading, format_of, read_records
 
 _THOUSANDS = r"^[1-9]\d{0,2},\d{3}$"
@@ -78,18 +78,19 @@ class EdgeList:
         return self.ids.take(ends).to_pylist() if self.lacks_header and uses == 2 else []
 
 
-def edges_in_file(address: Address, reading: Reading) -> Iterator[EdgeRows]:
+def edges_in_file(address: Address, reading: Reading) -> tuple[Iterable[EdgeRows], Layout]:
     name, format_ = str(address), format_of(address, reading.format)
     if format_ in ("parquet", "orc", "json", "jsonl"):
         records = read_records(address, reading, Wanted(header=reading.header))
-        yield edges_in_table(records.table, name, records.lines)
-    elif format_ in WORKBOOKS:
+        return [edges_in_table(records.table, name, records.lines)], records.layout
+    if format_ in WORKBOOKS:
         records = read_records(address, reading, Wanted(header=False))
         rows = list(zip(*(_text(cells).to_pylist() for cells in records.table), strict=True))
         chunk = pa.array(rows, pa.list_(pa.string())), np.array(records.lines)
-        yield from _edges_in_cells(iter([chunk]), name, reading.header)
-    else:
-        yield from _edges_in_cells(split_lines(read_text(address, reading.encoding)), name, reading.header)
+        return _edges_in_cells(iter([chunk]), name, reading.header), records.layout
+    text, encoding = decode(address, reading.encoding)
+    layout = Layout("an edge on each line", encoding, header="doubtful")
+    return _edges_in_cells(split_lines(text), name, reading.header), layout
 
 
 def edges_in_table(table: pa.Table, name: str, lines: Sequence[int] = ()) -> EdgeRows:

@@ -1,17 +1,18 @@
 """Reading a list of terms: one a line, a table's column, or the result of `terms`."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.columns import Columns, listed
-from textkin.storage.decoding import read_text
+from textkin.storage.decoding import decode
 from textkin.storage.formats import grid
 from textkin.storage.formats.cells import to_column
 from textkin.storage.formats.delimited import parse_delimited
-from textkin.storage.formats.records import Records, Wanted, column_key
+from textkin.storage.formats.records import Layout, Records, Wanted, column_key
 from textkin.storage.pieces import numbered
 from textkin.storage.rows import to_rows
 from textkin.storage.tables import ANY_TEXT, WORKBOOKS, Reading, format_of, read_records
@@ -25,6 +26,14 @@ _USUAL_COLUMNS = (
 LABELLED_TERMS = Columns(id="term")
 LONGEST_TERM = 200
 MOST_TERMS = 300_000
+
+
+class TermRows(NamedTuple):
+    """One file's or table's part of a list."""
+
+    rows: pa.Table  # (id, source, reason), where a term is its own id
+    layout: Layout
+    column: str | None
 
 
 @dataclass(frozen=True)
@@ -53,31 +62,34 @@ class TermList:
         return cls(sorted(seen), pa.Table.from_pylist(rows, parts[0].schema))
 
 
-def terms_in_file(address: Address, column: str | None, reading: Reading) -> pa.Table:
+def terms_in_file(address: Address, column: str | None, reading: Reading) -> TermRows:
     wanted = Wanted([column] if column else _USUAL_COLUMNS, header=reading.header)
     if (format_ := format_of(address, reading.format)) not in (None, ANY_TEXT, "txt"):
         records = read_records(address, reading, wanted)
     else:
-        text = read_text(address, reading.encoding)
+        text, encoding = decode(address, reading.encoding)
         first = text.lstrip().partition("\n")[0].split("\t")
         is_named = reading.header and grid.names_found(first, wanted.names)
         if format_ == "txt" or not (column or (len(first) > 1 and is_named)):
-            return terms_in_table(split_terms(text), column, str(address))
-        records = parse_delimited(text, str(address), wanted)
+            records = split_terms(text).described(format="a list of terms", encoding=encoding, header="none")
+            return terms_in_table(records, column, str(address))._replace(column=None)
+        records = parse_delimited(text, str(address), wanted).described(encoding=encoding)
     table = records.table
     may_lack_header = format_ in ("csv", "tsv", *WORKBOOKS) and records.layout.header != "none"
     if may_lack_header and table.num_columns == 1 and not (column or _usual_column(table)):
         with_first = pa.table({"term": to_column([*table.column_names, *table[0].to_pylist()])})
         problems = {row + 1: problem for row, problem in records.problems.items()}
-        records = Records(with_first, [min(records.lines, default=2) - 1, *records.lines], problems)
+        lines = [min(records.lines, default=2) - 1, *records.lines]
+        records = Records(with_first, lines, problems, layout=records.layout)
+        return terms_in_table(records, None, str(address))._replace(column=None)
     return terms_in_table(records, column, str(address))
 
 
-def terms_in_table(records: Records, column: str | None, name: str) -> pa.Table:
-    """(id, source, reason), where a term is its own id."""
+def terms_in_table(records: Records, column: str | None, name: str) -> TermRows:
     table = records.table
     if not table:
-        return pa.table(dict.fromkeys(("id", "source", "reason"), pa.array([], pa.string())))
+        empty = pa.table(dict.fromkeys(("id", "source", "reason"), pa.array([], pa.string())))
+        return TermRows(empty, records.layout, None)
     column = column or _usual_column(table) or (table.column_names[0] if table.num_columns == 1 else None)
     if not column:
         raise InputError(
@@ -88,7 +100,8 @@ def terms_in_table(records: Records, column: str | None, name: str) -> pa.Table:
     column = found.text[0]
     sources = numbered(f"{name}:", records.lines or range(1, len(table) + 1))
     batches = to_rows(records, Columns(id=column, needs_text=False), sources, sources)
-    return pa.concat_tables(batch.facts.select(["id", "source", "reason"]) for batch in batches)
+    rows = pa.concat_tables(batch.facts.select(["id", "source", "reason"]) for batch in batches)
+    return TermRows(rows, records.layout, column)
 
 
 def _usual_column(table: pa.Table) -> str | None:
