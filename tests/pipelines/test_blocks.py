@@ -28,7 +28,7 @@ def rows_with_ties(count, seed):
     k=st.sampled_from([1, 4, 500]),
     block_size=st.sampled_from([None, 1, 17, 70]),
     batches=st.sampled_from([1, 7, 150]),
-    memory=st.sampled_from([None, 60_000]),
+    memory=st.sampled_from([None, 15_000]),
     limit=st.sampled_from([None, 1.0]),
     seed=st.integers(0, 99),
 )
@@ -39,7 +39,8 @@ def test_blocks_and_batches_change_nothing(measure, k, block_size, batches, memo
 
     rows, queries = rows_with_ties(100, seed), rows_with_ties(30, seed + 1)
     index = Index(rows, measure, k)
-    with closing(EmbeddedEngine(memory)) as engine:
+    with closing(EmbeddedEngine()) as engine:
+        engine.task_memory = memory or engine.task_memory
         corpus = scattered(engine, rows, np.arange(100), batches, seed)
         search = BlockSearch(engine, corpus, 100, measure, k, limit, block_size)
         assert listed(search.within()) == within_limit(index.neighbors())

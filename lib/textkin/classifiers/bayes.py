@@ -15,7 +15,8 @@ _NO_EXAMPLE = 1e-3
 def log_likelihoods(sums: Floats, alpha: float) -> Floats:
     """ln P(term | class) = ln (n_k + alpha) / (n + alpha |V|), where n is the class's own total."""
     smoothed = sums + np.float32(alpha)
-    return np.log(smoothed / smoothed.sum(axis=-1, keepdims=True))
+    smoothed /= smoothed.sum(axis=-1, keepdims=True)  # in place, since it is as large as the model
+    return np.log(smoothed, out=smoothed)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,12 @@ Arrays = Mapping[str, NDArray[Any]]
 
 # Weights are added as multiples of this, since integers give the same sum in any order.
 _UNIT = 2.0**-24
+_MOST_FEATURES, _FEWEST_FEATURES, _MOST_WEIGHTS = 300_000, 25_000, 10_000_000
+
+
+def most_features(classes: int) -> int:
+    """How many of a kind to keep. A model has a weight for each feature and class."""
+    return max(_FEWEST_FEATURES, min(_MOST_FEATURES, _MOST_WEIGHTS // classes))
 
 
 class Scorer(Protocol):

@@ -7,15 +7,14 @@ from functools import cache
 from typing import Any, NoReturn
 
 import loky
-import psutil
 import pyarrow as pa
 
+from textkin.engine.memory import LEAST_TASK_MEMORY, MemoryLimit, Need
 from textkin.engine.protocol import Dataset, Listener
 from textkin.errors import InputError
 
 # Starting processes takes as long as tokenising about this many batches.
 _BATCHES_WORTH_PROCESSES = 5
-_PEAK_BYTES_PER_TEXT_BYTE = 6
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,8 @@ class EmbeddedEngine:
 
     def __init__(self, memory: int | None = None) -> None:
         self.workers: int = loky.cpu_count()
-        self._memory = memory or psutil.virtual_memory().total
-        self.task_memory = self._memory // (2 * self.workers)
+        self.memory = MemoryLimit(memory)
+        self.task_memory = self.memory.size // (2 * self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
         self._listener: Listener | None = None
 
@@ -131,21 +130,31 @@ class EmbeddedEngine:
     def has_table(self, name: str) -> NoReturn:
         raise InputError(f"table:{name} needs Spark; use spark-submit or --master.")
 
-    def check_fits(self, text_bytes: int) -> None:
-        if (needed := text_bytes * _PEAK_BYTES_PER_TEXT_BYTE) > self._memory:
-            raise InputError(
-                f"This corpus needs about {needed / 2**20:,.0f} MB, and {self._memory / 2**20:,.0f} MB are "
-                "allowed; raise --memory, or run on Spark with --master 'local[*]', which spills to disk."
-            )
+    def reserve(self, need: Need) -> None:
+        """Refuses work that cannot fit. What it leaves spare goes to more workers, then to larger tasks."""
+        self.memory.admit(need)
+        spare = max(self.memory.size - need.peak, 0)
+        workers = min(loky.cpu_count(), 1 + int(spare // need.per_worker))
+        if workers != self.workers:
+            self._threads.shutdown()
+            self.workers, self._threads = workers, ThreadPoolExecutor(workers)
+        self.task_memory = LEAST_TASK_MEMORY + int(spare - (workers - 1) * need.per_worker) // (2 * workers)
 
     def announce(self, stage: str, listener: Listener | None) -> None:
         self._listener = listener
+        self.memory.trim()
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self.memory.close()
 
     def run_in_threads[Result](self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        return self._run(self._threads, function, items)
+        def task(item: Any) -> Result:
+            result = function(item)
+            self.memory.trim()  # in this thread, which has a heap of its own
+            return result
+
+        return self._run(self._threads, task, items)
 
     def run_in_processes[Result](
         self, function: Callable[[Any], Result], items: Sequence[Any]
@@ -164,6 +173,7 @@ class EmbeddedEngine:
         results = []
         for result in pool.map(function, items):
             results.append(result)
+            self.memory.check()
             if self._listener:
                 self._listener(len(results), len(items))
         return results

@@ -91,9 +91,6 @@ class Engine(Protocol):
     def write_table(self, rows: pa.Table, name: str) -> None:
         """Replaces the catalogue's table of this name, if there is one. A failure leaves that as it was."""
 
-    def check_fits(self, text_bytes: int) -> None:
-        """Refuses a corpus that this engine cannot hold."""
-
     def announce(self, stage: str, listener: Listener | None) -> None:
         """Names the work that follows, and says whom to tell of its progress."""
 

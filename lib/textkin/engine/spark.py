@@ -233,9 +233,6 @@ class SparkEngine:
                 f"Cannot write table:{name} ({reason}); put that right, and run again."
             ) from error
 
-    def check_fits(self, text_bytes: int) -> None:
-        pass  # what does not fit in memory spills to disk
-
     def announce(self, stage: str, listener: Listener | None) -> None:
         self._context.setJobDescription(f"textkin: {stage}")
         self._listener = listener

@@ -1,7 +1,7 @@
 """A trained classifier: storing it, and applying it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ from textkin.vectors.grams import GramCounts, embeddings_as_counts
 from textkin.vectors.word_graphs import WordGraphs
 
 _DESCRIPTION = "model/classifier.json"
+_SCORES_PER_STEP = 2**20
 _SCORERS: dict[str, Any] = {kind.FORM: kind for kind in (Linear, Layers, SupportVectors)}
 
 
@@ -84,6 +85,14 @@ class Judge:
     labels: list[str]
     calibration: Calibration
 
+    @property
+    def rows_per_step(self) -> int:
+        return max(_SCORES_PER_STEP // len(self.labels), 1)
+
+    def steps(self, documents: int) -> Iterator[slice]:
+        """A few at a time, since each has a score for every class."""
+        return (slice(start, start + self.rows_per_step) for start in range(0, documents, self.rows_per_step))
+
     def __call__(self, scores: Floats, known_shares: Floats) -> pa.Table:
         classes, confidence = self.calibration.decide(scores, known_shares)
         labels = pa.array(self.labels, pa.string()).take(pa.array(classes, mask=classes == NO_CLASS))
@@ -110,7 +119,12 @@ class ClassifierModel(Predictor):
 
 
 def _label(scorer: Scorer, judge: Judge, documents: Encoded) -> pa.Table:
-    return judge(scorer.scores(documents.vectors), documents.known_shares)
+    vectors, shares = documents
+    if len(shares) <= judge.rows_per_step:
+        return judge(scorer.scores(vectors), shares)
+    return pa.concat_tables(
+        judge(scorer.scores(vectors[rows]), shares[rows]) for rows in judge.steps(len(shares))
+    )
 
 
 def write_model(job: Job[Any], encoder: Encoder, judge: Judge, form: dict[str, Any], arrays: Arrays) -> None:

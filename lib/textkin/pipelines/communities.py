@@ -7,6 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from textkin.clustering.entropy import entropy_clusters, hubs_set_aside, undirected_graph
+from textkin.pipelines.admission import admit_edges
 from textkin.pipelines.job import Job
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.memberships import write_clusters
@@ -29,6 +30,7 @@ def communities(*edges: Documents, **options: Unpack[CommunitiesOptions]) -> Run
     """
     with open_job("communities", edges, options) as job:
         settings = job.settings
+        admit_edges(job)
         with job.stage("read"):
             read = read_edges(job)
             ids, job.rejects = read.ids, read.rejects

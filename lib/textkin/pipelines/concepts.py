@@ -12,6 +12,7 @@ from textkin.errors import InputError
 from textkin.lexicon.ksim import Ksim, concept_senses
 from textkin.lexicon.matching import Matches, match_terms
 from textkin.lexicon.wordnet import Wordnet, spell
+from textkin.pipelines.admission import admit_concepts
 from textkin.pipelines.concepts_hybrid import place_by_meaning
 from textkin.pipelines.concepts_ksim import place_by_ksim
 from textkin.pipelines.concepts_tables import write_domains, write_senses
@@ -59,6 +60,7 @@ def concepts(*terms: Documents, **options: Unpack[ConceptsOptions]) -> Run:
         )
         corpus_key = corpus.content_key if corpus else None
         if job.is_new(listed.terms, job.counts["rejected"], sources.key, known, corpus_key):
+            admit_concepts(job, len(listed.terms) + len(known), sources.uncompiled_bytes())
             with job.stage("wordnet"):
                 wordnet = sources.load()
             _group(

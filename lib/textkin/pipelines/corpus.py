@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from textkin.arrays import Floats, Ints
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
+from textkin.pipelines.admission import admit_corpus
 from textkin.pipelines.job import Job, fingerprint
 from textkin.pipelines.layouts import record_input
 from textkin.pipelines.reading import NO_ROWS, Key, read_rows
@@ -64,7 +65,7 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
     if other:
         reading = replace(reading, columns=replace(reading.columns, keep=()))
     with job.stage("read"):
-        rows = read_rows(job, other or job.inputs, reading).persist()
+        rows = read_rows(job, other or job.inputs, reading, to_hold=True).persist()
         summaries = dict(
             rows.map(lambda batch: (batch.facts, batch.kept, batch.columns, batch.layouts))
             .numbered()
@@ -85,7 +86,6 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         ids, labels = documents["id"].combine_chunks(), documents["label"].combine_chunks()
         if reading.columns.vector:
             check_widths(documents["width"], ids)
-        job.engine.check_fits(pc.sum(documents["bytes"]).as_py())
 
         hashes = [
             documents[name].to_numpy() for name in ("hash", "vector_hash") if name in documents.column_names
@@ -103,6 +103,7 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
             content_key=content_key,
             fingerprint=fingerprint(content_key, labels, len(rejects), *several.items()),
         )
+    admit_corpus(job, documents, sum(part.nbytes for part in kept), corpus.batches, is_last=not other)
     if not other:
         job.counts |= {"documents": len(corpus), "rejected": len(rejects)}
         job.input_rows, job.kept_columns = facts.select(["id", "reason"]), concatenate(kept)

@@ -24,7 +24,6 @@ from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import WIDTH
 
 _VOTERS, _IDS = "model/voters.parquet", "model/ids.parquet"
-_CELLS_PER_STEP = 2**22
 
 
 def write_knn(
@@ -101,11 +100,8 @@ class KnnModel(Predictor):
         neighbors = search.query(encoded.map(_familiar_only), len(ids))
         if job.settings.get("show_neighbors"):
             job.write("neighbors.parquet", self._describe(neighbors, ids))
-        step = _CELLS_PER_STEP // len(self._judge.labels)
-        return pa.concat_tables(
-            self._vote(neighbors[start : start + step], known_shares[start : start + step])
-            for start in range(0, len(ids), step)
-        )
+        steps = self._judge.steps(len(ids))
+        return pa.concat_tables(self._vote(neighbors[rows], known_shares[rows]) for rows in steps)
 
     def _vote(self, neighbors: sparse.csr_array, known_shares: Floats) -> pa.Table:
         scores = self._rule.tally(neighbors, self._labels, len(self._judge.labels))

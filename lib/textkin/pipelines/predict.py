@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.errors import InputError
+from textkin.pipelines.admission import admit_model
 from textkin.pipelines.corpus import read_corpus
 from textkin.pipelines.lifecycle import open_job
 from textkin.pipelines.models import load_predictor
@@ -34,6 +35,7 @@ def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
         if not job.settings["model"]:
             raise InputError("Name the model with --model RUN.")
         model = Run(job.settings["model"])
+        admit_model(job)
         predictor = load_predictor(model)
         if job.settings["only_unlabelled"] and predictor.table != "predictions":
             raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")

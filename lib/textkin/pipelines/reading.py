@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
+from textkin.pipelines.admission import admit_reading
 from textkin.pipelines.job import storable
 from textkin.pipelines.layouts import columns_of, unused_options
 from textkin.pipelines.rejects import label_pairs
@@ -25,7 +26,10 @@ type Key = tuple[int, int]
 NO_ROWS = "The input has no rows; check that it is the right file or folder."
 
 
-def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) -> Dataset[Rows]:
+def read_rows(
+    work: Work[Any], inputs: Sequence[Documents], reading: Reading, to_hold: bool = False
+) -> Dataset[Rows]:
+    """Rows that the caller means `to_hold` are refused if they will not fit."""
     tables = [item for item in inputs if kind_of(item) in ("catalogue", "spark")]
     where = work.settings.get("where")
     if where and len(tables) < len(inputs):
@@ -34,6 +38,8 @@ def read_rows(work: Work[Any], inputs: Sequence[Documents], reading: Reading) ->
         )
     datasets = [_read_table(work, table, where, reading) for table in tables]
     if pieces := pieces_of(inputs, reading.format):
+        if to_hold:
+            admit_reading(work, pieces, reading)
         in_tasks = all(
             not isinstance(piece, MemoryTable) and work.tasks_reach(piece.address) for piece in pieces
         )

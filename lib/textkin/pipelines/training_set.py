@@ -10,7 +10,7 @@ from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Bools, Ints
-from textkin.classifiers.examples import ClassSums, Examples
+from textkin.classifiers.examples import ClassSums, Examples, most_features
 from textkin.classifiers.sample import Sample
 from textkin.engine.protocol import Dataset, Engine, Shared
 from textkin.engine.sums import sum_arrays, sum_by_key
@@ -23,9 +23,6 @@ from textkin.text.analyzer import Analyzer
 from textkin.vectors.features import FeatureSpace, Recipe, frequent_keys, only_keys
 from textkin.vectors.grams import GramCounts, embeddings_as_counts, fingerprints, spell_terms
 from textkin.vectors.key_index import KeyIndex
-
-# How many features of a kind to keep. A model has a weight for each feature and class.
-_MOST_FEATURES, _FEWEST_FEATURES, _MOST_WEIGHTS = 300_000, 25_000, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ class TrainingSet:
     ) -> None:
         self._engine, self._ordinals, self.labels = engine, ordinals, labels
         self._batches = batches.persist()
-        limit = max(_FEWEST_FEATURES, min(_MOST_FEATURES, _MOST_WEIGHTS // len(labels.names)))
+        limit = most_features(len(labels.names))
         tallies = sum_by_key(self._batches.map(lambda batch: batch.counts.tally()), ["key"], engine.workers)
         parts = tallies.map(lambda tally: frequent_keys(tally, min_df, limit)).collect()
         frequent = frequent_keys(pa.concat_tables(parts), min_df, limit)

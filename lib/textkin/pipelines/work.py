@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
+from textkin.engine.embedded import EmbeddedEngine
 from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
 from textkin.errors import InputError
+from textkin.pipelines.corpus_size import CorpusSize
 from textkin.reporting.progress import show_progress
 from textkin.storage.address import Address
 from textkin.storage.folder import DamageError, Folder
@@ -21,26 +23,34 @@ class Work[Settings: Mapping[str, Any]]:
     def __init__(self, command: str, inputs: Sequence[Documents], settings: Settings) -> None:
         self.command, self.inputs, self.settings = command, inputs, settings
         self.seconds: dict[str, float] = {}
+        self.corpus_sizes: list[CorpusSize] = []  # of those read so far, in-process
         self._stage: tuple[str, Listener | None] = (command, None)
 
     @cached_property
     def engine(self) -> Engine:
         """Started on first use, so that a mistake is reported without waiting for Spark."""
         master, memory = self.settings["master"], self.settings.get("memory")
-        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
         if any(".connect." in type(item).__module__ for item in self.inputs):
             raise InputError(NO_SPARK_CONNECT)
         engine: Engine
-        if master or submitted or any(kind_of(item) == "spark" for item in self.inputs):
+        if self._is_on_spark:
             from textkin.engine.spark import SparkEngine
 
             engine = SparkEngine(master, f"textkin {self.command}", memory)
         else:
-            from textkin.engine.embedded import EmbeddedEngine
-
             engine = EmbeddedEngine(memory)
         engine.announce(*self._stage)
         return engine
+
+    @property
+    def embedded_engine(self) -> EmbeddedEngine | None:
+        """None on Spark, which this does not start."""
+        return None if self._is_on_spark else cast(EmbeddedEngine, self.engine)
+
+    @property
+    def _is_on_spark(self) -> bool:
+        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+        return bool(self.settings["master"]) or submitted or "spark" in map(kind_of, self.inputs)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -175,8 +175,11 @@ def _folder_pieces(folder: Address, prefix: str, format_: str | None) -> list[Pi
         if format_ != "txt" and (format_ or is_table(folder / path)):
             pieces += _file_pieces(folder / path, prefix + path, prefix + path, size, format_)
         else:
-            others.append((path, size + BYTES_PER_FILE_OPENED))
-    return pieces + [TextFiles(folder, paths, prefix) for paths in bundles(others)]
+            others.append(((path, size), size + BYTES_PER_FILE_OPENED))
+    for files in bundles(others):
+        paths, sizes = zip(*files, strict=True)
+        pieces.append(TextFiles(folder, paths, prefix, sum(sizes)))
+    return pieces
 
 
 def _walk(folder: Address, relative: str) -> Iterator[tuple[str, int]]:

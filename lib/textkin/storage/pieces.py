@@ -143,6 +143,7 @@ class TextFiles:
     address: Address
     paths: tuple[str, ...]
     prefix: str
+    size: int
 
     def read(self, reading: Reading) -> Iterator[Rows]:
         files = [self.address / path for path in self.paths]

@@ -26,6 +26,7 @@ from textkin.storage.address import Address
 # Released versions never change, so their names stand for their content. Translations borrow English's links.
 _ENGLISH = "omw-en:2.0"
 _NAMED = {"en": [_ENGLISH], "fr": ["omw-fr:2.0", _ENGLISH], "zh": ["omw-cmn:2.0", _ENGLISH]}
+_ENGLISH_BYTES, _PACKING = 100 * 2**20, 6
 _CSR = ("data", "indices", "indptr", "shape")
 _logger = logging.getLogger("textkin")
 
@@ -51,12 +52,25 @@ class WordnetSources:
     def key(self) -> str:
         return xxh3_128_hexdigest(repr((VERSION, sorted(self.files), self.names)).encode())
 
-    def load(self) -> Wordnet:
+    @property
+    def _compiled_path(self) -> Path:
         cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "textkin")
-        path = cache / f"wordnet-{self.key}.npz"
+        return cache / f"wordnet-{self.key}.npz"
+
+    def uncompiled_bytes(self) -> int:
+        """About how much XML `load` will have to parse."""
+        if self._compiled_path.exists():
+            return 0
+        stored = (
+            file.info().size * (1 if file.name.endswith(".xml") else _PACKING) for file in self.files.values()
+        )
+        return sum(stored) + sum(_ENGLISH_BYTES // (1 if name == _ENGLISH else 5) for name in self.names)
+
+    def load(self) -> Wordnet:
+        path = self._compiled_path
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             return _read_compiled(path)
-        _logger.info("Compiling the wordnet; later runs will find it in %s.", cache)
+        _logger.info("Compiling the wordnet; later runs will find it in %s.", path.parent)
         lexicons = [lexicon for file in self.files.values() for lexicon in _parse(file)]
         present = {lexicon["id"] for lexicon in lexicons}
         for name in self.names:
