@@ -57,7 +57,10 @@ def figure_for(command, *inputs, **options):
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads the peak from /proc")
 @pytest.mark.parametrize(
     ("classes", "arguments"),
-    [(1_500, ["train", "--classifier", "bayes"]), (10, ["neighbors", "--k", "600"])],
+    [
+        (1_500, ["train", "--classifier", "bayes", "--features", "pairs", "--min-df", "1"]),
+        (10, ["neighbors", "--k", "400"]),
+    ],
     ids=["classes", "neighbours"],
 )
 def test_the_figure_in_a_refusal_holds_and_is_not_much_too_high(tmp_path, classes, arguments):

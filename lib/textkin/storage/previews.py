@@ -1,8 +1,8 @@
 """How much a piece of input holds, judged from its metadata and its first bytes."""
 
 import csv
-import gzip
 import io
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,6 +18,7 @@ _HEAD_BYTES, _HEAD_ROWS = 2**18, 1_000
 # For the formats whose start tells nothing.
 _PACKING = {"orc": 3, **dict.fromkeys(WORKBOOKS, 4)}
 _USUAL_ROW_BYTES = 500
+_GZIP = 16 + zlib.MAX_WBITS
 
 
 class Preview(NamedTuple):
@@ -115,7 +116,10 @@ def _preview_file(piece: TableFile, format_: str | None) -> Preview:
 def _head(address: Address) -> tuple[str, int, int]:
     """The start of a file, its bytes, and how many it takes in the file."""
     with address.reading(), address.filesystem.open_input_file(address.path) as file:
-        stream = gzip.GzipFile(fileobj=file) if address.name.lower().endswith(".gz") else file
-        # gzip reads ahead, by so little that this much dwarfs it.
-        data = stream.read(_HEAD_BYTES if stream is file else 16 * _HEAD_BYTES)
-        return data.decode(errors="ignore"), len(data), file.tell()
+        data = stored = file.read(_HEAD_BYTES)
+        unread = 0
+        if address.name.lower().endswith(".gz"):
+            unpacker = zlib.decompressobj(_GZIP)
+            data = unpacker.decompress(stored, _HEAD_BYTES)
+            unread = len(unpacker.unused_data or unpacker.unconsumed_tail)
+    return data.decode(errors="ignore"), len(data), len(stored) - unread
