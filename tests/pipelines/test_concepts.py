@@ -203,6 +203,7 @@ def test_explain_needs_only_the_run(files, tmp_path, cli):
     (tmp_path / "t.txt").write_text("\n".join([*TERMS, "xyzzy"]))
     wordnet, run = shutil.copy(files["en"], tmp_path / "copy.xml"), tmp_path / "run"
     _, summary, _ = cli("concepts", tmp_path / "t.txt", "--wordnet", wordnet, "-o", run)
+    assert summary.startswith(f"Read {len(TERMS) + 1} rows (a list of terms, UTF-8).\n")
     assert "(xyzzy)" in summary
     assert SYNSETS["shore"][1] in summary
     wordnet.unlink()

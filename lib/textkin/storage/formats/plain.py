@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
 from typing import Any
 
 import pyarrow as pa
@@ -13,12 +12,11 @@ import pyarrow as pa
 from textkin.errors import InputError
 from textkin.storage.formats import delimited, grid, tagged
 from textkin.storage.formats.json_rows import filled_lines, parse_json
-from textkin.storage.formats.profile import Profile, spread
+from textkin.storage.formats.labelled_lines import NEARLY_ALL, SAMPLE_LINES, labelled_rows
+from textkin.storage.formats.profile import spread
 from textkin.storage.formats.records import USUAL_NAMES, Layout, Records, Wanted
 
-_SAMPLE_LINES = 2000
 _SAMPLE_FOR_LIST = 2**15
-_NEARLY_ALL, _MOST_ODD_LINES = 0.95, 4
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
 _JSON = re.compile(r'\s*+(?=[^\r\n]*[][{},][ \t]*(?:[\r\n]|\Z))(?:\[\s*)?\{\s*"')
 _MBOX = re.compile(r"\s*From \S+ .{0,60}\d{4}.{0,20}\n[\w-]+: ")
@@ -55,7 +53,7 @@ def parse_text(text: str, name: str, wanted: Wanted) -> Records:
     for pattern, (layout, advice) in _FOREIGN.items():
         if pattern.search(start):
             raise InputError(f"{name} is {layout}, which textkin does not read; {advice}, {_OR_LINES}.")
-    top = [line.rstrip() for line in io.StringIO(start, newline=None).readlines()[:_SAMPLE_LINES]]
+    top = [line.rstrip() for line in io.StringIO(start, newline=None).readlines()[:SAMPLE_LINES]]
     if not (lines := list(filter(None, top))):
         return parse_lines(text)
     if sum("__label__" in line for line in lines) > len(lines) / 2:
@@ -100,7 +98,7 @@ def _parse_fasttext(text: str) -> Records:
 def _parse_table(text: str, name: str, wanted: Wanted, lines: Sequence[str]) -> Records | None:
     marks = Counter(mark for line in spread(lines) for mark in dict.fromkeys(_MARKS.findall(line)))
     for mark, count in marks.most_common(1):
-        if count >= _NEARLY_ALL * len(spread(lines)):
+        if count >= NEARLY_ALL * len(spread(lines)):
             text = text.replace(mark, delimited.HIVE_SEPARATOR)
     separator, fit = delimited.find_separator(text, wanted)
     if wanted.header and _has_header(text, separator, fit, wanted):
@@ -108,22 +106,9 @@ def _parse_table(text: str, name: str, wanted: Wanted, lines: Sequence[str]) -> 
     headerless = replace(wanted, header=False)
     if fit.is_even and (not wanted.header or any(map(str.isdecimal, wanted.names))):
         return delimited.parse_delimited(text, name, headerless, separator)
-    for separator in delimited.SEPARATORS:
-        if _is_common(separator, text[: delimited.SAMPLE_CHARACTERS]) and (
-            rows := _labelled_lines(text, separator)
-        ):
-            return grid.to_records(rows, name, headerless).described(format="delimited text")
+    if rows := labelled_rows(text):
+        return grid.to_records(rows, name, headerless).described(format="delimited text")
     return None
-
-
-def _is_common(separator: str, text: str) -> bool:
-    if separator not in text:
-        return False
-    lines = [line for _, line in islice(filled_lines(text), _SAMPLE_LINES)]
-    lacking = sum(separator not in line for line in lines)
-    # A title or a last line may lack it. Prose has commas, so those must be nearly everywhere.
-    spare = 0 if separator in ",;" else min(_MOST_ODD_LINES, len(lines) / 4)
-    return lacking <= max(spare, (1 - _NEARLY_ALL) * len(lines))
 
 
 def _has_header(text: str, separator: str, fit: delimited.Fit, wanted: Wanted) -> bool:
@@ -136,60 +121,3 @@ def _has_header(text: str, separator: str, fit: delimited.Fit, wanted: Wanted) -
         return False
     header = grid.find_header(rows, wanted.names)
     return header.end > 0 and not header.is_doubtful and len(rows) > 2 * header.end
-
-
-def _labelled_lines(text: str, separator: str) -> list[grid.Row]:
-    """The lines as rows, if they start or end with ids or classes. The text between may hold separators."""
-    if delimited.is_punctuation(separator, text):
-        return []
-    lines = [(number, line.split(separator)) for number, line in filled_lines(text)]
-    sample = [cells for _, cells in spread(lines) if len(cells) > 1]
-    if not sample:
-        return []
-    width = Counter(map(len, sample)).most_common(1)[0][0]
-    is_even = separator not in ",;" and all(len(cells) in (1, width) for _, cells in lines)
-    before, after = _outer_cells(sample, separator)
-    if not before + after:
-        # Classes may also stand between texts.
-        inner = Profile.of_columns(cells[1:-1] for cells in sample) if is_even else ()
-        if not any(column.has_labels and len(column.counts) > 1 for column in inner):
-            return []
-
-    def row(cells: list[str]) -> list[str]:
-        if len(cells) <= max(before + after, 1):
-            return [*[""] * before, separator.join(cells), *[""] * after]
-        end = len(cells) - after
-        return cells if is_even else [*cells[:before], separator.join(cells[before:end]), *cells[end:]]
-
-    return [(number, tuple(map(_as_cell, row(cells)))) for number, cells in lines]
-
-
-def _outer_cells(rows: list[list[str]], separator: str) -> tuple[int, int]:
-    """How many cells of each row come before its text, and how many after."""
-
-    def leading(columns: list[Profile]) -> list[Profile]:
-        return list(takewhile(lambda column: column.is_metadata, columns))
-
-    spare = min(map(len, rows)) - 1
-    starts = Profile.of_columns(cells[:spare] for cells in rows)
-    ends = Profile.of_columns(cells[::-1][:spare] for cells in rows)
-    before = leading(starts)
-    # Where texts repeat as classes do, the classes are the shorter.
-    if len(before) == spare == 1 and not starts[0].has_codes and starts[0].length > ends[0].length:
-        before = [] if ends[0].is_metadata else before
-    # A price or a log's time has a comma between its digits.
-    if separator == "," and before and all(_splits_number(cells, len(before)) for cells in rows):
-        before.pop()
-    after = leading(ends[: spare - len(before)])
-    fewest = 1 if separator == "\t" else 2  # an indent is no column, nor is a signature
-    return (len(before), len(after)) if any(len(c.counts) >= fewest for c in before + after) else (0, 0)
-
-
-def _splits_number(cells: list[str], place: int) -> bool:
-    return cells[place - 1][-1:].isdigit() and cells[place][:1].isdigit()
-
-
-def _as_cell(cell: str) -> str:
-    if cell.startswith('"') and re.fullmatch(r'"(?:[^"]|"")*+"', cell):
-        return cell[1:-1].replace('""', '"')
-    return "" if cell == r"\N" else cell  # Hive's null
