@@ -192,3 +192,14 @@ def test_other_code_reuses_no_work_but_keeps_the_clusters(sample_rows, whole, co
     assert not keys[0] & keys[1]
     with pytest.raises(InputError, match="another version"):
         textkin.cluster(sample_rows[4:], clusters=9, output=copy)
+
+
+def test_a_file_that_may_not_be_read_is_not_called_damaged(sample, monkeypatch):
+    run = textkin.vectorize(sample)
+
+    def refuse(folder, name):  # permissions would not stop root
+        raise PermissionError
+
+    monkeypatch.setattr("textkin.storage.folder.Folder._open", refuse)
+    with pytest.raises(InputError, match=r"vocabulary\.parquet may not be read"):
+        run.table("vocabulary")

@@ -9,6 +9,7 @@ import pytest
 import textkin
 from textkin import InputError
 from textkin.cli import main
+from textkin.storage.address import Address
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +72,19 @@ def test_a_word_list_is_read_again_or_else_taken_from_the_run(tmp_path, monkeypa
         run = textkin.vectorize(texts, previous=".", output=night)
         assert run.vocabulary["word"].to_pylist() == ["apples", "wine"]
         (tmp_path / "stop.txt").unlink(missing_ok=True)
+
+
+def test_a_word_list_in_a_closed_folder_is_taken_from_the_run(texts, tmp_path, monkeypatch):
+    (tmp_path / "theirs.txt").write_text("bank")
+    first = textkin.vectorize(texts, stop_words="theirs.txt")
+
+    def info(address, usual=Address.info):  # permissions would not stop root
+        if address.name == "theirs.txt":
+            raise PermissionError
+        return usual(address)
+
+    monkeypatch.setattr(Address, "info", info)
+    assert textkin.vectorize(texts, previous=first).vocabulary == first.vocabulary
 
 
 def test_an_export_never_replaces_an_inherited_file(texts, tmp_path):

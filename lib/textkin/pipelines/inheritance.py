@@ -147,7 +147,7 @@ def _relocate(previous: Run, field: Field) -> Any:
         raise InputError(f"{previous.folder.address} does not keep its {field.flag} in full; give it again.")
 
     def choose(as_typed: str, in_full: str) -> str:
-        moved = Address.of(in_full).is_local and not Address.of(in_full).exists()
+        moved = Address.of(in_full).is_local and not Address.of(in_full).is_in_reach()
         return as_typed if moved or _locate(field, as_typed) == in_full else in_full
 
     return list(map(choose, typed, full, strict=True)) if field.repeatable else choose(typed, full)

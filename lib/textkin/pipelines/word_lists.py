@@ -27,7 +27,7 @@ def read_word_lists(job: Job[Any], inherited: Collection[str]) -> dict[str, str]
 
 
 def _are_in_reach(previous: Run, name: str, files: list[str]) -> bool:
-    return name in previous.manifest["locations"] and all(Address.of(file).exists() for file in files)
+    return name in previous.manifest["locations"] and all(Address.of(file).is_in_reach() for file in files)
 
 
 def _stored_list(run: Run, name: str) -> str:

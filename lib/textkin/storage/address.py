@@ -114,6 +114,13 @@ class Address:
     def exists(self) -> bool:
         return self.info().type != fs.FileType.NotFound
 
+    def is_in_reach(self) -> bool:
+        """For a path from another person's run, which may lie in a folder that this user cannot enter."""
+        try:
+            return self.exists()
+        except OSError:
+            return False
+
     def is_folder(self) -> bool:
         return self.info().type == fs.FileType.Directory
 

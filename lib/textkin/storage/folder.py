@@ -162,6 +162,8 @@ class Folder:
             yield
         except DamageError:
             raise
+        except PermissionError as error:
+            raise DamageError(f"{self.address / name} may not be read by you; ask for access.") from error
         except _UNREADABLE as error:
             raise DamageError.at(self.address / name) from error
 

@@ -1,4 +1,4 @@
-"""Reading runs of earlier formats as today's. Their files are never rewritten.
+"""Reading runs of earlier formats as today's. They stay in their own format.
 
 Format 2 added `checksum`, `checksums`, `code` and `locations` to run.json, and word_lists.json.
 """
