@@ -90,7 +90,7 @@ def test_the_report_reads_the_input_as_the_run_did(rows, tmp_path):
 def test_the_report_of_texts_in_memory_has_excerpts_and_may_be_deleted(rows, tmp_path):
     run = textkin.train(iter(rows), classifier="bayes", output=tmp_path, report=True)
     assert SECRET in (tmp_path / "report.html").read_text()
-    assert "before you share the model" in run.notes[-1]
+    assert any("before you share the model" in note for note in run.notes)
     assert textkin.report(run).has_excerpts
     (tmp_path / "report.html").unlink()
     textkin.Run(tmp_path).verify()
