@@ -127,6 +127,12 @@ def test_a_file_too_large_to_read_is_refused_unread(tmp_path, monkeypatch, name)
         textkin.vectorize(source, memory="250m")
 
 
+def test_a_long_first_text_is_not_taken_for_the_usual(tmp_path):
+    table = pa.table({"text": ["word " * 200_000, *map(str, range(100))]})
+    pq.write_table(table, source := tmp_path / "in.parquet")
+    assert preview(pieces_of([source])[0], Reading(Columns())).bytes == pytest.approx(table.nbytes, rel=0.1)
+
+
 def test_what_the_caller_holds_does_not_count():
     held = np.ones(400 * MB, np.uint8)
     assert textkin.vectorize(corpus(100), memory="400m").counts["documents"] == 100

@@ -35,7 +35,7 @@ _MOST_PREVIEWS = 8
 _FEWEST_SAMPLED = 32
 # A figure from a preview is raised by this, so that the truer one is seldom a second refusal.
 _PREVIEW_MARGIN = 1.1
-_EDGE_BYTES = 20
+_ID_BYTES, _EDGE_BYTES = 15, 20
 
 
 def admit_reading(work: Work[Any], pieces: Sequence[Piece], reading: Reading) -> None:
@@ -46,8 +46,8 @@ def admit_reading(work: Work[Any], pieces: Sequence[Piece], reading: Reading) ->
         return
     size, largest = _preview(pieces, reading)
     model = _model_size(work)
-    held = sum(held_by(each, work.settings) for each in work.corpus_sizes) + 2 * model.bytes
-    need = reading_need(size, largest, held)
+    held = sum(held_by(each, work.settings) for each in work.corpus_sizes)
+    need = reading_need(size, largest, held, model)
     if engine.memory.allows(need):
         engine.reserve(need)
     elif need.peak > _HARMLESS:
@@ -132,7 +132,12 @@ def _preview(pieces: Sequence[Piece], reading: Reading) -> tuple[CorpusSize, flo
     rows, width = max(round(scale * sum(each.rows for each in previews)), 1), previews[0].width
     text_bytes = max(scale * sum(each.bytes for each in previews) - 4 * rows * width, 0)
     sample = [text[:SAMPLED_CHARACTERS] for each in previews for text in each.texts[:: len(previews)]]
-    size = replace(CorpusSize.from_sample(sample, rows, text_bytes), width=width)
+    size = replace(
+        CorpusSize.from_sample(sample, rows, text_bytes),
+        width=width,
+        id_bytes=_ID_BYTES * rows,
+        kept_bytes=text_bytes * ("all" in reading.columns.keep),
+    )
     return size, max(each.bytes for each in previews)
 
 

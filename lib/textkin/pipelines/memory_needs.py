@@ -26,10 +26,12 @@ _OTHER_SEGMENTER = 45 * MB  # more for jieba or rjieba, whose workers are proces
 _READ_BYTE, _PARSED_BYTE, _READ_ROW = 2, 5, 450
 # Held throughout: for each document, word, and number of an embedding.
 _DOCUMENT, _WORD, _EMBEDDED = 520, 15, 13
+_SHARE_WITHOUT_VECTORS = 0.6
 _TOKENIZED_CHARACTER = 25  # of a batch
 _TALLIED_WORD = 450  # for each distinct one
+_WORD_EDGE = 50
 _NEIGHBOR, _EXPORTED_NEIGHBOR = 56, 60
-_REPORT, _REPORTED_DOCUMENT, _MOST_REPORTED = 40 * MB, 4_000, 20_000
+_REPORT, _REPORTED_DOCUMENT, _MOST_REPORTED = 80 * MB, 4_000, 20_000
 
 # Clustering: for each document, term of a document, number of an embedding, and document or term by cluster.
 _CLUSTERED_DOCUMENT, _CLUSTERED_ENTRY, _CLUSTERED_NUMBER = 400, 22, 26
@@ -56,18 +58,22 @@ class ModelSize:
     k: int = 0  # of one whose documents vote
 
 
-def reading_need(size: CorpusSize, largest_piece: float, held: float = 0) -> Need:
+def reading_need(size: CorpusSize, largest_piece: float, held: float, model: ModelSize) -> Need:
     stored = size.text_bytes + 4 * size.documents * size.width
     parsing = _PARSED_BYTE * largest_piece
-    peak = LIBRARIES + held + _READ_BYTE * stored + _READ_ROW * size.documents + parsing
-    return Need(peak, max(parsing, MB))
+    reading = held + _READ_BYTE * stored + _READ_ROW * size.documents + parsing
+    # A model is held twice while it is loaded.
+    return Need(LIBRARIES + model.bytes + max(reading, model.bytes), max(parsing, MB))
 
 
 def held_by(size: CorpusSize, settings: Settings) -> float:
     """Texts, tokens and vectors."""
     kept = size.kept_bytes * (1 + bool(settings["export"]))
-    rows = size.documents * (_DOCUMENT + _EMBEDDED * size.width) + 3 * size.id_bytes
-    return _READ_BYTE * size.text_bytes + _WORD * size.words + rows + kept
+    analyzed = _DOCUMENT * size.documents + _WORD * size.words
+    if settings.get("model"):
+        analyzed *= _SHARE_WITHOUT_VECTORS
+    embeddings = _EMBEDDED * size.documents * size.width
+    return _READ_BYTE * size.text_bytes + 3 * size.id_bytes + analyzed + embeddings + kept
 
 
 def corpus_need(command: str, settings: Settings, sizes: Sequence[CorpusSize], model: ModelSize) -> Need:
@@ -86,9 +92,11 @@ def corpus_need(command: str, settings: Settings, sizes: Sequence[CorpusSize], m
             work, remedy = _PHRASE_WORD * size.words + _PHRASE * size.word_pairs.distinct, USE_SPARK
         case _:
             work, remedy = 0, USE_SPARK
+    if settings.get("similarity") == "mcs":
+        work += sum(_word_graphs(each, settings) for each in sizes)
     if settings["report"]:
         work = max(work, _reporting(size))
-    return _with_corpora(Need(work, remedy=remedy), settings, sizes, 2 * model.bytes)
+    return _with_corpora(Need(work, remedy=remedy), settings, sizes, model.bytes)
 
 
 def _with_corpora(work: Need, settings: Settings, sizes: Sequence[CorpusSize], other: float = 0) -> Need:
@@ -99,11 +107,7 @@ def _with_corpora(work: Need, settings: Settings, sizes: Sequence[CorpusSize], o
     tokenizing = max(map(_tokenizing, sizes), default=0)
     # The words are not all there while a batch is cut, nor while the dictionary loads.
     early = max(tokenizing, is_chinese * _LOADING_DICTIONARY) - _WORD * sum(size.words for size in sizes) / 2
-    tallying = (
-        0
-        if settings.get("model")
-        else max((_TALLIED_WORD * size.vocabulary.distinct for size in sizes), default=0)
-    )
+    tallying = _TALLIED_WORD * sizes[0].vocabulary.distinct if sizes and not settings.get("model") else 0
     peak = _FIXED + other + held + max(early - _DICTIONARY, tallying, work.peak)
     processes = bool(segmenter) * (_FIXED + _DICTIONARY + segmenter)
     per_worker = max(1.5 * tokenizing + processes, 2 * LEAST_TASK_MEMORY)
@@ -117,6 +121,12 @@ def _tokenizing(size: CorpusSize) -> float:
 
 def _searching(size: CorpusSize, askers: float, k: int) -> float:
     return _NEIGHBOR * askers * min(k, size.documents) + LEAST_TASK_MEMORY + 8 * size.documents * size.width
+
+
+def _word_graphs(size: CorpusSize, settings: Settings) -> float:
+    # Stop words are no nodes, and a node is in a text about twice.
+    uses = min(size.words / 2, 2 * (settings["graph_terms"] or math.inf) * size.documents)
+    return _WORD_EDGE * uses * settings["window"]
 
 
 def _neighbors(size: CorpusSize, asking: CorpusSize, settings: Settings) -> tuple[float, str]:
@@ -217,8 +227,9 @@ def _features(size: CorpusSize, kind: str, keeps_rare: bool) -> float:
 def _predicting(size: CorpusSize, model: ModelSize) -> float:
     if model.k:
         return _searching(size, size.documents, model.k) + 2 * model.bytes
-    # Counting a batch's features takes about as much as cutting it did.
-    return _tokenizing(size) + max(_SCORING, _ASSIGNED * _batch_rows(size) * model.clusters)
+    # Counting a batch's features takes about as much as cutting it did. Loading took a second model's room.
+    scoring = max(_SCORING, _ASSIGNED * _batch_rows(size) * model.clusters)
+    return max(_tokenizing(size), scoring, model.bytes - _FIXED + LIBRARIES)
 
 
 def communities_need(size: CorpusSize) -> Need:

@@ -5,6 +5,7 @@ import io
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median_low
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from textkin.storage.address import Address
 from textkin.storage.pieces import MemoryTable, Piece, RowGroups, TableFile
 from textkin.storage.tables import WORKBOOKS, Reading, format_of
 
-_HEAD_BYTES, _HEAD_ROWS = 2**18, 1_000
+_HEAD_BYTES, _HEAD_ROWS, _FEWEST_HEAD_ROWS = 2**18, 1_000, 5
 # For the formats whose start tells nothing.
 _PACKING = {"orc": 3, **dict.fromkeys(WORKBOOKS, 4)}
 _USUAL_ROW_BYTES = 500
@@ -58,7 +59,7 @@ def _wanted(names: list[str], reading: Reading) -> list[str]:
 
 
 def _head_rows(rows: int, size: int) -> int:
-    return min(_HEAD_ROWS, 1 + _HEAD_BYTES * rows // max(size, 1))
+    return min(_HEAD_ROWS, _FEWEST_HEAD_ROWS + _HEAD_BYTES * rows // max(size, 1))
 
 
 def _contents(head: pa.Table, reading: Reading) -> tuple[list[str], int]:
@@ -93,8 +94,9 @@ def _preview_row_groups(piece: RowGroups, reading: Reading) -> Preview:
             next(file.iter_batches(_head_rows(rows, size), piece.groups, names, use_threads=False))
         )
     # A text that is repeated is stored once, which only the rows themselves show.
-    by_head = head.nbytes * rows / len(head)
-    return Preview(rows, by_head if by_head > 2 * size else size, *_contents(head, reading))
+    texts, width = _contents(head, reading)
+    by_head = rows * median_low(len(text.encode()) for text in texts or [""])
+    return Preview(rows, by_head if by_head > 2 * size else size, texts, width)
 
 
 def _preview_file(piece: TableFile, format_: str | None) -> Preview:
