@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import textkin
+from textkin.clustering.counting import Candidate
 from textkin.engine import memory
 from textkin.engine.embedded import EmbeddedEngine
 from textkin.engine.memory import MB, MemoryLimit, Need
@@ -93,6 +94,14 @@ def test_a_refusal_comes_before_any_work(tmp_path):
     with pytest.raises(InputError, match=r"needs about [\d,]+ MB, and --memory allows 400 MB; give --memory"):
         textkin.cluster(corpus(20_000), clusters=900, memory="400m", output=tmp_path / "run")
     assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_a_count_far_above_the_guess_is_refused_once_it_is_known(monkeypatch):
+    monkeypatch.setattr("textkin.clustering.hybrid.rank_counts", lambda *_: [Candidate(1_000, 1.0)])
+    monkeypatch.delattr("textkin.clustering.hybrid.divide")
+    texts = corpus(8_000)
+    with pytest.raises(InputError, match="lower --fit-documents or --clusters"):
+        textkin.cluster(texts, memory=f"{figure_for(textkin.cluster, texts)}m")
 
 
 def test_edges_and_terms_are_refused_too(tmp_path, monkeypatch):

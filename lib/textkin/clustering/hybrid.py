@@ -1,6 +1,6 @@
 """The default method: terms and the neighbour graph, joined in one embedding, cut, and refined."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,12 +63,14 @@ def hybrid_clusters(
     by_distance: bool = False,
     seed: int = 0,
     threads: int = 1,
+    check_count: Callable[[int], None] = lambda count: None,
 ) -> HybridFit:
     """Clusters distinct documents from their TF-IDF or embeddings, and their neighbours by any similarity.
 
     `words` spells the TF-IDF's columns. For each document, `copies` says how often it occurs, `islands` which
     unconnected group it is in, `languages` what it is written in, and `earlier` which cluster it had in a
-    previous run. `by_distance` says that embeddings' lengths matter.
+    previous run. `by_distance` says that embeddings' lengths matter. `check_count` may refuse the number of
+    clusters, before the work that grows with it.
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest, _BREADTH))
@@ -88,6 +90,7 @@ def hybrid_clusters(
         light, cloud = (Cloud.of(stage, weights) for stage in points)
         candidates = [] if wanted.is_given else rank_counts(light, walk, wanted, seed, languages)
         count = candidates[0].clusters if candidates else wanted.fewest
+        check_count(count)
         labels, homes = divide(cloud, walk, count, seed, earlier)
         if features:
             labels, scores = refine(features.rows, walk, labels, count, homes, threads)

@@ -18,7 +18,7 @@ LIBRARIES = 175 * MB
 # Searching in blocks smaller than this is much slower.
 LEAST_TASK_MEMORY = 48 * MB
 # How far a job may pass its limit, and how far an estimate may be above the truth.
-_TOLERANCE, _OVERESTIMATE = 1.2, 1.5
+TOLERANCE, _OVERESTIMATE = 1.2, 1.5
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 USE_SPARK = "run on Spark with --master 'local[*]', which spills to disk"
 
@@ -81,7 +81,7 @@ class MemoryLimit:
         if not self.is_given:
             return
         used = self._process.memory_info().rss - self._callers
-        if used > _TOLERANCE * max(self.size, LIBRARIES + LEAST_TASK_MEMORY):
+        if used > TOLERANCE * max(self.size, LIBRARIES + LEAST_TASK_MEMORY):
             raise InputError(
                 f"This job needs more than the {self.size / MB:,.0f} MB that --memory allows, and was "
                 f"stopped at {used / MB:,.0f} MB; raise --memory, or {USE_SPARK}."

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.engine.memory import LIBRARIES, MB
+from textkin.engine.memory import LIBRARIES, MB, TOLERANCE
 from textkin.engine.protocol import Dataset
 from textkin.pipelines.corpus_size import SAMPLE_BYTES, SAMPLED_CHARACTERS, CorpusSize
 from textkin.pipelines.memory_needs import (
@@ -92,6 +92,14 @@ def admit_corpus(
     work.corpus_sizes.append(size)
     if is_last:
         engine.reserve(corpus_need(work.command, work.settings, work.corpus_sizes, model))
+
+
+def admit_clusters(work: Work[Any], count: int) -> None:
+    """Once the count is chosen, which may be far above the guess. By now only a sure excess is refused."""
+    if engine := work.embedded_engine:
+        need = corpus_need(work.command, {**work.settings, "clusters": count}, work.corpus_sizes, ModelSize())
+        if need.peak > TOLERANCE * engine.memory.size:
+            engine.memory.admit(need)
 
 
 def admit_model(work: Work[Any]) -> None:

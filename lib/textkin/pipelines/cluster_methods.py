@@ -17,6 +17,7 @@ from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, clos
 from textkin.clustering.hybrid import TermModel, hybrid_clusters
 from textkin.clustering.islands import counts_for, find_islands, keep_apart
 from textkin.errors import InputError
+from textkin.pipelines.admission import admit_clusters
 from textkin.pipelines.blocks import FeatureBatch, driver_threads, gather
 from textkin.pipelines.cluster_history import earlier_labels
 from textkin.pipelines.cluster_languages import sample_languages
@@ -55,6 +56,7 @@ def _hybrid(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             by_distance=subjects.compared.measure.is_distance,
             seed=job.settings["seed"],
             threads=driver_threads(job.engine),
+            check_count=partial(admit_clusters, job),
         )
         _record(job, fit.candidates)
         members = _members(subjects, fitted, fit.labels, fit.scores)
@@ -156,9 +158,10 @@ def _spectral(job: Job[ClusterOptions], subjects: Subjects) -> Found:
             [] if wanted.is_given else rank_spectral_counts(graph, wanted, copies, languages, seed, threads)
         )
         _record(job, candidates)
+        admit_clusters(job, count := candidates[0].clusters if candidates else wanted.fewest)
         labels = spectral_clusters(
             affinity,
-            candidates[0].clusters if candidates else wanted.fewest,
+            count,
             job.settings["laplacian"],
             regularization=0 if is_full else REGULARIZATION,
             copies=copies,
