@@ -14,7 +14,7 @@ type Bools = NDArray[np.bool_]
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     """Where each row of these lengths starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

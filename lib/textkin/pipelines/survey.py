@@ -64,7 +64,7 @@ def survey_corpus(
         named = "en" if job.settings["language"] == "zh" else job.settings["language"]
         languages = survey_languages(sample) if named == "auto" else [named]
         stop_words = stop_words_of([*languages, *BUILT_IN])
-        analyzer = Analyzer(stop_words, languages[0], named == "auto")
+        analyzer = Analyzer(stop_words, languages[0], named == "auto", dictionary=job.word_lists["user_dict"])
         boilerplate, passages = find_boilerplate(
             sample, analyzer, None if labels is None else labels[ordinals]
         )
@@ -72,11 +72,10 @@ def survey_corpus(
         if boilerplate.layers and named == "auto":  # a footer may be in another language than its texts
             languages = survey_languages(sample)
         short = sample.take(np.flatnonzero(np.diff(sample.offsets) <= _SHORT_TEXT))
-        is_chinese = np.asarray(pc.match_substring_regex(short.spellings, r"\p{Han}"))[short.codes]
-        kinds = (1 + detect_languages(short, stop_words, languages[0])) * (
-            sum_rows(is_chinese, short.offsets) == 0
-        )
-        share = float(np.bincount(kinds).max(initial=0) / len(sample))
+        in_chinese = np.asarray(pc.match_substring_regex(short.spellings, r"\p{Han}"))[short.codes]
+        is_chinese = sum_rows(in_chinese, short.offsets) > 0
+        others = np.bincount(detect_languages(short, stop_words, languages[0])[~is_chinese])
+        share = float(max(is_chinese.sum(), others.max(initial=0)) / len(sample))
         has_words = len(short) < len(sample) or bool((analyzer(short).codes != NO_TERM).any())
     return Survey(tuple(languages), boilerplate, passages, share, has_words)
 

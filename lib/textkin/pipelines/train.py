@@ -58,13 +58,13 @@ def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
         check_options(job.settings)
         corpus = read_corpus(job)
         is_new = job.is_new(corpus.fingerprint)
-        unstored = _train(job, corpus, read_classes(job, corpus)) if is_new else []
-    job.run.notes += unstored
+        in_full = _train(job, corpus, read_classes(job, corpus)) if is_new else {}
+    job.run.notes[:] = [in_full.get(note, note) for note in job.run.notes]
     return job.run
 
 
-def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> list[str]:
-    """Returns the notes that quote the texts, which the user should see and the run must not keep."""
+def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> dict[str, str]:
+    """Returns fuller wordings of notes. They quote the texts, so the user sees them and the run does not."""
     settings, engine = job.settings, job.engine
     threads = driver_threads(engine)
     learners = choose_learners(settings, len(labels.labelled), threads)
@@ -76,13 +76,13 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> list[str]:
 
     if settings["vector_column"]:
         tokenizer, analyzer, is_quick = Tokenizer(), None, False
-        said = []
+        in_full = {}
         recipes = [embedding_recipe(settings)]
         batches = take_embeddings(engine, corpus, fitted)
     else:
         tokenized, survey = tokenize(job, corpus, labels=labels.codes)
         tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, survey, "features")
-        said = survey.describe(quote=True)
+        in_full = dict(zip(survey.describe(quote=False), survey.describe(quote=True), strict=True))
         tokens = _labelled_tokens(tokenized, labels)
         recipes = text_recipes(settings, tokens)
         is_quick = len(sampled) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
@@ -105,7 +105,7 @@ def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> list[str]:
         terms = _telling_terms(training, space, sums) if analyzer else [[] for _ in labels.names]
     job.counts |= {"fitted": len(fitted), "features": len(space)}
     record_results(job, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
-    return said
+    return in_full
 
 
 def _choose_sample(job: Job[Any], labels: Labels, limit: int, note: str) -> Ints:

@@ -100,7 +100,13 @@ class Analyzer:
         function_terms = by_language(self._function_terms_of) if self.short_text else None
         if self.negators:
             is_negator = np.asarray(by_language(self._is_negator).fill_null(False))
-            _negate(readings, pa.concat_arrays([words] * len(languages)), is_negator, tokens.offsets)
+            _negate(
+                readings,
+                pa.concat_arrays([words] * len(languages)),
+                is_negator,
+                function_terms,
+                tokens.offsets,
+            )
         if function_terms:
             short = np.flatnonzero(np.diff(tokens.offsets) <= self.short_text)
             _count_function_words(readings, function_terms, take_rows(tokens.offsets, short)[0])
@@ -184,16 +190,25 @@ class Analyzer:
         return {language: of(language) for language in self._exceptions}
 
 
-def _negate(readings: _Readings, simplified: pa.Array, is_negator: Bools, offsets: Ints) -> None:
+def _negate(
+    readings: _Readings,
+    simplified: pa.Array,
+    is_negator: Bools,
+    function_terms: pa.Array | None,
+    offsets: Ints,
+) -> None:
+    """Where stop words can be terms, a negated one ("not get") is a term in a text of any length."""
     targets, negators = find_negated(simplified, is_negator, readings.of_tokens, offsets)
-    has_term = np.asarray(readings.terms.is_valid())[readings.of_tokens[targets]]
+    terms = pc.coalesce(readings.terms, function_terms) if function_terms else readings.terms
+    has_term = np.asarray(terms.is_valid())[readings.of_tokens[targets]]
     targets, negators, size = targets[has_term], negators[has_term], np.int64(len(readings.words))
-    pairs, places = np.unique(
-        readings.of_tokens[negators] * size + readings.of_tokens[targets], return_inverse=True
-    )
+    pairs = readings.of_tokens[negators] * size + readings.of_tokens[targets]
+    pairs, places = np.unique(pairs, return_inverse=True)
     first, second = np.divmod(pairs, size)
+    marks = pc.if_else(readings.terms.take(second).is_valid(), "", FUNCTION_MARK)
+    negated = negated_terms(pc.utf8_ltrim(terms.take(second), FUNCTION_MARK))
     words = negated_words(readings.words.take(first), readings.words.take(second))
-    readings.add(targets, places, words, negated_terms(readings.terms.take(second)))
+    readings.add(targets, places, words, pc.binary_join_element_wise(marks, negated, ""))
 
 
 def _count_function_words(readings: _Readings, terms: pa.Array, positions: Ints) -> None:

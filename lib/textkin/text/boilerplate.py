@@ -18,7 +18,7 @@ from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 
 SHINGLE = 4  # words
 # A key begins as one of these, which says where its n-gram counts. Only a shingle counts anywhere.
-ANYWHERE, CLAUSE, OPENING, CLOSING, SLOT = (np.uint64(kind) for kind in range(1, 6))
+ANYWHERE, CLAUSE, OPENING, CLOSING, SLOT, SLOT_GLUE = (np.uint64(kind) for kind in range(1, 7))
 # The shapes of the tokens that are not hashed.
 MARK, NUMBER = np.uint64(0), np.uint64(1)
 
@@ -96,7 +96,8 @@ def _cover(codes: Ints, offsets: Ints, shapes: Ints, keys: Ints, has_key: Bools,
     for text in range(1, len(offsets)):
         start, end = offsets[text - 1], offsets[text]
         if _cover_passages(codes, start, end, shapes, keys, has_key, covered):
-            _cover_slots(codes, start, end, shapes, keys, has_key, covered)
+            for by_clause in (True, False):
+                _cover_slots(codes, start, end, by_clause, shapes, keys, has_key, covered)
             for at in range(start + 1, end):  # a passage's own punctuation
                 covered[at] |= covered[at - 1] and shapes[codes[at]] == MARK
 
@@ -129,17 +130,36 @@ def _cover_passages(
 
 @step
 def _cover_slots(
-    codes: Ints, start: int, end: int, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools
+    codes: Ints,
+    start: int,
+    end: int,
+    by_clause: bool,
+    shapes: Ints,
+    keys: Ints,
+    has_key: Bools,
+    covered: Bools,
 ) -> None:
-    """Covers what fills a passage's blanks, such as a name: a clause of nothing but slot words."""
-    first, is_slot = start, True
+    """Covers what fills a passage's blanks, such as a name and a date.
+
+    That is a clause of slot words and glue; and then a whole stretch of glue, unless it is a lone number,
+    which may be an error code.
+    """
+    first, slot_words, glue, others = start, 0, 0, 0
     for at in range(start, end + 1):
-        if at == end or covered[at] or shapes[codes[at]] == MARK:
-            if is_slot:
+        if at == end or covered[at] or (by_clause and shapes[codes[at]] == MARK):
+            by_number = (at < end and shapes[codes[at]] == NUMBER) or (
+                first > start and shapes[codes[first - 1]] == NUMBER
+            )
+            if not others and (slot_words or (glue + by_number > 1 and not by_clause)):
                 _mark(covered, first, at)
-            first, is_slot = at + 1, True
-        elif is_slot:
-            is_slot = _has(keys, has_key, _then(SLOT, shapes[codes[at]]))
+            first, slot_words, glue, others = at + 1, 0, 0, 0
+        elif not others and shapes[codes[at]] != MARK:
+            if _has(keys, has_key, _then(SLOT, shapes[codes[at]])):
+                slot_words += 1
+            elif _has(keys, has_key, _then(SLOT_GLUE, shapes[codes[at]])):
+                glue += 1
+            else:
+                others += 1
 
 
 @step

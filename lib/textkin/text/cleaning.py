@@ -3,6 +3,7 @@
 A model stores the names of its steps. To change what a step does, add one with a new name.
 """
 
+import binascii
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,8 +17,11 @@ from textkin.text.rewriting import replace_where, rewrite
 
 # Excel writes a control character as _x000D_.
 _EXCEL_ESCAPE = r"_x00[01][0-9A-Fa-f]_"
-_BACKSLASH_ESCAPE = re.compile(r"""\\+(?:[nrt"'/]|u[0-9a-fA-F]{4})""")
+_BACKSLASH_ESCAPE = re.compile(r"""(?<!\\)\\++(?:[nrt"'/]|u[0-9a-fA-F]{4})""")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+
+# A character in UTF-8, or a line broken inside a word, as mail is sent.
+_QUOTED_PRINTABLE = r"=[C-F][0-9A-F]=[89AB][0-9A-F]|[a-z]=\r?\n[a-z]"
 
 _LINK_PATH = r"[\w./?=&%#~:;+@-]*[\w/]"
 # Without its scheme, a link is known by its domain. Any suffix would also take "node.js/express".
@@ -43,8 +47,8 @@ _RADICALS = str.maketrans(
 def _unescape(text: str) -> str:
     text = re.sub(_EXCEL_ESCAPE, lambda escape: chr(int(escape[0][2:-1], 16)), text)
     decoded = _BACKSLASH_ESCAPE.sub(_escaped_character, text)
-    # A drive, or any other use of a backslash, shows that these are paths or TeX: C:\new, \nu + \alpha.
-    if "\\" in decoded.replace("\\\\", "") or re.search(r"\b[A-Za-z]:\\", text):
+    # A drive, a server or any other backslash shows that these are paths or TeX: C:\new, \nu + \alpha.
+    if "\\" in decoded.replace("\\\\", "") or re.search(r"\b[A-Za-z]:\\|(?<!\S)\\\\[\w.-]+\\", text):
         return text
     return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -52,6 +56,13 @@ def _unescape(text: str) -> str:
 def _escaped_character(escape: re.Match[str]) -> str:
     name = escape[0].lstrip("\\")
     return chr(int(name[1:], 16)) if name[0] == "u" else _CONTROLS.get(name, name)
+
+
+def _unquote(text: str) -> str:
+    try:
+        return binascii.a2b_qp(text.encode()).decode()
+    except UnicodeDecodeError:  # then its equals signs meant something else
+        return text
 
 
 def _substitute(pattern: str, replacement: str) -> Callable[[pa.Array], pa.Array]:
@@ -69,6 +80,7 @@ _STEPS = {
     "escapes": _Step(
         r"_x00|\\[nru]", partial(rewrite, signs=rf"{_EXCEL_ESCAPE}|\\[nr]|\\u[0-9a-f]", change=_unescape)
     ),
+    "quoted-printable": _Step(_QUOTED_PRINTABLE, partial(rewrite, signs="", change=_unquote)),
     "colour codes": _Step(r"\x1b", _substitute(r"\x1b\[[\d;]*m", " ")),
     "html": _Step(r"<[/!a-zA-Z]|&[#a-zA-Z]", strip_html),
     "addresses": _Step(r"@|://|[wW]{3}\.|\.[a-zA-Z]{2,3}/", _substitute(f"(?i){_ADDRESSES}", " ")),

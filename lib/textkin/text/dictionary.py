@@ -12,7 +12,7 @@ from textkin.text.latin import respell
 
 # jieba's format is "word [frequency] [tag]".
 _CHINESE_ENTRY = re.compile(r"(.+?)(?:[ ,;]{1,4}(\d+))?(?: [a-z]+)?")
-_OTHER_ENTRY = re.compile(r"(.+?)(?:( \d+ [a-z]+)|( \d+| (?:n[a-z]{0,2}|v[a-z]?|eng|x)))?")
+_OTHER_ENTRY = re.compile(r"(.+?)(?: \d+(?: [a-z]+)?| (?:n[a-z]{0,2}|v[a-z]?|eng|x))?")
 
 
 def normalize_entries(entries: Iterable[str]) -> tuple[str, ...]:
@@ -42,7 +42,7 @@ def _entries(line: str) -> list[str]:
     found = _OTHER_ENTRY.fullmatch(head)
     assert found
     # "C++ 100" is a word and its frequency, and "Windows 10" a phrase. Nothing tells which, so both are kept.
-    return [head] if tab else [found[1], head] if found[3] else [found[1]]
+    return [head] if tab else [found[1], head]
 
 
 def parse_stop_words(text: str) -> tuple[str, ...]:

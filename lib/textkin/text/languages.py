@@ -20,6 +20,7 @@ from textkin.text.tokens import Tokens
 BUILT_IN = ("en", "fr")
 
 _HALF, _FULL = 1, 2
+# A word with one of these counts as a French stop word does.
 _FRENCH_LETTER = "[àâçèéêëîïôùû]"
 # A corpus is taken to have another language when enough of its documents clearly do.
 _CLEAR_LEAD, _CLEAR_SHARE = 2, 0.25

@@ -18,10 +18,15 @@ _SIGNS_OF_HTML = (
     rf"|<[a-z][\w:-]*(?:\s*/>|{_VALUED_ATTRIBUTE}[^<>]*>)"
 )
 # A browser would take "x<y" for a tag, and hide the rest of the text.
-_STRAY_BRACKET = re.compile(r"<(?!/?[a-zA-Z][\w:-]*(?:[\s/][^<>]*)?>|[!?])")
+_STRAY_BRACKET = re.compile(r"<(?!/?[a-zA-Z][\w:-]*(?:[\s/][^<>]*)?>|!--|[!?][^<>]*>)")
 # It is no character, and past 4,300 digits an error in `unescape`.
 _ENDLESS_ENTITY = re.compile(r"&#\d{8,};?")
 _HIDDEN = ["script", "style", "xml", "template", "noscript", "iframe", "svg"]
+# Unless it is closed, one of these is being talked about. A browser would hide all that follows.
+_ENCLOSING = [
+    *((re.compile(rf"(?i)<(?={name}\b)"), re.compile(f"(?i)</{name}")) for name in _HIDDEN),
+    (re.compile("<(?=!--)"), re.compile("-->")),
+]
 _LINES = "br, div, li, dt, dd, td, th, option, img"
 _PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, title, tr, hr, pre, blockquote, section, article, header, footer"
 # An HTML parser's time grows with the square of the nesting, so a huge page is parsed in parts.
@@ -38,6 +43,9 @@ def _visible_text(page: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     page = _STRAY_BRACKET.sub("&lt;", page)
+    for opening, closing in _ENCLOSING:
+        if not closing.search(page):
+            page = opening.sub("&lt;", page)
     cuts = []
     if page.count("<") > _TAGS_PER_PART:
         cuts = [tag.start() for tag in re.finditer("<", page)][_TAGS_PER_PART::_TAGS_PER_PART]

@@ -9,24 +9,31 @@ from textkin.text.characters import HAN_RANGES
 from textkin.text.tokens import PAUSE, SENTENCE_END
 
 _ENGLISH_AND_FRENCH = """
-not never no without cannot ain't aren't isn't wasn't weren't haven't hasn't hadn't don't doesn't didn't
+not never no nor neither unable without cannot ain't aren't isn't wasn't weren't
+haven't hasn't hadn't don't doesn't didn't
 can't couldn't mustn't shouldn't won't wouldn't isnt arent wasnt havent hasnt dont doesnt didnt cant couldnt
 shouldnt wont wouldnt ne n' pas jamais aucun aucune sans non"""
 _CHINESE = "不 没 没有 未 不是 不太 并不 从不 从未 毫不 不能 不会 无法"
 _OTHERS = {
+    "ca": "no mai sense",
+    "da": "ikke aldrig ingen uden",
     "de": "nicht nie kein keine keinen keiner keinem ohne",
     "es": "no nunca sin",
     "it": "non mai senza",
     "nl": "niet nooit geen zonder",
+    "no": "ikke aldri ingen uten",
+    "pl": "nie bez",
     "pt": "não nao nunca sem",
+    "ro": "nu fără",
     "ru": "не без",
+    "sv": "inte aldrig ingen utan",
 }
 # A negation passes over these to the next word: "not very good", "n'est pas bon". Stored models rely on them.
 _PASSED_OVER = """
 be been being have very so too really even ever yet always quite at all that a an the any longer
 able to i you it
 est suis sont es ai a ont ete été etait était pas jamais plus tres très trop du tout vraiment encore toujours
-de d' me m' se s' le la les l' y en vous peux peut
+de d' me m' se s' le la les l' y en vous peux peut rien
 很 太 是 怎么 那么 特别 非常 大"""
 # "Not only" denies nothing.
 _EXEMPT = [PAUSE, SENTENCE_END, "only", "just", "but", "and", "or", "seulement", "mais", "et"]

@@ -1,245 +1,174 @@
 """The passages that a sample of documents repeats, and that look set apart from the text around them.
 
 Everyday wording ("I would like to know") repeats too, but it is short, runs on into its sentence, comes
-anywhere in a text, and is made of words that are also used in other ways.
+anywhere in a text, and is made of words that are also used in other ways. Take this text:
+
+    My card was declined abroad.  Best regards,  Sam Baker.  This message is confidential and may not be ...
+    ^ the main clause             ^ short        ^ a slot    ^ long
+
+A long passage is a run of common shingles, which are n-grams of four words. A short one needs more evidence.
+A slot is a short clause beside a passage, whose words vary but come nowhere else.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from textkin.arrays import Bools, Floats, Ints, keep_elements, offsets_of, row_numbers
-from textkin.text.boilerplate import (
-    ANYWHERE,
-    CLAUSE,
-    CLOSING,
-    MARK,
-    NUMBER,
-    OPENING,
-    SHINGLE,
-    SLOT,
-    extend_keys,
-    shapes_of,
-)
-from textkin.text.tokens import Tokens
+from textkin.arrays import Bools, Floats, Ints
+from textkin.text.boilerplate import ANYWHERE, CLAUSE, CLOSING, OPENING, SHINGLE, SLOT, SLOT_GLUE
+from textkin.text.spans import Spans, Words
 
-# So many words are not the same by chance.
-LONG_PASSAGE, _SENTENCE = 8, 20
+# So many words are not the same by chance. Inside a sentence it takes more: a minister's title is long too.
+_LONG, _LONG_IF_RARE, _LONG_ANYWHERE = 8, 12, 20
 _FEWEST_DOCUMENTS, _FEWEST_FOR_A_SLOT = 4, 3
 _SMALLEST_SHARE, _SMALLEST_SHARE_IF_SHORT = 0.002, 0.01
-# A shingle that spans a passage's edge is at least this many times rarer than those inside it.
+# A shingle that is half in a passage and half in the text is at least this many times rarer than one inside.
 _EDGE_RATIO = 3
 _NEARLY_ALWAYS, _MOSTLY = 0.85, 0.5
-_DOCUMENT_BITS = np.uint64(16)
+_LONGEST_SLOT = 4
 
 
-class Spans(NamedTuple):
-    """Stretches of words, each from its first to its last, and the key that each is known by."""
+class _Runs(NamedTuple):
+    """Unbroken runs of common shingles."""
 
-    keys: Ints
-    firsts: Ints
+    shingles: Ints  # where each of the shingles starts
+    of_shingles: Ints  # and which run it is in
+    firsts: Ints  # each run's first word
     lasts: Ints
 
-    def where(self, chosen: Bools | Ints) -> Spans:
-        return Spans(*(column[chosen] for column in self))
 
-    @classmethod
-    def join(cls, *parts: Spans) -> Spans:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-class Words:
-    """The tokens of under 65,536 distinct documents, without their marks."""
-
-    def __init__(self, tokens: Tokens, is_content: Bools) -> None:
-        """`is_content` is in step with the tokens."""
-        shapes = shapes_of(tokens.spellings)[tokens.codes]
-        self.positions, self.offsets = keep_elements(tokens.offsets, shapes != MARK)
-        self.count, self.documents = len(tokens), row_numbers(self.offsets)
-        self.codes, self.shapes = tokens.codes[self.positions], shapes[self.positions]
-        self.is_content = is_content[self.positions] & (self.shapes != NUMBER)
-        is_edge = np.diff(self.positions, prepend=-2, append=-2) != 1
-        is_edge[self.offsets] = True
-        self.opens, self.closes = is_edge[:-1], is_edge[1:]
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def spans(self, kind: np.uint64, firsts: Ints, lasts: Ints) -> Spans:
-        keys = np.full(len(firsts), kind)
-        for step in range(int((lasts - firsts).max(initial=-1)) + 1):
-            goes_on = firsts + step <= lasts
-            keys[goes_on] = extend_keys(keys[goes_on], self.shapes[firsts[goes_on] + step])
-        return Spans(keys, firsts, lasts)
-
-    @cached_property
-    def shingles(self) -> Spans:
-        """One for each word. Its key is 0 where the text ends too soon, or there are only numbers."""
-        size = len(self)
-        keys: Ints = np.full(size, ANYWHERE)
-        padded = np.append(self.shapes, np.full(SHINGLE, NUMBER))
-        has_word = np.zeros(size, bool)
-        for step in range(SHINGLE):
-            keys = extend_keys(keys, padded[step : step + size])
-            has_word |= padded[step : step + size] != NUMBER
-        firsts = np.arange(size)
-        lasts = firsts + SHINGLE - 1
-        return Spans(keys * (has_word & (lasts < self.offsets[1:][self.documents])), firsts, lasts)
-
-    def frequencies(self, spans: Spans, floor: int) -> Ints:
-        """For each span, how many documents have its key, or 0 if fewer than `floor` do."""
-        keys = spans.keys >> _DOCUMENT_BITS
-        pairs = np.sort(keys << _DOCUMENT_BITS | self.documents[spans.firsts].astype(np.uint64))
-        listed = pairs[np.diff(pairs, prepend=np.uint64(0)) != 0] >> _DOCUMENT_BITS
-        common, beyond = np.unique(
-            listed[floor - 1 :][listed[floor - 1 :] == listed[: max(len(listed) - floor + 1, 0)]],
-            return_counts=True,
-        )
-        if not len(common):
-            return np.zeros(len(keys), np.int64)
-        places = np.searchsorted(common, keys).clip(max=len(common) - 1)
-        return (beyond[places] + floor - 1) * ((common[places] == keys) & (keys != 0))
-
-    def carriers(self, spans: Spans) -> tuple[Ints, sparse.csr_array]:
-        """Each span's place among the distinct keys, and keys x documents: who has each."""
-        keys, places = np.unique(spans.keys, return_inverse=True)
-        cells = np.ones(len(places), np.float32), (places, self.documents[spans.firsts])
-        return places, sparse.csr_array(cells, shape=(len(keys), self.count)).sign()
-
-    def covered_by(self, spans: Spans) -> Bools:
-        depth = np.bincount(spans.firsts, minlength=len(self) + 1) - np.bincount(
-            spans.lasts + 1, minlength=len(self) + 1
-        )
-        return np.cumsum(depth[:-1]) > 0
-
-    def stretches(self, free: Bools, by_clause: bool) -> tuple[Ints, Ints]:
-        """The first and last word of each unbroken stretch of free words."""
-        is_edge = np.diff(free, prepend=False, append=False)
-        is_edge[self.offsets] = True
-        if by_clause:
-            is_edge[:-1] |= self.opens
-        return np.flatnonzero(free & is_edge[:-1]), np.flatnonzero(free & is_edge[1:])
-
-    def longest(self, firsts: Ints, lasts: Ints) -> Ints:
-        """For each document, the most words, numbers aside, in one of these stretches."""
-        before = offsets_of(self.shapes != NUMBER)
-        longest = np.zeros(self.count, np.int64)
-        np.maximum.at(longest, self.documents[firsts], before[lasts + 1] - before[firsts])
-        return longest
+class Slots(NamedTuple):
+    words: Spans
+    glue: Spans  # the stop words and numbers that come among them
 
 
 def find_passages(words: Words) -> tuple[Spans, Spans]:
-    """The shingles of long passages; and those of short ones, or their whole keys."""
-    shingles = words.shingles
-    frequencies = words.frequencies(shingles, _floor(words, _SMALLEST_SHARE))
-    inner, runs, firsts, lasts = _runs(words, frequencies)
-    is_long = lasts - firsts + 1 >= LONG_PASSAGE
-    # A long name, such as a minister's title, repeats too, but inside a sentence.
-    is_apart = words.opens[firsts] & words.closes[lasts]
-    is_apart |= np.isin(firsts, words.offsets) | np.isin(lasts + 1, words.offsets)
-    long = shingles.where(inner[(is_long & (is_apart | (lasts - firsts + 1 >= _SENTENCE)))[runs]])
+    """The spans whose keys would remove the long passages, and the short ones."""
+    frequencies = words.frequencies(words.shingles, _floor(words, _SMALLEST_SHARE))
+    runs, short_floor = _find_runs(words, frequencies), _floor(words, _SMALLEST_SHARE_IF_SHORT)
 
-    brief = words.spans(ANYWHERE, firsts[~is_long], lasts[~is_long])
-    starts, ends = words.stretches(np.ones(len(words), bool), by_clause=True)
-    clauses = words.spans(CLAUSE, *(edge[ends - starts + 1 < SHINGLE] for edge in (starts, ends)))
-    texts = np.flatnonzero(np.diff(words.offsets) >= SHINGLE)
-    openings = words.spans(OPENING, words.offsets[texts], words.offsets[texts] + SHINGLE - 2)
-    closings = words.spans(CLOSING, words.offsets[texts + 1] - SHINGLE + 1, words.offsets[texts + 1] - 1)
-    short = Spans.join(brief, clauses, *(_whole(words, edges) for edges in (openings, closings)))
-    short = short.where(words.frequencies(short, _floor(words, _SMALLEST_SHARE_IF_SHORT)) > 0)
+    def shingles_of(is_chosen: Bools) -> Spans:
+        """A shingle is removed wherever it is found, so it must be found mostly in these runs."""
+        shingles = words.shingles.where(runs.shingles[is_chosen[runs.of_shingles]])
+        _, places, counts = np.unique(shingles.keys, return_inverse=True, return_counts=True)
+        return shingles.where(counts[places] > _MOSTLY * frequencies[shingles.firsts])
+
+    lengths = runs.lasts - runs.firsts + 1
+    is_apart = (words.opens[runs.firsts] & words.closes[runs.lasts]) | (
+        words.marks_inside(runs.firsts, runs.lasts) >= 2
+    )
+    is_apart |= np.isin(runs.firsts, words.offsets) | np.isin(runs.lasts + 1, words.offsets)
+    is_rare = (
+        np.bincount(runs.of_shingles, frequencies[runs.shingles] < short_floor) > (lengths - SHINGLE) / 4
+    )
+    enough = np.where(is_rare, _LONG_IF_RARE, _LONG)
+    long = shingles_of(lengths >= np.where(is_apart, enough, _LONG_ANYWHERE))
+
+    brief_runs = words.spans(ANYWHERE, runs.firsts[lengths < _LONG], runs.lasts[lengths < _LONG])
+    short = Spans.join(brief_runs, *_under_a_shingle(words))
+    short = short.where(words.frequencies(short, short_floor) > 0)
     short = short.where(_is_set_apart(words, short, long))
-
-    is_whole = short.lasts - short.firsts + 1 < SHINGLE
-    parts = inner[np.isin(firsts, short.firsts[~is_whole])[runs]]
-    # A key is removed wherever it is found, so it must hardly be found anywhere else.
-    return (
-        _mostly_here(long, frequencies),
-        Spans.join(short.where(is_whole), _mostly_here(shingles.where(parts), frequencies)),
-    )
+    is_run = short.lasts - short.firsts + 1 >= SHINGLE
+    return long, Spans.join(short.where(~is_run), shingles_of(np.isin(runs.firsts, short.firsts[is_run])))
 
 
-def find_slots(words: Words, covered: Bools) -> tuple[Bools, Spans]:
-    """The short clauses beside a passage; and the words that come only there, as a name under "Regards"."""
+def find_minor_clauses(words: Words, covered: Bools) -> Spans:
+    """The short clauses that are not covered, in texts that have a longer one."""
     firsts, lasts = words.stretches(~covered, by_clause=True)
-    documents, lengths = words.documents[firsts], lasts - firsts + 1
-    beside = np.append(covered, False)
-    is_beside = (beside[firsts - 1] & (firsts > words.offsets[documents])) | (
-        beside[lasts + 1] & (lasts + 1 < words.offsets[documents + 1])
+    lengths = words.lengths(firsts, lasts)
+    is_minor = (lengths <= _LONGEST_SLOT) & (lengths < words.longest(firsts, lasts)[words.documents[firsts]])
+    return Spans(firsts, firsts, lasts).where(is_minor)
+
+
+def find_slots(words: Words, covered: Bools, is_minor: Bools) -> Slots:
+    """The words that come only in minor clauses that reach a passage."""
+    firsts, lasts = words.stretches(covered | is_minor, by_clause=False)
+    has_passage = np.bincount(
+        np.searchsorted(firsts, np.flatnonzero(covered), "right") - 1, minlength=len(firsts)
     )
-    is_minor = is_beside & (lengths < SHINGLE) & (lengths < words.longest(firsts, lasts)[documents])
-    in_slot = words.covered_by(Spans(firsts, firsts, lasts).where(is_minor))
-    inside = np.flatnonzero(in_slot)
+    inside = np.flatnonzero(words.covered_by(Spans(firsts, firsts, lasts).where(has_passage > 0)) & ~covered)
     codes = words.codes[inside]
-    share = np.bincount(codes)[codes] / np.bincount(words.codes[~covered])[codes]
-    chosen = inside[(share >= _NEARLY_ALWAYS) & (words.shapes[inside] != NUMBER)]
-    slots = words.spans(SLOT, chosen, chosen)
-    return in_slot, slots.where(words.frequencies(slots, _FEWEST_FOR_A_SLOT) > 0)
+    is_own = np.bincount(codes)[codes] >= _NEARLY_ALWAYS * np.bincount(words.codes[~covered])[codes]
+    is_content = words.is_content[inside]
+    found = (
+        words.spans(kind, places, places)
+        for kind, places in ((SLOT, inside[is_content & is_own]), (SLOT_GLUE, inside[~is_content]))
+    )
+    return Slots(*(spans.where(words.frequencies(spans, _FEWEST_FOR_A_SLOT) > 0) for spans in found))
 
 
 def _floor(words: Words, share: float) -> int:
     return max(_FEWEST_DOCUMENTS, round(share * words.count))
 
 
-def _runs(words: Words, frequencies: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """The common shingles that span no edge, the run that each is in, and each run's first and last word."""
+def _find_runs(words: Words, frequencies: Ints) -> _Runs:
     common = np.flatnonzero(frequencies)
     padded = np.append(frequencies, np.zeros(SHINGLE, np.int64))
-    nearby = np.max([padded[common + shift] for shift in range(1 - SHINGLE, SHINGLE)], axis=0)
-    inner = common[nearby <= _EDGE_RATIO * frequencies[common]]
-    before, after = frequencies[inner[:-1]], frequencies[inner[1:]]
-    goes_on = (np.diff(inner) <= SHINGLE) & (np.diff(words.documents[inner]) == 0)
+    of_overlapping = np.max([padded[common + shift] for shift in range(1 - SHINGLE, SHINGLE)], axis=0)
+    shingles = common[of_overlapping <= _EDGE_RATIO * frequencies[common]]
+    before, after = frequencies[shingles[:-1]], frequencies[shingles[1:]]
+    goes_on = (np.diff(shingles) <= SHINGLE) & (np.diff(words.documents[shingles]) == 0)
     goes_on &= np.maximum(before, after) <= _EDGE_RATIO * np.minimum(before, after)
-    starts, ends = np.append(True, ~goes_on)[: len(inner)], np.append(~goes_on, True)[: len(inner)]
-    return inner, np.cumsum(starts) - 1, inner[starts], inner[ends] + SHINGLE - 1
+    starts, ends = np.append(True, ~goes_on)[: len(shingles)], np.append(~goes_on, True)[: len(shingles)]
+    return _Runs(shingles, np.cumsum(starts) - 1, shingles[starts], shingles[ends] + SHINGLE - 1)
 
 
-def _whole(words: Words, edges: Spans) -> Spans:
-    """Those in which no clause ends. The others are a shorter passage and the start of something else."""
-    return edges.where(~words.closes[edges.firsts] & ~words.closes[edges.firsts + 1])
+def _under_a_shingle(words: Words) -> list[Spans]:
+    """Every clause of up to three words, and each text's first and last three if they are in one clause."""
+    firsts, lasts = words.stretches(np.ones(len(words), bool), by_clause=True)
+    is_short = lasts - firsts + 1 < SHINGLE
+    openers, closers = firsts[~is_short], lasts[~is_short]
+    openers, closers = openers[np.isin(openers, words.offsets)], closers[np.isin(closers + 1, words.offsets)]
+    return [
+        words.spans(CLAUSE, firsts[is_short], lasts[is_short]),
+        words.spans(OPENING, openers, openers + SHINGLE - 2),
+        words.spans(CLOSING, closers - SHINGLE + 2, closers),
+    ]
 
 
 def _is_set_apart(words: Words, spans: Spans, long: Spans) -> Bools:
     """A short passage has a fixed place and a word of its own, or is one of the labels of a form."""
     places, carriers = words.carriers(spans)
-    documents, sizes = words.documents[spans.firsts], carriers.sum(axis=1)
+    documents = words.documents[spans.firsts]
 
     def nearly_always(holds: Bools) -> Bools:
-        return np.bincount(places, holds, len(sizes)) >= _NEARLY_ALWAYS * np.bincount(
-            places, minlength=len(sizes)
-        )
+        """For each span, whether this holds of nearly all that have its key."""
+        return (np.bincount(places, holds) >= _NEARLY_ALWAYS * np.bincount(places))[places]
 
-    is_placed = nearly_always(spans.firsts == words.offsets[documents])
-    is_placed |= nearly_always(spans.lasts + 1 == words.offsets[documents + 1])
-    is_delimited = nearly_always(words.opens[spans.firsts] & words.closes[spans.lasts])
-    is_delimited &= nearly_always(_least(spans, (words.shapes == NUMBER).astype(float)) == 0)
-    has_own_word = _has_own_word(words, spans, places)
+    is_clause = nearly_always(words.opens[spans.firsts] & words.closes[spans.lasts])
+    is_clause &= words.lengths(spans.firsts, spans.lasts) > 0
+    is_at_edge = nearly_always(spans.firsts == words.offsets[documents])
+    is_at_edge |= nearly_always(spans.lasts + 1 == words.offsets[documents + 1])
+    main = _main_clauses(words, words.covered_by(Spans.join(long, spans.where(is_clause))))[documents]
+    is_to_one_side = nearly_always((main >= 0) & (spans.firsts > main)) | nearly_always(spans.firsts < main)
 
-    # The same words are a clause and an opening at once, which must not pass for two labels.
-    _, once = np.unique(spans.firsts * is_delimited[places], return_index=True)
-    others = words.carriers(Spans.join(spans.where(once[is_delimited[places[once]]]), long))[1]
+    is_apart = is_clause & (is_at_edge | is_to_one_side)
+    is_apart &= _greatest_share_of_uses(words, spans, is_clause) >= _MOSTLY
+    # A span that runs on past a mark is a shorter passage and the start of something else.
+    is_at_edge &= words.marks_inside(spans.firsts, spans.lasts) == 0
+    is_apart |= is_at_edge & (_greatest_share_of_uses(words, spans, is_at_edge) >= _NEARLY_ALWAYS)
+
+    # A form's labels come in the same texts. Each overlaps with itself, hence "more than one".
+    others = words.carriers(Spans.join(spans.where(is_clause), long))[1]
     shared = (carriers @ others.T).tocoo()
     rows, columns = shared.coords
-    overlaps = shared.data / np.maximum(sizes[rows], others.sum(axis=1)[columns])
-    is_in_form = np.bincount(rows, overlaps >= _NEARLY_ALWAYS, len(sizes)) > 1
-    return ((is_placed & has_own_word) | (is_delimited & is_in_form))[places]
+    overlaps = shared.data / np.maximum(carriers.sum(axis=1)[rows], others.sum(axis=1)[columns])
+    is_in_form = np.bincount(rows, overlaps >= _NEARLY_ALWAYS, carriers.shape[0]) > 1
+    return is_apart | (is_clause & is_in_form[places])
 
 
-def _has_own_word(words: Words, spans: Spans, places: Ints) -> Bools:
-    """For each key, whether it holds most uses of one of its words."""
-    uses = np.where(words.is_content, np.bincount(words.codes)[words.codes], np.inf)
-    own = np.zeros(places.max(initial=-1) + 1, np.bool_)
-    own[places] = np.bincount(places)[places] >= _MOSTLY * _least(spans, uses)
-    return own
+def _main_clauses(words: Words, covered: Bools) -> Ints:
+    """Where each document's longest clause that is not covered starts, or -1."""
+    firsts, lasts = words.stretches(~covered, by_clause=True)
+    main = np.full(words.count, -1)
+    firsts = firsts[words.lengths(firsts, lasts) == words.longest(firsts, lasts)[words.documents[firsts]]]
+    np.maximum.at(main, words.documents[firsts], firsts)
+    return main
 
 
-def _least(spans: Spans, values: Floats) -> Floats:
-    """The least of each span's values."""
-    places = np.minimum(spans.firsts[:, None] + np.arange(LONG_PASSAGE), spans.lasts[:, None])
-    return values[places].min(axis=1)
-
-
-def _mostly_here(shingles: Spans, frequencies: Ints) -> Spans:
-    _, places, counts = np.unique(shingles.keys, return_inverse=True, return_counts=True)
-    return shingles.where(counts[places] > _MOSTLY * frequencies[shingles.firsts])
+def _greatest_share_of_uses(words: Words, spans: Spans, is_counted: Bools) -> Floats:
+    """For each span: over its content words, the greatest share of a word's uses that counted spans hold."""
+    inside = np.bincount(words.codes, words.covered_by(spans.where(is_counted)))
+    shares = words.is_content * inside[words.codes] / np.bincount(words.codes)[words.codes]
+    places = np.minimum(spans.firsts[:, None] + np.arange(_LONG), spans.lasts[:, None])
+    return shares[places].max(axis=1, initial=0)

@@ -22,7 +22,16 @@ from textkin.text.latin import split_letters
 from textkin.text.pieces import Pieces, number_pieces
 from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 
-_CLEANING = ("nbsp", "escapes", "colour codes", "html", "addresses", "hyphenation", "radicals")
+_CLEANING = (
+    "nbsp",
+    "escapes",
+    "quoted-printable",
+    "colour codes",
+    "html",
+    "addresses",
+    "hyphenation",
+    "radicals",
+)
 STEPS = (*_CLEANING, "joining", "line breaks", "as written")
 
 _PHRASE = 0

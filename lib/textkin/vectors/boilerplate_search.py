@@ -1,15 +1,19 @@
-"""Finding boilerplate: the repeated passages whose documents have nothing else in common."""
+"""Finding boilerplate: the repeated passages whose documents, or carriers, have nothing else in common."""
 
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Bools, Ints, keep_elements, row_numbers
+from textkin.arrays import Bools, Ints, keep_elements, offsets_of, row_numbers, sum_rows
 from textkin.text.analyzer import NO_TERM, Analyzer
 from textkin.text.boilerplate import Boilerplate
-from textkin.text.passages import Spans, Words, find_passages, find_slots
+from textkin.text.chinese import simplify_words
+from textkin.text.passages import find_minor_clauses, find_passages, find_slots
+from textkin.text.spans import Spans, Words
 from textkin.text.tokens import Tokens, join_words
 from textkin.vectors.counts import count_codes
 from textkin.vectors.vocabulary import inverse_frequency, weigh
@@ -23,6 +27,9 @@ _ALIKE_RATIO = 2
 # and exceeds it by this much. A long passage outweighs its text, so it stays only on clear evidence.
 _ALIKE_MARGIN, _ALIKE_MARGIN_IF_LONG = 0.002, 0.01
 _CHANCE_MARGIN = 0.25  # over the number of documents compared
+_SIGNIFICANCE = 1e-4
+_NEARLY_ALL = 0.8
+_ENDS_COMPARED, _PERMUTATIONS, _TOPIC_RATIO = 6, 10, 1.2
 _MOST_DESCRIBED, _SHOWN_WORDS = 5, 12
 
 
@@ -40,10 +47,13 @@ def find_boilerplate(
     # One term for each word is near enough, and serves every round. A sentence's end may be added.
     term_of_word = np.full(len(sample.spellings) + 1, NO_TERM, np.int32)
     term_of_word[sample.codes] = analyzer(sample).codes
+    is_listed = np.asarray(
+        pc.is_in(simplify_words(sample.spellings), pa.array(analyzer.dictionary, pa.string()))
+    )
     for _ in range(_ROUNDS):
         terms = term_of_word[sample.codes]
         words = Words(sample, terms != NO_TERM)
-        found = _search(words, terms[words.positions], labels)
+        found = _search(words, terms[words.positions], is_listed[words.codes], labels)
         if not len(found.keys):
             break
         layers.append(tuple(np.unique(found.keys).tolist()))
@@ -52,34 +62,45 @@ def find_boilerplate(
     return Boilerplate(tuple(layers)), passages
 
 
-def _search(words: Words, terms: Ints, labels: Ints | None) -> Spans:
+def _search(words: Words, terms: Ints, is_listed: Bools, labels: Ints | None) -> Spans:
+    """For each word, `terms` has its term and `is_listed` whether the user's dictionary has it."""
     long, short = find_passages(words)
-    candidates = Spans.join(long, short)
-    if not len(candidates.keys):
-        return candidates
-    covered = words.covered_by(candidates)
-    in_slot, slots = find_slots(words, covered)
-    is_own = ~(covered | words.covered_by(slots))
+    if not len(long.keys) + len(short.keys):
+        return long
+    covered = words.covered_by(Spans.join(long, short))
+    is_minor = words.covered_by(find_minor_clauses(words, covered))
+    slots = find_slots(words, covered, is_minor)
+    is_own = ~covered & ~words.covered_by(slots.words)
     has_message = words.longest(*words.stretches(is_own, by_clause=False)) >= _SHORTEST_MESSAGE
-    counts = count_codes(np.where(covered | in_slot, NO_TERM, terms), words.offsets, terms.max() + 1)
+    # The names and times around a passage would make all its texts look alike.
+    message = np.where(is_own & ~is_minor & words.is_content, terms, NO_TERM)
+    counts = count_codes(message, words.offsets, int(terms.max(initial=0)) + 1)
     idf = inverse_frequency(np.diff(counts.indptr), words.count, "sublinear")
-    views = [weigh(counts.tocsr(), idf, "sublinear", normalize=True)]
-    if labels is not None:
-        views.append(count_codes(labels, np.arange(len(labels) + 1), labels.max() + 1).tocsr())
+    vectors, listed_before = weigh(counts.tocsr(), idf, "sublinear", normalize=True), offsets_of(is_listed)
 
     def wrappers(spans: Spans, margin: float) -> Spans:
         places, carriers = words.carriers(spans)
-        is_wrapper = carriers @ has_message > carriers.sum(axis=1) / 2
-        for vectors in views:
-            is_wrapper &= ~_are_alike(carriers, vectors, margin)
-        return spans.where(is_wrapper[places])
+        is_wrapper = (carriers @ has_message > carriers.sum(axis=1) / 2) & ~_are_alike(
+            carriers, vectors, margin
+        )
+        if labels is not None:
+            is_wrapper &= ~_go_with_a_label(carriers, labels)
+        return spans.where(
+            is_wrapper[places] & (listed_before[spans.lasts + 1] == listed_before[spans.firsts])
+        )
 
-    found = Spans.join(
-        wrappers(long, _ALIKE_MARGIN_IF_LONG),
-        wrappers(short, _ALIKE_MARGIN),
-    )
-    has_passage = np.bincount(words.documents[found.firsts], minlength=words.count) > 0
-    return Spans.join(found, wrappers(slots.where(has_passage[words.documents[slots.firsts]]), _ALIKE_MARGIN))
+    def beside(found: Spans, spans: Spans) -> Spans:
+        return spans.where(np.isin(words.documents[spans.firsts], words.documents[found.firsts]))
+
+    found = Spans.join(wrappers(long, _ALIKE_MARGIN_IF_LONG), wrappers(short, _ALIKE_MARGIN))
+    candidates = words.carriers(Spans.join(long, short))[1]
+    variants = candidates[candidates.sum(axis=1) < _NEARLY_ALL * words.count]
+    # Where each text has one of several passages, either those are footers and the rest is the message, or
+    # they are the messages and the rest is names.
+    if (variants.sum(axis=0) > 0).mean() >= _NEARLY_ALL and not _has_topics(message, words.offsets):
+        places, carriers = words.carriers(found)
+        return found.where(carriers.sum(axis=1)[places] >= _NEARLY_ALL * words.count)
+    return Spans.join(found, wrappers(beside(found, slots.words), _ALIKE_MARGIN), beside(found, slots.glue))
 
 
 def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, margin: float) -> Bools:
@@ -92,12 +113,53 @@ def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, margin: fl
     # The square length of a sum of unit vectors is their number, plus the cosine of every ordered pair.
     cosines = ((groups @ vectors).power(2).sum(axis=1) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     usual, margins = cosines[-1], margin + _CHANCE_MARGIN / np.maximum(sizes, 1)
-    # Of a few classes, no group can be several times as alike as usual.
-    return (cosines > np.maximum(min(_ALIKE_RATIO * usual, (1 + usual) / 2), usual + margins))[:-1]
+    return (cosines > np.maximum(_ALIKE_RATIO * usual, usual + margins))[:-1]
+
+
+def _go_with_a_label(carriers: sparse.csr_array, labels: Ints) -> Bools:
+    """For each row of `carriers`, whether a binomial test finds any class too common among its documents."""
+    from scipy.special import bdtrc
+
+    classes = count_codes(labels, np.arange(len(labels) + 1), int(labels.max(initial=0)) + 1)
+    seen = (carriers @ classes).tocoo()
+    rows, columns = seen.coords
+    priors = classes.sum(axis=0) / max(classes.sum(), 1)
+    chances = bdtrc(seen.data - 1, seen.sum(axis=1)[rows].astype(int), priors[columns])
+    return np.bincount(rows, chances * classes.shape[1] < _SIGNIFICANCE, carriers.shape[0]) > 0
+
+
+def _has_topics(terms: Ints, offsets: Ints) -> bool:
+    """Whether the terms that begin a text say anything of those that end it, by a permutation test."""
+    positions, offsets = keep_elements(offsets, terms != NO_TERM)
+    rows, lengths = row_numbers(offsets), np.diff(offsets)
+    # A name that many texts have in full, such as New York City, counts once.
+    is_first = np.zeros(len(lengths), bool)
+    is_first[np.unique(sum_rows(terms[positions].astype(np.int64) ** 3, offsets), return_index=True)[1]] = (
+        True
+    )
+    ranks, reach = (
+        np.arange(len(rows)) - offsets[rows],
+        np.minimum(lengths // 3 * is_first, _ENDS_COMPARED)[rows],
+    )
+    beginnings, ends = (
+        count_codes(
+            np.where(is_near, terms[positions], NO_TERM), offsets, int(terms.max(initial=0)) + 1
+        ).sign()
+        for is_near in (ranks < reach, ranks >= lengths[rows] - reach)
+    )
+    rarities = [np.maximum(side.sum(axis=0), 1) ** -0.5 for side in (beginnings, ends)]
+
+    def repeated_pairs(shift: int) -> float:
+        pairs = (beginnings.T @ ends.tocsr()[np.roll(np.arange(len(lengths)), shift)]).tocoo()
+        return float(pairs.data * (pairs.data - 1) @ (rarities[0][pairs.row] * rarities[1][pairs.col]))
+
+    own, *by_chance = map(repeated_pairs, range(1 + _PERMUTATIONS))
+    return bool(own > _TOPIC_RATIO * np.mean(by_chance) + 3 * np.std(by_chance))
 
 
 def _describe(sample: Tokens, words: Words, found: Spans) -> list[Passage]:
     """How the commonest passages begin. Their wording varies, so each is known by its commonest key."""
+    found = found.where(words.is_content[found.firsts] | (found.lasts > found.firsts))
     firsts, lasts = words.stretches(words.covered_by(found), by_clause=False)
     places, carriers = words.carriers(found)
     ranks = np.argsort(np.argsort(-carriers.sum(axis=1), kind="stable"))

@@ -10,40 +10,46 @@ from textkin.text.analyzer import FUNCTION_MARK, Analyzer
 from textkin.text.languages import BUILT_IN
 from textkin.text.negation import negated_terms
 
-# A term's role. A text says nothing if it has no CONTENT, and any FILLER comes with a VOID.
-CONTENT, FUNCTION, FILLER, VOID = range(4)
+# A term's role. A text says nothing if it has no CONTENT, any FILLER comes with a VOID, and any PLACEHOLDER
+# is all that it has.
+CONTENT, FUNCTION, FILLER, VOID, PLACEHOLDER = range(5)
 
 _VOID = """
-nan na n null nil none nothing no not nope idk dunno unknown unsure blank deleted removed redacted undefined
-don't dont can't cannot thanks thank thx tbd xx xxx asdf
-ras néant rien aucun aucune pas non sans merci vide nsp supprimé
-无 没 没有 不 不是 暂无 未 空 略 无可奉告 不详 未知 谢谢 感谢 没什么 没啥"""
+nan na n nil none nothing no not nope idk dunno unsure don't dont can't cannot thanks thank thx above ditto
+ras néant rien aucun aucune pas non sans merci nsp
+无 没 没有 不 不是 暂无 未 无可奉告 不详 谢谢 感谢 没什么 没啥 同上"""
 _FILLERS = """
-comment add further additional know idea opinion applicable answer suggestion feedback remark sure
-particular special specific moment think mind
+comment add further additional know idea opinion applicable suggestion feedback remark sure particular
+special specific moment think mind prefer see
 commentaire ajouter signaler sais savoir avis remarque idée particulier spécial objet
-意见 建议 评论 评价 补充 回答 填写 内容 清楚 用户 暂时 想法 好说"""
+意见 建议 评论 评价 补充 填写 内容 清楚 用户 暂时 想法 好说"""
+_PLACEHOLDERS = (
+    "null unknown undefined blank deleted removed redacted tbd xx xxx asdf vide supprimé 空 略 未知"
+)
 
 
 def roles_of(terms: pa.ChunkedArray, analyzer: Analyzer) -> Ints:
-    roles = np.full(len(terms), CONTENT, np.int8)
     if analyzer.pretokenized:
-        return roles
-    roles[np.asarray(pc.starts_with(terms, FUNCTION_MARK))] = FUNCTION
-    fillers, voids = (_terms_of(words, analyzer) for words in (_FILLERS, _VOID))
-    voids = pa.concat_arrays([voids, negated_terms(voids), negated_terms(fillers)])
-    for role, listed in ((FILLER, fillers), (VOID, voids)):
-        is_listed = np.asarray(pc.is_in(terms, listed))
-        roles[is_listed & ((roles == CONTENT) | (role == VOID))] = role
-    return roles
+        return np.full(len(terms), CONTENT, np.int8)
+    fillers, voids, placeholders = (_terms_of(words, analyzer) for words in (_FILLERS, _VOID, _PLACEHOLDERS))
+    # "Can't see" is a complaint, where "no idea" is not.
+    denied = negated_terms(pa.concat_arrays([voids, fillers.filter(pc.not_equal(fillers, "see"))]))
+    tests = {
+        VOID: pc.is_in(terms, pa.concat_arrays([voids, denied])),
+        FUNCTION: pc.starts_with(terms, FUNCTION_MARK),
+        FILLER: pc.is_in(terms, fillers),
+        PLACEHOLDER: pc.is_in(terms, placeholders),
+    }
+    return np.select(list(map(np.asarray, tests.values())), list(tests), CONTENT).astype(np.int8)
 
 
 def says_nothing(vectors: sparse.csr_array, roles: Ints) -> Bools:
     of_cells = roles[vectors.indices]
-    content, filler, void = (
-        sum_rows(of_cells == role, vectors.indptr) > 0 for role in (CONTENT, FILLER, VOID)
-    )
-    return ~content & (void | ~filler)
+    has = {
+        role: sum_rows(of_cells == role, vectors.indptr) > 0 for role in (CONTENT, FILLER, VOID, PLACEHOLDER)
+    }
+    is_alone = np.diff(vectors.indptr) == 1
+    return ~has[CONTENT] & (has[VOID] | ~has[FILLER]) & (is_alone | ~has[PLACEHOLDER])
 
 
 def _terms_of(words: str, analyzer: Analyzer) -> pa.Array:
