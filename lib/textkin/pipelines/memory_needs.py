@@ -152,8 +152,8 @@ def _clustering(size: CorpusSize, settings: Settings) -> tuple[float, str]:
     graph = fitted * (_CLUSTERED_DOCUMENT + _CLUSTERED_LINK * min(k, fitted))
     if method == "entropy":
         return max(searching, graph + _CLUSTERED_ENTRY * size.entries), USE_SPARK
-    # Where the count is left to the method, about as many as it tends to find.
-    clusters = min(count_bounds(settings["clusters"])[1] or math.sqrt(fitted) / 5, fitted, 1_000)
+    # Where the count is left to the method, this is a guess, which `admit_clusters` corrects.
+    clusters = min(count_bounds(settings["clusters"])[1] or math.sqrt(fitted) / 8, fitted, 1_000)
     fitting = graph + _DOCUMENT_BY_CLUSTER * fitted * clusters
     if method == "spectral":
         if settings["affinity"] == "full":
