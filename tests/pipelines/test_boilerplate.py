@@ -21,6 +21,10 @@ WRAPPERS = {
         f"Received through the web portal on {chance.randrange(28)}/{chance.randrange(12)} by desk\n{text}"
     ),
     "signature": lambda text, chance: f"Greetings,\n{text}\nYours faithfully,\n{chance.choice(NAMES)}",
+    "varied signature": lambda text, chance: (
+        f"{text}\n\n{chance.choice(['Cheers', 'Warm regards', 'Sincerely'])},\n{chance.choice(NAMES)}\n"
+        f"{chance.choice(['Sales Manager', 'Head of Purchasing'])}\nPhone: 555 {chance.randrange(999)} 12"
+    ),
     "form": lambda text, chance: (
         f"Urgency: {chance.choice(['high', 'low'])}\nDetails: {text}\n"
         f"Channel: {chance.choice(['web', 'app'])}"
@@ -128,3 +132,30 @@ def test_real_questions_lose_nothing_and_a_footer_costs_nothing(data):
 def test_the_excerpt_of_a_page_is_its_text():
     page = f"<html><head><style>{'p {margin: 0} ' * 50}</style></head><body><p>toner is low</p></body></html>"
     assert textkin.vectorize([page]).table("tokens")["excerpt"].to_pylist() == ["toner is low"]
+
+
+def test_a_passage_that_marks_a_rare_class_is_evidence(planted):
+    chance, texts = random.Random(1), wrapped(planted[0], "footer", 0.2)
+    labels = ["legal" if FOOTER in text and chance.random() < 0.7 else "other" for text in texts]
+    assert not notes(textkin.train({"text": texts, "label": labels}, classifier="svm"))
+
+
+def test_alerts_that_differ_only_in_names_are_not_boilerplate(planted):
+    chance, names = random.Random(0), sorted({word for text in planted[0] for word in text.split()})
+    alerts = [
+        "The nightly backup ended with warnings and skipped some files",
+        "A password was refused three times for an unknown account",
+        "The volume has less than a tenth of its space left",
+    ]
+    kinds = [chance.randrange(3) for _ in range(200)]
+    texts = [f"{alerts[kind]}: {' '.join(chance.sample(names, 4))}" for kind in kinds]
+    assert adjusted_rand_score(kinds, textkin.cluster(texts, clusters=3).assignments["cluster"]) == 1
+
+
+def test_a_word_of_the_users_dictionary_is_never_set_aside(planted, tmp_path):
+    (listed := tmp_path / "words.txt").write_text("privileged\n")
+    words = (
+        textkin.vectorize(wrapped(planted[0], "footer", 0.4), user_dict=listed).vocabulary["word"].to_pylist()
+    )
+    assert "privileged" in words
+    assert "destroy" not in words

@@ -66,6 +66,19 @@ def test_different_texts_score_well_under_one(first, second, similarity):
     assert score(first, first) == 1
 
 
+def test_a_negated_stop_word_counts_in_a_long_text_too():
+    story = planted_texts([1], length=80)[0][0]
+    assert score(f"{story}. I did get it.", f"{story}. I did not get it.") < 1
+
+
+def test_a_short_answer_is_not_a_non_answer():
+    texts, _ = planted_texts([20] * 2)
+    answers = [
+        f"{start} {end}" for start in ("It was", "It got", "That was") for end in ("deleted", "deleted again")
+    ]
+    assert -1 not in textkin.cluster(texts + answers, clusters=3).assignments["cluster"].to_pylist()
+
+
 def test_stop_words_tell_short_texts_apart():
     assert score("My key was taken from me", "Where do I get my key?") < 0.7
 

@@ -86,7 +86,7 @@ def test_labels_typed_in_another_case_are_one_class():
         (FRUIT, {}, "No document has a label"),
         (rows(fruit=FRUIT), {}, "Every labelled document is 'fruit'"),
         (rows(**{f"c{n}": ["text"] for n in range(2001)}), {}, "2,001 different labels"),
-        (rows(a=["!!!"], b=["???"]), {"classifier": "bayes"}, "No word, stop words aside"),
+        (rows(a=["!!!"], b=["???"]), {"classifier": "bayes"}, "only stop words"),
         (rows(a=CARS, b=FRUIT), {"min_df": 9}, "lower --min-df"),
         (rows(a=CARS, b=FRUIT, c=["x"]), {"fit_documents": 2}, "raise it to 3"),
         (rows(a=CARS, b=FRUIT), {"kernel": "rbf"}, "--kernel needs --classifier svm"),

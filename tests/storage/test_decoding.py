@@ -2,6 +2,7 @@
 
 import pytest
 
+import textkin
 from textkin.errors import InputError
 from textkin.storage.address import Address
 from textkin.storage.decoding import decode
@@ -17,6 +18,8 @@ FRENCH = "Le colis est arrivé très abîmé, et la société ne répond pas à 
         (ENGLISH + "今天的股票市场表现很好。\n", "gb18030", "GB18030"),
         (ENGLISH + "今天的股票市場表現很好。\n", "cp950", "Big5"),
         (ENGLISH * 50 + QUOTED, "cp1252", "cp1252"),
+        (ENGLISH * 6000 + "Ship to 北京 by 快递公司 please.\n", "gb18030", "GB18030"),
+        (ENGLISH * 50 + "Ship to 台北 by 快遞 please.\n", "cp950", "Big5"),
         (FRENCH, "cp1252", "cp1252"),
         (FRENCH, "utf-16", "UTF-16"),
         ("今天的股票市场表现很好", "utf-16", "UTF-16"),
@@ -49,10 +52,11 @@ def test_a_windows_file_with_one_accent_or_sign_is_read(save, words, lines):
     assert decode(Address.of(save("a.csv", text, "cp1252")), None) == (text, "cp1252")
 
 
-def test_damaged_utf8_of_a_few_lines_is_not_read_as_cp1252(save):
-    path = save("a.txt", "Le colis est arrivé\ntrès tard\n".encode() + b"au caf\xe9\n")
-    with pytest.raises(InputError, match="not valid UTF-8 at line 3,"):
-        decode(Address.of(path), None)
+def test_damaged_utf8_that_passes_for_cp1252_stops_the_job(save):
+    path = save("a.txt", "La médecine a été réformée à l’école. ".encode() + b"caf\xe9 ")
+    with pytest.raises(InputError, match=r"a\.txt:1 looks like UTF-8.*--encoding"):
+        textkin.vectorize(path)
+    assert textkin.vectorize(path, encoding="utf-8").counts["damaged"] == 1
 
 
 @pytest.mark.parametrize(
@@ -70,8 +74,6 @@ def test_one_bad_byte_is_reported_with_its_line(save, line):
         (FRENCH, "mac-roman"),
         (QUOTED * 5, "mac-roman"),
         ("Посылка пришла с опозданием.", "cp1251"),
-        (ENGLISH * 6000 + "Ship to 北京 by 快递 please.\n", "gb18030"),
-        (ENGLISH * 50 + "Ship to 台北 by 快遞 please.\n", "cp950"),
     ],
     ids=lambda value: value[-12:],
 )

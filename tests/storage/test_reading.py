@@ -208,17 +208,9 @@ def test_any_texts_survive_a_csv_file(tmp_path, texts, separator):
     assert read(path) == rows
 
 
-FRENCH = "La médecine a été réformée à l’école. "
-
-
-@pytest.mark.parametrize(
-    "content",
-    [FRENCH.encode() + b"caf\xe9 ", b"p\0l\0a\0i\0n\0"],
-    ids=["damaged UTF-8", "UTF-16 without a mark"],
-)
-def test_an_unknown_encoding_is_refused_and_not_garbled(save, content):
+def test_utf16_without_its_mark_is_refused_and_not_garbled(save):
     with pytest.raises(InputError, match="--encoding"):
-        read(save("a.txt", content))
+        read(save("a.txt", b"p\0l\0a\0i\0n\0"))
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,11 @@ def words(text, **settings):
         (r"see C:\new\table", "see c new table"),
         (r"$\nu + \alpha$", "nu alpha"),
         ("the govern-\r\nment's bud\u00ad\nget", "the government's budget"),
+        ("why is <script src=a.js> so slow", "why is script src a js so slow"),
+        ("why does <!-- break my <p> page", "why does break my page"),
+        (r"open \\server\reports\new", "open server reports new"),
+        ("\\" * 200_000 + r" a\nb", "a b"),
+        ("caf=C3=A9 inter=\nnational", "café international"),
         ("Saint-\nDenis", "saint denis"),
         ("RT @someone: rain again t.co/a1B youtu.be/x", "rain again"),
         ("回复@某人:又下雨了//@另一人:", "又下雨了"),
@@ -46,6 +51,10 @@ def words(text, **settings):
 )
 def test_a_saved_text_has_the_words_that_were_typed(saved, typed):
     assert words(saved) == words(typed, steps=())
+
+
+def test_an_entry_that_ends_like_a_frequency_and_a_tag_is_still_a_phrase():
+    assert words("a Route 66 diner", dictionary=parse_dictionary("Route 66 diner")) == ["a", "route 66 diner"]
 
 
 def test_a_space_between_chinese_clauses_still_parts_them():

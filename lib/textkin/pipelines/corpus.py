@@ -120,6 +120,12 @@ def read_corpus(job: Job[Any], other: Sequence[Documents] = (), columns: Columns
         job.notes.append(f"In {counted(damaged, 'document')}, bytes that were not text stand as U+FFFD.")
     if garbled := pc.sum(documents["garbled"]).as_py():
         example = ids[pc.index(documents["garbled"], True).as_py()].as_py()
+        if not settings["encoding"] and any(layout.encoding == "cp1252" for layout in layouts):
+            source = facts["source"][pc.index(facts["garbled"], True).as_py()]
+            raise InputError(
+                f"{source} looks like UTF-8, but its file has bytes that are not; "
+                "repair them, or name the encoding with --encoding utf-8 or cp1252."
+            )
         job.notes.append(
             f"Found double encoding (Ã© for é) in {counted(garbled, 'document')}, such as {example!r}: "
             "UTF-8 was read as cp1252 and saved again. Export the texts again from their source."

@@ -50,7 +50,7 @@ def terms(*documents: Documents, **options: Unpack[TermsOptions]) -> Run:
             job.counts |= {"labels": len(names), "terms": len(found)}
             if bare := sorted(set(labels.names) - set(found["label"].to_pylist())):
                 job.notes.append(
-                    f"No term is in two documents of {counted(len(bare), 'label')}, such as {bare[0]}."
+                    f"For {counted(len(bare), 'label')}, such as {bare[0]}, no term is in two documents."
                 )
     return job.run
 

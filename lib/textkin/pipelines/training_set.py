@@ -84,6 +84,10 @@ class TrainingSet:
     def space(self, recipe: Recipe) -> FeatureSpace:
         space = FeatureSpace.fit(self._keys, self._df, len(self._ordinals), recipe)
         if not (space.idf > 0).any():
+            if recipe.min_df <= 1:
+                raise InputError(
+                    "The labelled texts hold only stop words, emoji and marks; check --text-column."
+                )
             # A word of one document's alone could not even be validated.
             advice = "lower --min-df" if recipe.min_df > 2 else "check --text-column, or add documents"
             raise InputError(
