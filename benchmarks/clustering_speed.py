@@ -28,7 +28,7 @@ def measure(corpus: str, scratch: Path) -> list[object]:
             [*ours, scratch / f"auto-{turn}"],
             peer,
         ]
-        return [harness.time_command(*command).seconds for command in commands]
+        return [harness.time_command(*command, watch=False).seconds for command in commands]
 
     given, automatic, theirs = map(min, zip(*map(take_turn, range(REPEATS)), strict=True))
     return [corpus, given, theirs, harness.speedup(theirs, given), automatic]

@@ -73,17 +73,20 @@ class Usage:
     stdout: str
 
 
-def time_command(*command: object, env: Mapping[str, str] | None = None) -> Usage:
+def time_command(*command: object, env: Mapping[str, str] | None = None, watch: bool = True) -> Usage:
     """Run a command once, with this Python's programs first on PATH and `env` added.
 
     Memory is the resident size summed over the process and its descendants, so a page that several
-    of them share counts for each.
+    of them share counts for each. Watching it takes part of a core, so a race that fills
+    every core is run without `watch`, and has no figure for memory.
     """
     arguments = [str(argument) for argument in command]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     spark = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     environment = {**os.environ, "PATH": path, **spark, **(env or {})}
     finished = threading.Event()
+    if not watch:
+        finished.set()
 
     start = time.perf_counter()
     process = subprocess.Popen(

@@ -36,7 +36,16 @@ def is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U000323af"
 
 
+@cache
+def _describe_the_commonest() -> None:
+    """Or nearly every character of the first batches would be new, which takes ten times as long."""
+    _table[0x4E00:0xA000] = np.arange(0x4E00, 0xA000) | HAN << _KIND_SHIFT
+    for point in (*range(0x100), *map(ord, "，。、：；？！“”（）《》’\u3000")):
+        _table[point] = _describe(chr(point))
+
+
 def fold_texts(texts: pa.Array) -> Characters:
+    _describe_the_commonest()
     data, byte_offsets = string_bytes(texts)
     room = int(byte_offsets[-1] - byte_offsets[0]) + len(texts)
     points, kinds = np.empty(room, np.uint32), np.empty(room, np.uint8)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from typing import Any, Literal
@@ -114,7 +115,8 @@ def _load_cutter(segmenter: Segmenter, dictionary: tuple[str, ...]) -> Cutter:
 
         library: Any = rjieba.Jieba()
     else:
-        import jieba
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # when it is first compiled
+            import jieba
 
         library = jieba.Tokenizer()
         # Left to itself, jieba trusts a cache file in the temp folder that anyone may have written.

@@ -6,14 +6,14 @@ A model stores the names of its steps. To change what a step does, add one with 
 import binascii
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.text.markup import strip_html, strip_simple_tags
-from textkin.text.rewriting import replace_where, rewrite
+from textkin.text.rewriting import replace_marked, rewrite
 
 # Excel writes a control character as _x000D_.
 _EXCEL_ESCAPE = r"_x00[01][0-9A-Fa-f]_"
@@ -70,32 +70,38 @@ def _substitute(pattern: str, replacement: str) -> Callable[[pa.Array], pa.Array
 
 
 class _Step(NamedTuple):
-    signs: str  # a quick pattern, which every text that the step would change matches
+    # Every text that the step would change has one of these in its UTF-8. Each starts with a fixed byte, for
+    # which the search is forty times as quick as for a choice.
+    signs: tuple[str, ...]
     apply: Callable[[pa.Array], pa.Array]
 
 
 _STEPS = {
     # By far the commonest entity, and quicker to remove than to decode.
-    "nbsp": _Step("&", _substitute(r"&(?:amp;)?(?:nbsp;?|#\d{8,};?)", " ")),
+    "nbsp": _Step(("&",), _substitute(r"&(?:amp;)?(?:nbsp;?|#\d{8,};?)", " ")),
     "escapes": _Step(
-        r"_x00|\\[nru]", partial(rewrite, signs=rf"{_EXCEL_ESCAPE}|\\[nr]|\\u[0-9a-f]", change=_unescape)
+        ("_x00", r"\\[nru]"), partial(rewrite, signs=rf"{_EXCEL_ESCAPE}|\\[nr]|\\u[0-9a-f]", change=_unescape)
     ),
-    "quoted-printable": _Step(_QUOTED_PRINTABLE, partial(rewrite, signs="", change=_unquote)),
-    "colour codes": _Step(r"\x1b", _substitute(r"\x1b\[[\d;]*m", " ")),
-    "html": _Step(r"<[/!a-zA-Z]|&[#a-zA-Z]", strip_html),
-    "addresses": _Step(r"@|://|[wW]{3}\.|\.[a-zA-Z]{2,3}/", _substitute(f"(?i){_ADDRESSES}", " ")),
-    "hyphenation": _Step(r"[^-\s][-‐\x{ad}][ \t]*\r?\n", _substitute(_BROKEN_WORD, r"\1\2")),
-    "radicals": _Step("[⺀-⻳]", partial(rewrite, signs="", change=lambda text: text.translate(_RADICALS))),
-    "simple tags": _Step(r"[<&@\x1b]|://|[wW]{3}\.", strip_simple_tags),
+    "quoted-printable": _Step(
+        (r"=(?:[C-F].=|\r?\n)",), partial(rewrite, signs=_QUOTED_PRINTABLE, change=_unquote)
+    ),
+    "colour codes": _Step((r"\x1b",), _substitute(r"\x1b\[[\d;]*m", " ")),
+    "html": _Step(("<[/!a-zA-Z]", "&[#a-zA-Z]"), strip_html),
+    "addresses": _Step(
+        ("@", "://", r"www\.", r"W[Ww]{2}\.", r"\.[a-zA-Z]{2,3}/"), _substitute(f"(?i){_ADDRESSES}", " ")
+    ),
+    "hyphenation": _Step((r"-[ \t]*\r?\n", r"\xC2\xAD", r"\xE2\x80\x90"), _substitute(_BROKEN_WORD, r"\1\2")),
+    "radicals": _Step(
+        (r"\xE2[\xBA\xBB]",), partial(rewrite, signs="", change=lambda text: text.translate(_RADICALS))
+    ),
+    "simple tags": _Step((r"[<&@\x1b]|://|[wW]{3}\.",), strip_simple_tags),
 }
 
 
 def clean(texts: pa.Array, steps: Sequence[str]) -> pa.Array:
     """The texts after those of the named steps that are cleaning steps, in their order."""
-    if not (names := [name for name in steps if name in _STEPS]):
-        return texts
-    # One pass finds the texts that any step might change. They are few, and fewer after each.
-    signs = "|".join(_STEPS[name].signs for name in names)
-    return replace_where(
-        texts, signs, lambda marked: clean(replace_where(marked, *_STEPS[names[0]]), names[1:])
-    )
+    for signs, apply in (_STEPS[name] for name in steps if name in _STEPS):
+        encoded = texts.cast(pa.large_binary() if texts.type == pa.large_string() else pa.binary())
+        marked = reduce(pc.or_, (pc.match_substring_regex(encoded, sign) for sign in signs))
+        texts = replace_marked(texts, marked, apply)
+    return texts

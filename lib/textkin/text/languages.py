@@ -65,14 +65,15 @@ def other_languages() -> tuple[str, ...]:
 
 
 def stop_words_of(languages: Sequence[str] = BUILT_IN) -> dict[str, tuple[str, ...]]:
-    """Those of a document in each language. Any document may quote Chinese, English or French."""
-    quoted = _word_list("zh") | _telltale_words("en") | _telltale_words("fr")
+    """Those of a document in each language. Any may quote Chinese; English and French, each other."""
+    return {language: _stop_words(language) for language in languages}
 
-    def of(language: str) -> frozenset[str]:
-        own = _own_words(language)
-        return own.union(map(strip_accents, own), quoted if language in BUILT_IN else _word_list("zh"))
 
-    return {language: tuple(sorted(of(language))) for language in languages}
+@cache
+def _stop_words(language: str) -> tuple[str, ...]:
+    own = _own_words(language)
+    quoted = map(_telltale_words, BUILT_IN if language in BUILT_IN else ())
+    return tuple(sorted(own.union(map(strip_accents, own), _word_list("zh"), *quoted)))
 
 
 @cache

@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 def replace_where(texts: pa.Array, signs: str, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """`change` gets all the texts that the regular expression `signs` matches."""
-    marked = pc.match_substring_regex(texts, signs)
+    return replace_marked(texts, pc.match_substring_regex(texts, signs), change)
+
+
+def replace_marked(texts: pa.Array, marked: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
     return pc.replace_with_mask(texts, marked, change(texts.filter(marked))) if marked.true_count else texts
 
 
