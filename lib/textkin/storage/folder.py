@@ -32,7 +32,7 @@ class Checksum(TypedDict):
     xxh3: str
 
 
-def checksum_of(content: bytes) -> Checksum:
+def checksum_of(content: bytes | pa.Buffer) -> Checksum:
     return {"size": len(content), "xxh3": xxh3_64_hexdigest(content)}
 
 
@@ -103,15 +103,19 @@ class Folder:
         return PartAttempt(f"{table}/{part}", hidden_name, checksum_of(content))
 
     def read_bytes(self, name: str) -> bytes:
+        return self._read_buffer(name).to_pybytes()
+
+    def _read_buffer(self, name: str) -> pa.Buffer:
+        """In Arrow's memory: a thread of Arrow's that frees Python's bytes can hang Python's exit."""
         with self._reading(name), self._open(name) as file:
-            content = file.read()
+            content = file.read_buffer()
         if (expected := self.owned.get(name)) and checksum_of(content) != expected:
             raise DamageError.at(self.address / name)
         return content
 
     def verify(self, name: str) -> None:
         for file in self.files(name):
-            self.read_bytes(file)
+            self._read_buffer(file)
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         with self._reading(name):
@@ -149,7 +153,7 @@ class Folder:
         return self.address.filesystem.open_input_file((self.address / name).path)
 
     def _part(self, name: str, columns: list[str] | None) -> pa.Table:
-        source, is_checked = pa.BufferReader(self.read_bytes(name)), bool(self.owned.get(name))
+        source, is_checked = pa.BufferReader(self._read_buffer(name)), bool(self.owned.get(name))
         with pq.ParquetFile(source, page_checksum_verification=not is_checked) as file:
             table = file.read(columns)
         if columns and table.num_columns < len(columns):
