@@ -39,7 +39,7 @@ def files(tmp_path, monkeypatch):
         ("cluster good.csv --config typo.toml", "the nearest is 'clusters'"),
         ("cluster good.csv --clustres 3", "the nearest is --clusters"),
         ("cluster good.csv --min-df zero", "--min-df must be a whole number of at least 1, not 'zero'"),
-        ("cluster good.csv --language de", "one of auto, zh, fr, en"),
+        ("cluster good.csv --language xx", "one of auto, zh, fr, en"),
         ("cluster good.csv --min-df", "expected one argument"),
         ("cluster table:news", "needs Spark"),
         ("cluster good.csv --master sc://127.0.0.1:1", "Spark Connect"),

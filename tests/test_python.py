@@ -59,8 +59,8 @@ def test_a_pandas_array_is_a_list_of_texts():
 
 def test_a_spark_dataframe_stays_on_the_callers_session(spark_master, sample_rows, expected, monkeypatch):
     session = SparkSession.builder.getOrCreate().newSession()
-    context, secret = session.sparkContext, "9081726354"
-    # A number is no term, so only the texts themselves could bring it to the driver.
+    context, secret = session.sparkContext, "?!;?!;;!?!"
+    # Punctuation is in no token, so only the texts themselves could bring it to the driver.
     frame = session.createDataFrame([row | {"text": f"{secret}. {row['text']}"} for row in sample_rows])
     collected = []
 
