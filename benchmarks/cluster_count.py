@@ -10,7 +10,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import textkin
 from benchmarks import harness
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 CHOSEN_ON = ("sogou", "sogou10", "newsgroups", "reuters8", "banking", "banking, test", "reviews3", "shopping")
 HELD_OUT = ("headlines", "lemonde", "stackoverflow", "stackoverflow, 5,000")

@@ -17,15 +17,15 @@ import textkin
 from benchmarks import harness
 from benchmarks.peers import isolated, tokenizing
 from tests.clustering.planted import planted_texts
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 CORPORA = ("sogou", "newsgroups", "sogou10", "lemonde", "reuters8", "headlines")
 SEEDS = (0, 1, 2)
 PEERS = ("k-means", "SVD, k-means", "SpectralClustering", "sIB")
 
 # For each kind of corpus: its sources, each with the sizes of the classes drawn from it.
-Recipe = list[tuple[str, list[int]]]
-VARIATIONS: dict[str, list[Recipe]] = {
+FeatureConfig = list[tuple[str, list[int]]]
+VARIATIONS: dict[str, list[FeatureConfig]] = {
     "unequal classes": [
         [(name, [900, 400, 200, 100, 60, 30])] for name in ("sogou", "newsgroups", "headlines")
     ],
@@ -126,9 +126,9 @@ def measure(table: pa.Table) -> tuple[list, list, list, list]:
     )
 
 
-def draw(recipe: Recipe, corpora: dict[str, pa.Table], seed: int) -> pa.Table:
+def draw(config: FeatureConfig, corpora: dict[str, pa.Table], seed: int) -> pa.Table:
     random, parts = np.random.default_rng(seed), []
-    for name, sizes in recipe:
+    for name, sizes in config:
         labels = np.array(corpora[name]["label"].to_pylist())
         for label, size in zip(random.permutation(np.unique(labels)), sizes, strict=False):
             part = corpora[name].take(random.permutation(np.flatnonzero(labels == label))[:size])
@@ -142,8 +142,8 @@ def draw(recipe: Recipe, corpora: dict[str, pa.Table], seed: int) -> pa.Table:
 
 
 def variations(corpora: dict[str, pa.Table]) -> Iterator[list[object]]:
-    for kind, recipes in VARIATIONS.items():
-        tables = [draw(recipe, corpora, seed) for recipe in recipes for seed in SEEDS]
+    for kind, configs in VARIATIONS.items():
+        tables = [draw(config, corpora, seed) for config in configs for seed in SEEDS]
         rows = [
             [fit(table, clusters=class_count(table))[1], fit(table)[1], *peer_scores(table, (0,))]
             for table in tables

@@ -13,14 +13,14 @@ from scipy.stats import spearmanr
 import textkin
 from benchmarks import harness
 from textkin.arrays import Floats
-from textkin.evaluation.scores import overlap_scores
+from textkin.io.wordnets import WordnetSources
 from textkin.lexicon.ksim import Ksim, concept_senses
 from textkin.lexicon.matching import match_terms
 from textkin.lexicon.meanings import Lookalikes, Meanings
 from textkin.lexicon.spelling import character_grams
 from textkin.lexicon.term_vectors import TermVectors
 from textkin.lexicon.wordnet import NO_SENSE, Wordnet, spell
-from textkin.storage.wordnets import WordnetSources
+from textkin.metrics.scores import overlap_scores
 
 LISTS = ("wordnet-domains", "technical")
 SIZES = (800, 1200, 1800, 2200)

@@ -15,11 +15,11 @@ import textkin
 from benchmarks import harness
 from textkin.arrays import offsets_of
 from textkin.clustering.entropy import entropy_clusters, undirected_graph
-from textkin.evaluation.scores import overlap_scores
-from textkin.storage.address import Address
-from textkin.storage.columns import Columns
-from textkin.storage.edge_lists import EdgeList, edges_in_file
-from textkin.storage.tables import Reading
+from textkin.io.address import Address
+from textkin.io.columns import Columns
+from textkin.io.edges.reader import EdgeList, edges_in_file
+from textkin.io.tables import Reading
+from textkin.metrics.scores import overlap_scores
 
 SMALLEST_GROUP = 3
 VERTICES, EDGES, DEGREE_EXPONENT = 1_000_000, 10_000_000, 2.5

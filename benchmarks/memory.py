@@ -1,6 +1,6 @@
 """How well `--memory` holds: each job is refused, and then run within the figure that it asked for.
 
-But for `predict`, the constants in pipelines/memory_needs.py were fitted to other jobs than these.
+But for `predict`, the constants in the commands' memory.py were fitted to other jobs than these.
 """
 
 import csv

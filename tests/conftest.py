@@ -69,7 +69,7 @@ def master(request):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Splits even a tiny table that is passed from Python into many batches."""
-    monkeypatch.setattr("textkin.storage.rows.BATCH_BYTES", 4000)
+    monkeypatch.setattr("textkin.io.rows.BATCH_BYTES", 4000)
 
 
 @pytest.fixture

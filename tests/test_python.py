@@ -94,8 +94,8 @@ def test_a_spark_dataframe_stays_on_the_callers_session(spark_master, sample_row
 @pytest.mark.parametrize("segmenter", ["builtin", "rjieba"])
 def test_a_script_needs_no_main_guard_and_leaves_no_file(tmp_path, sample, segmenter):
     (tmp_path / "script.py").write_text(
-        "import json, textkin, textkin.storage.rows\n"
-        "textkin.storage.rows.BATCH_BYTES = 200_000\n"
+        "import json, textkin, textkin.io.rows\n"
+        "textkin.io.rows.BATCH_BYTES = 200_000\n"
         "print('started')\n"
         f"texts = [json.loads(line)['text'] for line in open({str(sample)!r}, encoding='utf-8')] * 20\n"
         f"print(len(textkin.vectorize(texts, segmenter={segmenter!r}).vectors))\n"

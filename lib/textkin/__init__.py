@@ -14,19 +14,19 @@ from textkin.commands import COMMANDS
 from textkin.errors import InputError, TextkinError
 
 if TYPE_CHECKING:
-    from textkin.pipelines.cluster import cluster
-    from textkin.pipelines.communities import communities
-    from textkin.pipelines.concepts import concepts
-    from textkin.pipelines.evaluate import evaluate
-    from textkin.pipelines.explain import explain
-    from textkin.pipelines.neighbors import neighbors
-    from textkin.pipelines.predict import Model, load, predict
-    from textkin.pipelines.report import report
-    from textkin.pipelines.terms import terms
-    from textkin.pipelines.train import train
-    from textkin.pipelines.vectorize import vectorize
+    from textkin.commands.cluster.command import cluster
+    from textkin.commands.communities.command import communities
+    from textkin.commands.concepts.command import concepts
+    from textkin.commands.evaluate.command import evaluate
+    from textkin.commands.explain.command import explain
+    from textkin.commands.neighbors.command import neighbors
+    from textkin.commands.predict.command import Model, load, predict
+    from textkin.commands.report.command import report
+    from textkin.commands.terms.command import terms
+    from textkin.commands.train.command import train
+    from textkin.commands.vectorize.command import vectorize
+    from textkin.runs.run import Run
     from textkin.similarity.top_k import top_k
-    from textkin.storage.run import Run
 
 # Spark says this as soon as a session starts, and for every mapInArrow; the parts that textkin uses work.
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
@@ -52,10 +52,10 @@ __all__ = [
 ]
 
 _PLACES = {
-    "load": "pipelines.predict:load",
+    "load": "commands.predict.command:load",
     "top_k": "similarity.top_k:top_k",
-    "Model": "pipelines.predict:Model",
-    "Run": "storage.run:Run",
+    "Model": "commands.predict.command:Model",
+    "Run": "runs.run:Run",
     "ml": "ml:",
 }
 
@@ -63,7 +63,7 @@ _PLACES = {
 def __getattr__(name: str) -> Any:
     """Imports a public name on first use, since NumPy, Arrow and numba take a while."""
     if name in COMMANDS:
-        from textkin.signatures import with_keywords
+        from textkin.commands.common.signatures import with_keywords
 
         return with_keywords(COMMANDS[name])
     if name in _PLACES:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy import sparse
 
 type Ints = NDArray[np.integer[Any]]
 type Floats = NDArray[np.floating[Any]]
@@ -53,3 +54,20 @@ def string_bytes(strings: pa.Array) -> tuple[Ints, Ints]:
     kind = np.int64 if strings.type == pa.large_string() else np.int32
     starts = np.frombuffer(offsets, kind)[strings.offset :][: len(strings) + 1]
     return np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), starts.astype(np.int64)
+
+
+def csr_to_lists(matrix: sparse.csr_array, cells: Ints | Floats) -> pa.ListArray:
+    """A list for each row, of what `cells` holds beside the matrix's entries: its indices or its data."""
+    return pa.ListArray.from_arrays(matrix.indptr.astype(np.int32), cells)
+
+
+def csr_from_lists(values: pa.ChunkedArray, indices: pa.ChunkedArray, width: int) -> sparse.csr_array:
+    """From two list columns of a table. The result is writable, as the kernels need."""
+    lists = indices.combine_chunks()
+    columns, offsets = np.array(lists.flatten()), lists.offsets.to_numpy()
+    arrays = (
+        np.array(values.combine_chunks().flatten()),
+        columns,
+        (offsets - offsets[0]).astype(columns.dtype),
+    )
+    return sparse.csr_array(arrays, shape=(len(lists), width))

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from textkin.commands import COMMANDS, Command
+from textkin.commands.common.options import VectorizeOptions
+from textkin.commands.neighbors.options import SimilarityOptions
 from textkin.errors import InputError, TextkinError
+from textkin.options import Field, fields_of, nearest
 from textkin.reporting.terminal import LogLines, show, show_line
-from textkin.settings.common import VectorizeOptions
-from textkin.settings.option import Field, fields_of, nearest
-from textkin.settings.similarity import SimilarityOptions
 
 _LONGEST_NAME = 200
 

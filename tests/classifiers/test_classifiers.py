@@ -22,7 +22,7 @@ from textkin.classifiers.svm import LinearSvm
 from textkin.errors import InputError
 from textkin.similarity.measures import Minkowski
 
-LEARNERS = [Bayes(), Rocchio(), LinearSvm(), RbfSvm(), Network((8, 8)), Knn(5)]
+ESTIMATORS = [Bayes(), Rocchio(), LinearSvm(), RbfSvm(), Network((8, 8)), Knn(5)]
 
 
 def examples_of(rows, labels, classes=2):
@@ -95,10 +95,10 @@ def test_the_rbf_svm_solves_its_dual(problem):
 
 
 @pytest.mark.parametrize("learner", [RbfSvm(), Network((32,)), Network((32, 16))], ids=str)
-def test_the_non_linear_classifiers_learn_exclusive_or(learner):
+def test_the_non_linear_classifiers_learn_exclusive_or(estimator):
     corners, labels = [[1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 0, 1], [0, 1, 1, 0]], [0, 0, 1, 1]
     examples = examples_of(corners * 5, labels * 5)
-    assert learner.fit(examples).scores(examples.vectors).argmax(axis=1).tolist() == labels * 5
+    assert estimator.fit(examples).scores(examples.vectors).argmax(axis=1).tolist() == labels * 5
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
@@ -152,10 +152,10 @@ def test_a_blend_scores_as_the_sum_of_its_parts(problem):
     assert np.diff(Linear.blend(parts).scores(new.vectors)) == pytest.approx(np.diff(expected), abs=1e-4)
 
 
-@pytest.mark.parametrize("learner", LEARNERS, ids=str)
-def test_a_row_scores_the_same_alone_as_in_a_batch(problem, learner):
+@pytest.mark.parametrize("learner", ESTIMATORS, ids=str)
+def test_a_row_scores_the_same_alone_as_in_a_batch(problem, estimator):
     known, new = problem
-    scorer = learner.fit(known)
+    scorer = estimator.fit(known)
     alone = np.concatenate([scorer.scores(new.vectors[[row]]) for row in range(20)])
     assert np.array_equal(alone, scorer.scores(new.vectors)[:20])
 
@@ -166,10 +166,10 @@ def test_threads_change_nothing(problem, svm):
     assert np.array_equal(*(svm(threads=threads).fit(known).scores(new.vectors) for threads in (1, 3)))
 
 
-@pytest.mark.parametrize("learner", LEARNERS, ids=str)
+@pytest.mark.parametrize("learner", ESTIMATORS, ids=str)
 @pytest.mark.parametrize("rows", [[[1, 0], [0, 1]], [[0, 0], [0, 0]], [[], []]])
-def test_a_fold_may_lack_a_class_or_any_feature(learner, rows):
+def test_a_fold_may_lack_a_class_or_any_feature(estimator, rows):
     examples = examples_of(rows, [0, 2], classes=3)
-    scores = learner.fit(examples).scores(examples.vectors)
+    scores = estimator.fit(examples).scores(examples.vectors)
     assert np.isfinite(scores).all()
     assert not examples.vectors.nnz or scores.argmax(axis=1).tolist() == [0, 2]

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from textkin.classifiers.folds import NEVER_HELD_OUT, deal_folds, held_out_rows, sample_rows
 from textkin.classifiers.sample import Sample
-from textkin.vectors.features import Recipe
+from textkin.vectors.features import FeatureConfig
 from textkin.vectors.grams import GramCounts
 
 
@@ -48,7 +48,7 @@ def test_a_folds_vocabulary_and_idf_owe_nothing_to_its_held_out_rows():
     batches = [GramCounts(keys, sparse.csr_array(part)) for part in np.split(counts, [15])]
     sample = Sample(keys, batches, places, np.arange(40), np.arange(40) % 2, 2)
     training, held_out = np.arange(25), np.arange(25, 40)
-    (found,) = sample.examples(sample.space(training, Recipe()), held_out)
+    (found,) = sample.examples(sample.space(training, FeatureConfig()), held_out)
 
     counts = counts[places]
     counts = counts[:, (counts[training] > 0).sum(axis=0) >= 2]

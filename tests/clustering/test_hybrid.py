@@ -7,12 +7,12 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from tests.clustering.planted import planted_texts
-from textkin.clustering import refinement
 from textkin.clustering.algebra import unit_rows
-from textkin.clustering.counting import Counts
-from textkin.clustering.features import Features
 from textkin.clustering.graphs import as_similarities
-from textkin.clustering.hybrid import hybrid_clusters
+from textkin.clustering.hybrid import refinement
+from textkin.clustering.hybrid.features import Features
+from textkin.clustering.hybrid.fit import hybrid_clusters
+from textkin.clustering.select_k import KRange
 from textkin.similarity.top_k import top_k
 
 
@@ -34,7 +34,7 @@ def test_finds_planted_topics_and_their_number(sizes):
 
 
 def test_a_range_bounds_the_count_and_ranks_every_candidate():
-    fit = hybrid_clusters(*prepare(planted_texts([30] * 8)[0]), Counts(3, 6))
+    fit = hybrid_clusters(*prepare(planted_texts([30] * 8)[0]), KRange(3, 6))
     assert [candidate.clusters for candidate in fit.candidates] == [6, 5, 4, 3]
     assert set(fit.labels) == set(range(6))
 
@@ -42,9 +42,9 @@ def test_a_range_bounds_the_count_and_ranks_every_candidate():
 def test_the_incumbent_count_stays_only_while_the_corpus_leaves_room_for_doubt():
     blurred = prepare(planted_texts([600], length=12)[0])
     best, second = hybrid_clusters(*blurred).candidates[:2]
-    assert hybrid_clusters(*blurred, Counts(incumbent=second.clusters)).candidates[:2] == [second, best]
+    assert hybrid_clusters(*blurred, KRange(incumbent=second.clusters)).candidates[:2] == [second, best]
     plain = prepare(planted_texts([20] * 12)[0])
-    assert hybrid_clusters(*plain, Counts(incumbent=11)).candidates[0].clusters == 12
+    assert hybrid_clusters(*plain, KRange(incumbent=11)).candidates[0].clusters == 12
 
 
 def test_poor_earlier_clusters_are_given_up():
@@ -52,14 +52,14 @@ def test_poor_earlier_clusters_are_given_up():
     earlier = np.where(topics == 3, 2, topics)
     earlier[np.flatnonzero(topics == 0)[::2]] = 3
     assert (
-        adjusted_rand_score(topics, hybrid_clusters(*prepare(texts), Counts(4, 4), earlier=earlier).labels)
+        adjusted_rand_score(topics, hybrid_clusters(*prepare(texts), KRange(4, 4), earlier=earlier).labels)
         == 1
     )
 
 
 def test_wrong_assignments_have_lower_scores():
     texts, topics = planted_texts([300] * 4, length=14, topical=0.15)
-    fit = hybrid_clusters(*prepare(texts), Counts(4, 4))
+    fit = hybrid_clusters(*prepare(texts), KRange(4, 4))
     majority = np.array([np.bincount(topics[fit.labels == label]).argmax() for label in range(4)])
     right = majority[fit.labels] == topics
     assert roc_auc_score(right, fit.scores) > 0.9
@@ -68,9 +68,9 @@ def test_wrong_assignments_have_lower_scores():
 def test_threads_change_nothing():
     corpus = prepare(planted_texts([1500] * 3, length=60, topical=0.05)[0])
     with threadpool_limits(1):
-        alone = hybrid_clusters(*corpus, Counts(7, 7), threads=1)
+        alone = hybrid_clusters(*corpus, KRange(7, 7), threads=1)
     with threadpool_limits(4):
-        together = hybrid_clusters(*corpus, Counts(7, 7), threads=3)
+        together = hybrid_clusters(*corpus, KRange(7, 7), threads=3)
     assert np.array_equal(alone.scores, together.scores)
     assert np.array_equal(alone.model.weights, together.model.weights)
 

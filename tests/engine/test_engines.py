@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from textkin.engine.embedded import EmbeddedEngine
+from textkin.engine.local import LocalEngine
 from textkin.engine.spark import SparkEngine
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
@@ -13,12 +13,12 @@ from textkin.errors import InputError
 
 @pytest.fixture
 def engine(master):
-    with closing(SparkEngine(master, "test") if master else EmbeddedEngine()) as engine:
+    with closing(SparkEngine(master, "test") if master else LocalEngine()) as engine:
         yield engine
 
 
 def test_steps_keep_order_and_see_shared_values(engine):
-    shared = engine.share(10)
+    shared = engine.broadcast(10)
     numbers = (
         engine.distribute(range(5)).flat_map(lambda n: [n] * n).map(lambda n: n * shared.value).persist()
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.lexicon.tiny_wordnet import write_files
-from textkin.storage.wordnets import WordnetSources
+from textkin.io.wordnets import WordnetSources
 
 
 @pytest.fixture(scope="session")

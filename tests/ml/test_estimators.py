@@ -10,9 +10,9 @@ from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuil
 from pyspark.sql import SparkSession, functions
 
 import textkin
+from textkin.commands.cluster.options import ClusterOptions
 from textkin.ml import Classifier, Clusterer
-from textkin.settings.clustering import ClusterOptions
-from textkin.settings.option import fields_of
+from textkin.options import fields_of
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import textkin
-from textkin.storage.manifest import FORMAT_VERSION
+from textkin.runs.manifest import FORMAT_VERSION
 
 RUNS = sorted(Path(__file__).parent.glob("format-*/*"))
 TOPICS = ["en/football", "fr/cuisine", "zh/铁路"]

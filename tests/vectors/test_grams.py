@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
-from textkin.vectors.features import FeatureSpace, Recipe, frequent_keys
+from textkin.vectors.features import FeatureConfig, FeatureSpace, frequent_keys
 from textkin.vectors.grams import KEY_BITS, Kind, count_grams, fingerprints, first_key
 from textkin.vectors.key_index import KeyIndex
 
@@ -85,7 +85,9 @@ def test_the_commonest_keys_are_the_same_however_the_tally_is_split():
 
 def test_the_opening_keeps_its_weight_in_a_long_text():
     counts = count(["cat dog", " ".join(f"w{number}" for number in range(500))])
-    space = FeatureSpace.fit(counts.keys, counts.tally()["df"].to_numpy(), 2, Recipe("grams", min_df=1))
+    space = FeatureSpace.fit(
+        counts.keys, counts.tally()["df"].to_numpy(), 2, FeatureConfig("grams", min_df=1)
+    )
     vectors = space.vectors(counts).toarray()
     assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1])
     assert np.linalg.norm(vectors[:, space.first_column(Kind.OPENING) :], axis=1) == pytest.approx([0.28] * 2)

@@ -5,12 +5,12 @@ Their blend is itself linear, so it costs no more to store or apply than one of 
 """
 
 from textkin.classifiers.bayes import Bayes
-from textkin.classifiers.examples import Learner
+from textkin.classifiers.examples import Estimator
 from textkin.classifiers.rocchio import Rocchio
 from textkin.classifiers.svm import LinearSvm
 
 
-def learners(seed: int, threads: int, embeddings: bool = False) -> list[Learner]:
+def estimators(seed: int, threads: int, embeddings: bool = False) -> list[Estimator]:
     if embeddings:  # whatever counts words has no meaning for them
         return [LinearSvm(1, 0, seed, threads), LinearSvm(10, 0, seed, threads), Rocchio()]
     strengths = (1, 0), (1, 1), (3, 2)

@@ -23,17 +23,17 @@ def most_features(classes: int) -> int:
     return max(_FEWEST_FEATURES, min(_MOST_FEATURES, _MOST_WEIGHTS // classes))
 
 
-class Scorer(Protocol):
+class Model(Protocol):
     """A fitted classifier."""
 
     def scores(self, vectors: sparse.csr_array) -> Floats:
         """For each row, a score for each class, the highest winning. No row depends on another."""
 
 
-class Learner(Protocol):
+class Estimator(Protocol):
     """A classifier's settings. As a string, it names them."""
 
-    def fit(self, examples: Examples) -> Scorer: ...
+    def fit(self, examples: Examples) -> Model: ...
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,9 @@ def held_out_rows(labels: Ints, fingerprints: Ints, folds: int | None, seed: int
     return held_out[: np.searchsorted(np.cumsum([len(rows) for rows in held_out]), _ENOUGH_HELD_OUT) + 1]
 
 
-def sample_rows(labels: Ints, lots: Ints, limit: int) -> Ints:
+def sample_rows(labels: Ints, keys: Ints, limit: int) -> Ints:
     """At most `limit` rows, in order: each class's share, by lowest lot, and one at least of each."""
     sizes = np.bincount(labels)
-    order = np.lexsort((lots, labels))
+    order = np.lexsort((keys, labels))
     ranks = np.arange(len(labels)) - offsets_of(sizes)[labels[order]]
     return np.sort(order[np.argsort(ranks / sizes[labels[order]], kind="stable")[:limit]])

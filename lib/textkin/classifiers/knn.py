@@ -33,9 +33,9 @@ class Knn:
     def __str__(self) -> str:
         return f"knn (k {self.k}, {self.vote} vote)"
 
-    def fit(self, examples: Examples) -> Voters:
-        rows = able_to_vote(examples.vectors)
-        return Voters(self, examples.vectors[rows], examples.labels[rows], examples.classes)
+    def fit(self, examples: Examples) -> KnnModel:
+        rows = nonempty_rows(examples.vectors)
+        return KnnModel(self, examples.vectors[rows], examples.labels[rows], examples.classes)
 
     def tally(self, neighbors: sparse.csr_array, labels: Ints, classes: int) -> Floats:
         """The logarithm of each class's share of the vote. Each row's neighbours come nearest first."""
@@ -50,13 +50,13 @@ class Knn:
         return np.log(votes / np.maximum(votes.sum(axis=1, keepdims=True), _LEAST) + _SPARE_SHARE)
 
 
-def able_to_vote(vectors: sparse.csr_array) -> Ints:
+def nonempty_rows(vectors: sparse.csr_array) -> Ints:
     """The rows that are not empty. By any distance, an empty one would be everybody's neighbour."""
     return np.flatnonzero(np.diff(vectors.indptr))
 
 
 @dataclass(frozen=True)
-class Voters:
+class KnnModel:
     rule: Knn
     vectors: sparse.csr_array
     labels: Ints

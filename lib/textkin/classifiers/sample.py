@@ -11,7 +11,7 @@ from textkin.arrays import Bools, Floats, Ints
 from textkin.classifiers.examples import Examples
 from textkin.classifiers.familiarity import find_phrase_keys, known_shares
 from textkin.similarity.threads import in_threads
-from textkin.vectors.features import FeatureSpace, Recipe
+from textkin.vectors.features import FeatureConfig, FeatureSpace
 from textkin.vectors.grams import GramCounts
 
 
@@ -37,9 +37,9 @@ class Sample:
             df[columns] += np.bincount(matrix.indices[counted], minlength=len(columns))
         return df
 
-    def space(self, rows: Ints, recipe: Recipe) -> FeatureSpace:
+    def space(self, rows: Ints, config: FeatureConfig) -> FeatureSpace:
         """The vocabulary and IDF of these documents alone."""
-        return FeatureSpace.fit(self.keys, self.frequencies(rows), len(rows), recipe)
+        return FeatureSpace.fit(self.keys, self.frequencies(rows), len(rows), config)
 
     def examples(self, space: FeatureSpace, *row_sets: Ints) -> list[Examples]:
         parts = in_threads(space.vectors, self.batches, self.threads)

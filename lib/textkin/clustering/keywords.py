@@ -19,7 +19,7 @@ from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows
 from textkin.clustering.graphs import nearest
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
-from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
+from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.characters import is_han
 from textkin.text.hashing import hash_words
 from textkin.text.negation import are_negated

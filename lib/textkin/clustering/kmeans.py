@@ -31,10 +31,12 @@ def kmeans(points: Floats, count: int, seed: int = 0, weights: Floats | None = N
     """Each point's cluster. None of the `count` clusters is empty, given that many points."""
     random = np.random.default_rng(seed)
     # Far from the origin, float32 would lose the differences between points.
-    cloud = Cloud.of(points - points.mean(axis=0), weights)
+    cloud = WeightedPoints.of(points - points.mean(axis=0), weights)
     with repeatable():
         groups = cloud.summarize(count, random)
-        return cloud.settle(Cloud(groups.centres, groups.masses).search(count, random).centres).labels
+        return cloud.settle(
+            WeightedPoints(groups.centres, groups.masses).search(count, random).centres
+        ).labels
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ _TIGHTNESS: Merit = attrgetter("tightness")
 
 
 @dataclass(frozen=True)
-class Cloud:
+class WeightedPoints:
     """Points with positive weights."""
 
     points: Floats
@@ -97,8 +99,8 @@ class Cloud:
         weights = np.ones(len(points)) if weights is None else weights
         return cls(np.ascontiguousarray(points, np.float32), weights.astype(np.float32))
 
-    def take(self, rows: Ints | Bools) -> Cloud:
-        return Cloud(self.points[rows], self.weights[rows])
+    def take(self, rows: Ints | Bools) -> WeightedPoints:
+        return WeightedPoints(self.points[rows], self.weights[rows])
 
     def summarize(self, count: int, random: np.random.Generator) -> Partition:
         """Small groups that can stand for their points in a search for up to `count` clusters."""

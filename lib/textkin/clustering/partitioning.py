@@ -9,17 +9,17 @@ from scipy import sparse
 from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import membership, reciprocal, squared_lengths, sum_by
 from textkin.clustering.graphs import UNPLACED
-from textkin.clustering.kmeans import Cloud, Partition
+from textkin.clustering.kmeans import Partition, WeightedPoints
 
 # How much more merit fresh clusters must have to replace the previous run's.
 _HABIT_MARGIN = 0.025
 
 
 @dataclass(frozen=True)
-class Landscape:
+class Coreset:
     """Documents summed into small groups: the groups' points, and the walk's flow between them."""
 
-    groups: Cloud
+    groups: WeightedPoints
     owners: Ints  # each document's group
     squares: Floats  # the mean square length of each group's documents
     flow: sparse.coo_array
@@ -27,14 +27,16 @@ class Landscape:
 
     @classmethod
     def survey(
-        cls, documents: Cloud, walk: sparse.csr_array, count: int, random: np.random.Generator
+        cls, documents: WeightedPoints, walk: sparse.csr_array, count: int, random: np.random.Generator
     ) -> Self:
         groups = documents.summarize(count, random)
         members = membership(groups.labels, len(groups.masses))
         flow = (members @ walk @ members.T).tocoo()
         flow.data = flow.data / (flow.data.sum(dtype=np.float64) or 1)
         squares = sum_by(groups.labels, documents.weights * squared_lengths(documents.points)) / groups.masses
-        return cls(Cloud(groups.centres, groups.masses), groups.labels, squares, flow, flow.sum(axis=1))
+        return cls(
+            WeightedPoints(groups.centres, groups.masses), groups.labels, squares, flow, flow.sum(axis=1)
+        )
 
     def merit(self, partition: Partition) -> float:
         """k-means often finds very different partitions equally good. The graph then decides."""
@@ -73,14 +75,14 @@ class Landscape:
 
 
 def divide(
-    documents: Cloud, walk: sparse.csr_array, count: int, seed: int, earlier: Ints | None = None
+    documents: WeightedPoints, walk: sparse.csr_array, count: int, seed: int, earlier: Ints | None = None
 ) -> tuple[Ints, Ints]:
     """Each document's cluster; and the one that it had, or UNPLACED, if the `earlier` clusters live on.
 
     They do unless a fresh search finds clearly better ones, so neither luck nor habit decides.
     """
     random = np.random.default_rng(seed)
-    landscape = Landscape.survey(documents, walk, count, random)
+    landscape = Coreset.survey(documents, walk, count, random)
     fresh = landscape.groups.search(count, random, landscape.merit)
     homes = np.full(len(documents.points), UNPLACED)
     if earlier is not None:

@@ -17,11 +17,11 @@ from textkin.clustering.algebra import (
     unit_rows,
     unit_sparse_rows,
 )
-from textkin.clustering.counting import Candidate, Counts, rank_counts
+from textkin.clustering.components import CRUMB_RATIO, SumTerms
 from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
-from textkin.clustering.islands import CRUMB_RATIO, SumTerms
-from textkin.clustering.kmeans import Cloud, kmeans
+from textkin.clustering.kmeans import WeightedPoints, kmeans
+from textkin.clustering.select_k import Candidate, KRange, rank_counts
 
 type Laplacian = Literal["sym", "rw", "unnormalized"]
 
@@ -127,7 +127,7 @@ def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
 
 def rank_spectral_counts(
     graph: sparse.csr_array,
-    wanted: Counts,
+    wanted: KRange,
     copies: Ints,
     languages: Ints | None = None,
     seed: int = 0,
@@ -145,7 +145,7 @@ def rank_spectral_counts(
     with repeatable():
         values, vectors = spectral_embedding(affinity, axes, "sym", random, REGULARIZATION, threads)
         points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
-        cloud = Cloud.of(unit_rows(points - points.mean(axis=0)))
+        cloud = WeightedPoints.of(unit_rows(points - points.mean(axis=0)))
         return rank_counts(cloud, random_walk(squared(graph)), wanted, seed, languages)
 
 

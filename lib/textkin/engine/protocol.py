@@ -11,7 +11,7 @@ NO_SPARK_CONNECT = "Spark Connect has no broadcast variables; run textkin with s
 type Listener = Callable[[int, int], None]
 
 
-class Shared[Batch](Protocol):
+class Broadcast[Batch](Protocol):
     """A value that every task can read without its own copy."""
 
     @property
@@ -73,7 +73,7 @@ class Engine(Protocol):
     def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         """For data that only the driver can read, of any size."""
 
-    def share[Result](self, value: Result) -> Shared[Result]: ...
+    def broadcast[Result](self, value: Result) -> Broadcast[Result]: ...
 
     def read_table(
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]

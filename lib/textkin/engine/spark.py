@@ -183,12 +183,12 @@ class SparkEngine:
         else:
             return self.distribute(held)
         parts = [
-            self._context.parallelize([0], 1).map(partial(_value_of, self.share(batch)))
+            self._context.parallelize([0], 1).map(partial(_value_of, self.broadcast(batch)))
             for batch in chain(held, rest)
         ]
         return _Partitions(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
 
-    def share[Result](self, value: Result) -> _Broadcast[Result]:
+    def broadcast[Result](self, value: Result) -> _Broadcast[Result]:
         shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
         self.held.callback(shared.close)
         return shared

@@ -13,7 +13,7 @@ from pyspark.errors import PySparkRuntimeError
 
 from textkin.engine.protocol import NO_SPARK_CONNECT
 from textkin.errors import InputError
-from textkin.settings.option import parse_size
+from textkin.options import parse_size
 
 # What a task imports. Each must be the driver's version, or results could depend on where a task ran.
 _TASK_PACKAGES = (

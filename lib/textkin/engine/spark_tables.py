@@ -82,14 +82,14 @@ def check_replaceable(session: SparkSession, name: str) -> None:
     if session.catalog.getTable(name).tableType in ("VIEW", "TEMPORARY"):
         kind = "a view"
     else:
-        facts = _describe(session, name)
-        is_usual = facts.get("Provider", "").lower() in ("parquet", _default_format(session))
-        if facts.get("Type") != "MANAGED":
+        metadata = _describe(session, name)
+        is_usual = metadata.get("Provider", "").lower() in ("parquet", _default_format(session))
+        if metadata.get("Type") != "MANAGED":
             kind = "an external table"
-        elif any(fact.startswith(("# Partition", "# Clustering", "Num Buckets")) for fact in facts):
+        elif any(fact.startswith(("# Partition", "# Clustering", "Num Buckets")) for fact in metadata):
             kind = "a partitioned or bucketed table"
         elif not is_usual and _EXPORTED not in _properties(session, name):
-            kind = f"a table in the format {facts.get('Provider')!r}"
+            kind = f"a table in the format {metadata.get('Provider')!r}"
         else:
             return
     raise InputError(
@@ -104,7 +104,7 @@ def write_table(session: SparkSession, rows: pa.Table, name: str) -> None:
     if not session.catalog.tableExists(name):
         return _create(frame, name, _default_format(session), {})
     check_replaceable(session, name)
-    table, facts = session.catalog.getTable(name), _describe(session, name)
+    table, metadata = session.catalog.getTable(name), _describe(session, name)
     for column in session.table(name).schema:
         if column.name in frame.columns and "comment" in column.metadata:
             frame = frame.withMetadata(column.name, {"comment": column.metadata["comment"]})
@@ -118,7 +118,7 @@ def write_table(session: SparkSession, rows: pa.Table, name: str) -> None:
 
     new, old = (f"textkin_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "old"))
     try:
-        _create(frame, full(new), facts["Provider"], properties)
+        _create(frame, full(new), metadata["Provider"], properties)
         rename(table.name, old)
         rename(new, table.name)
     finally:

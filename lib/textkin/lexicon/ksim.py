@@ -148,8 +148,8 @@ class Ksim:
         kept = np.unique(tree.ancestors[take_rows(tree.offsets, synsets)[0]])
         places, offsets = take_rows(tree.offsets, kept)
         ancestors = np.searchsorted(kept, tree.ancestors[places]).astype(np.int32)
-        facts = tree.depth[kept], tree.density[kept], tree.information[kept]
-        return replace(self, taxonomy=Taxonomy(offsets, ancestors, tree.steps[places], *facts)), kept
+        metadata = tree.depth[kept], tree.density[kept], tree.information[kept]
+        return replace(self, taxonomy=Taxonomy(offsets, ancestors, tree.steps[places], *metadata)), kept
 
     def edges(self, senses: sparse.csr_array, rows: Ints, threshold: float) -> Ints:
         """As two rows, the pairs of these terms with earlier ones whose KSIM exceeds the threshold."""

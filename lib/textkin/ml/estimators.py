@@ -17,29 +17,29 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import Column, DataFrame, functions, types
 
+from textkin.commands.cluster.command import cluster
+from textkin.commands.train.command import train
 from textkin.errors import InputError
+from textkin.io.columns import Columns
+from textkin.ml.bundle import ModelBundle
 from textkin.ml.params import ClassifierOptions, ClustererOptions, OptionParams
-from textkin.ml.parcel import Parcel
-from textkin.pipelines.cluster import cluster
-from textkin.pipelines.train import train
-from textkin.storage.columns import Columns
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 
 class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParamsWritable):
     _result: ClassVar[str]  # the column of `Model.predict` that holds the prediction
-    _parcel: Parcel
+    _bundle: ModelBundle
     _prediction_type: str
-    _shared: dict[str, Broadcast[Parcel]]  # by application; copies of a model use the same
+    _shared: dict[str, Broadcast[ModelBundle]]  # by application; copies of a model use the same
 
-    def _holding(self, parcel: Parcel, prediction_type: str) -> Self:
-        self._parcel, self._prediction_type, self._shared = parcel, prediction_type, {}
+    def _holding(self, bundle: ModelBundle, prediction_type: str) -> Self:
+        self._bundle, self._prediction_type, self._shared = bundle, prediction_type, {}
         return self
 
     @property
     def run(self) -> Run:
         """The model's part of its run: `run.clusters` or `run.classes`, and `run.metrics`."""
-        return self._parcel.model.run
+        return self._bundle.model.run
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         added = [self._value("prediction_column"), self._value("score_column")]
@@ -62,7 +62,7 @@ class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParam
     def _predictor(self, context: SparkContext) -> Callable[[Column], Column]:
         """Only the texts go to Python, so the other columns can be of any type."""
         if context.applicationId not in self._shared:
-            self._shared[context.applicationId] = context.broadcast(self._parcel)
+            self._shared[context.applicationId] = context.broadcast(self._bundle)
         shared = self._shared[context.applicationId]
         result, min_score = self._result, self._value("min_score")
 
@@ -88,14 +88,14 @@ class _ModelWriter(DefaultParamsWriter):
     def saveImpl(self, path: str) -> None:  # noqa: N802 (Spark's name)
         extras = {"predictionType": self.instance._prediction_type}
         self.saveMetadata(self.instance, path, self.sparkSession, extras)
-        self.instance._parcel.save(self.sparkSession, os.path.join(path, "run"))
+        self.instance._bundle.save(self.sparkSession, os.path.join(path, "run"))
 
 
 class _ModelReader(DefaultParamsReader[Any]):
     def load(self, path: str) -> Any:
-        parcel = Parcel.load(self.sparkSession, os.path.join(path, "run"))
+        bundle = ModelBundle.load(self.sparkSession, os.path.join(path, "run"))
         prediction_type = self.loadMetadata(path, self.sparkSession)["predictionType"]
-        return super().load(path)._holding(parcel, prediction_type)
+        return super().load(path)._holding(bundle, prediction_type)
 
 
 def _run(command: Callable[..., Run], dataset: DataFrame, options: dict[str, Any]) -> Run:
@@ -156,8 +156,8 @@ class Clusterer(
 
     def _fit(self, dataset: DataFrame) -> ClustererModel:
         _find(dataset, Columns(tuple(self._text_columns())))
-        parcel = Parcel.of(_run(cluster, dataset, self._command_options()))
-        return self._copyValues(ClustererModel()._resetUid(self.uid))._holding(parcel, "int")
+        bundle = ModelBundle.of(_run(cluster, dataset, self._command_options()))
+        return self._copyValues(ClustererModel()._resetUid(self.uid))._holding(bundle, "int")
 
 
 class Classifier(
@@ -176,7 +176,7 @@ class Classifier(
             dataset.schema[label].dataType, run.table("classes")["label"].to_pylist()
         )
         return self._copyValues(ClassifierModel()._resetUid(self.uid))._holding(
-            Parcel.of(run), prediction_type
+            ModelBundle.of(run), prediction_type
         )
 
 

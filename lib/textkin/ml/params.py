@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar, Self, TypedDict
 
 from pyspark.ml.param import Param, Params
 
+from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.common.options import FileOptions, PredictOptions, RunOptions
+from textkin.commands.train.options import TrainOptions
 from textkin.errors import InputError
-from textkin.settings.classifiers import TrainOptions
-from textkin.settings.clustering import ClusterOptions
-from textkin.settings.common import FileOptions, PredictOptions, RunOptions
-from textkin.settings.option import Field, Option, check_settings, fields_of
+from textkin.options import Field, Option, check_settings, fields_of
 
 # A stage reads a DataFrame's texts, on its session, and writes only when it is saved.
 _NOT_FOR_STAGES = {*fields_of(FileOptions), *fields_of(RunOptions), "keep", "vector_column"} - {

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from textkin.commands import COMMANDS
 from textkin.reporting.page.templating import templates
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 _MOST_ROWS = 20
 _MOST_WORDS = 8

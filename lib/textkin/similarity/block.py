@@ -11,7 +11,7 @@ from textkin.compiling import loop
 from textkin.similarity import kernels
 from textkin.similarity.instructions import CACHE_LINE, LANES
 from textkin.similarity.layout import Arithmetic, Tile, Weights
-from textkin.similarity.measures import Features, Measure, Rows
+from textkin.similarity.measures import FeatureRows, Features, Measure
 from textkin.similarity.threads import in_threads
 from textkin.vectors.word_graphs import FIRST_EDGE
 
@@ -65,7 +65,7 @@ class Block:
         """Whether rows that share no term can be neighbours, although the kernel passes them over."""
         return self.measure.is_distance and not self.rows.is_dense and self.arithmetic.least > 0
 
-    def weights_of(self, queries: Rows) -> Weights:
+    def weights_of(self, queries: FeatureRows) -> Weights:
         """Other rows, in this block's columns."""
         if self._keys is None:
             return self._weights(queries, queries.columns, slice(None))
@@ -75,7 +75,7 @@ class Block:
         known[known] = self._keys[places[known]] == keys[known]
         return self._weights(queries, np.where(known, places, len(self._keys))[inverse], slice(None))
 
-    def _weights(self, rows: Rows, columns: Ints, order: Ints | slice) -> Weights:
+    def _weights(self, rows: FeatureRows, columns: Ints, order: Ints | slice) -> Weights:
         worth = self.measure.edge_worth(rows)[order].astype(np.float32)
         starts, stops = rows.offsets[:-1][order], rows.offsets[1:][order]
         return Weights(starts, stops, columns.astype(np.uint32, copy=False), rows.weights, worth)

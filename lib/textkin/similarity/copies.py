@@ -6,10 +6,10 @@ from textkin.arrays import Floats, Ints
 from textkin.similarity import exact
 from textkin.similarity.block import Block
 from textkin.similarity.layout import Copies
-from textkin.similarity.measures import Rows
+from textkin.similarity.measures import FeatureRows
 
 
-def fingerprints(rows: Rows) -> Ints:
+def fingerprints(rows: FeatureRows) -> Ints:
     columns = np.tile(np.arange(rows.width, dtype=np.uint32), rows.count) if rows.is_dense else rows.columns
     hashes = np.empty(rows.count, np.uint64)
     exact.fingerprint(rows.offsets, columns, rows.values.view(f"u{rows.values.itemsize}"), hashes)

@@ -6,7 +6,7 @@ from scipy import sparse
 from textkin.arrays import Floats
 from textkin.similarity.block import Block
 from textkin.similarity.copies import closeness_to_copies, find_copies, fingerprints
-from textkin.similarity.measures import Features, Measure, Rows
+from textkin.similarity.measures import FeatureRows, Features, Measure
 from textkin.similarity.search import search_across, search_within
 from textkin.similarity.threads import in_spans
 
@@ -22,7 +22,7 @@ class Index:
     def __init__(self, features: Features, measure: Measure, k: int, threads: int = 1) -> None:
         count = features.shape[0]
         self._k = max(1, min(k, count))
-        self._copies = find_copies(np.arange(count), fingerprints(Rows(features)), count)
+        self._copies = find_copies(np.arange(count), fingerprints(FeatureRows(features)), count)
         firsts = self._copies.firsts
         self._block = Block(features[firsts] if len(firsts) < count else features, measure, threads)
 

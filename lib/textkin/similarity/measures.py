@@ -29,7 +29,7 @@ def plain(array: Any, dtype: Any = None) -> Any:
     return np.require(array, dtype, ["C", "W", "E"])
 
 
-class Rows:
+class FeatureRows:
     """Features, with what a measure has worked out for each row."""
 
     weights: Floats  # float32, in step with `values`
@@ -76,17 +76,17 @@ class Measure(ABC):
         return PRODUCT, 1.0
 
     @abstractmethod
-    def prepare(self, features: Features) -> Rows: ...
+    def prepare(self, features: Features) -> FeatureRows: ...
 
     @abstractmethod
-    def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
+    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         """Of each (row, other) pair, exactly. Row numbers are int32."""
 
     @abstractmethod
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
         """What each column adds to the score, given two rows' values in all the columns that either has."""
 
-    def error(self, rows: Rows) -> Floats:
+    def error(self, rows: FeatureRows) -> Floats:
         """Two rows' errors add up to more than float32 can be wrong about the pair.
 
         A sum of m terms is off by at most m / 2 epsilons of their magnitudes, and those add up to no more
@@ -94,10 +94,10 @@ class Measure(ABC):
         """
         return _bounded((rows.lengths + 16) * _EPSILON, rows.own)
 
-    def bias(self, rows: Rows) -> Floats:
+    def bias(self, rows: FeatureRows) -> Floats:
         return np.zeros(rows.count)
 
-    def edge_worth(self, rows: Rows) -> Floats:
+    def edge_worth(self, rows: FeatureRows) -> Floats:
         return np.zeros(rows.count)
 
     def to_scores(self, closeness: Floats) -> Floats:
@@ -114,13 +114,13 @@ def _bounded(share: Floats, sums: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Dot(Measure):
-    def prepare(self, features: Features) -> Rows:
-        rows = Rows(features)
+    def prepare(self, features: Features) -> FeatureRows:
+        rows = FeatureRows(features)
         with np.errstate(over="ignore"):
             rows.weights, rows.own = rows.values.astype(np.float32, copy=False), rows.sum_squares()
         return rows
 
-    def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
+    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         products = np.empty(len(rows))
         if left.is_dense:
             exact.dense_sums(left.dense, rows, right.dense, others, False, products)
@@ -144,18 +144,18 @@ class Cosine(Dot):
 
     unit: bool = False  # rows are unit vectors, less some terms that no two of them share
 
-    def prepare(self, features: Features) -> Rows:
-        rows = Rows(features)
+    def prepare(self, features: Features) -> FeatureRows:
+        rows = FeatureRows(features)
         squares = rows.sum_squares()
         rows.own = np.where(unindexed_length(squares) > 0 if self.unit else squares == 0, 1, squares)
         lengths = np.repeat(np.sqrt(rows.own).astype(np.float32), rows.lengths)
         rows.weights = np.divide(rows.values, lengths, out=lengths)
         return rows
 
-    def error(self, rows: Rows) -> Floats:
+    def error(self, rows: FeatureRows) -> Floats:
         return (rows.lengths + 16) * (_EPSILON / 2)
 
-    def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
+    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         products = super().closeness(left, rows, right, others)
         return np.clip(products / np.sqrt(left.own[rows] * right.own[others]), -1, 1)
 
@@ -175,8 +175,8 @@ class Minkowski(Measure):
     def operation(self) -> tuple[int, float]:
         return {1.0: MINIMUM, 2.0: PRODUCT}.get(self.p, POWER), float(self.p)
 
-    def prepare(self, features: Features) -> Rows:
-        rows = Rows(features)
+    def prepare(self, features: Features) -> FeatureRows:
+        rows = FeatureRows(features)
         if (self.p != 2) if rows.is_dense else (rows.values.min(initial=0) < 0):
             raise ValueError("Distances take sparse rows without negative values, or for p = 2 dense ones.")
         if self.p == 2:
@@ -189,13 +189,13 @@ class Minkowski(Measure):
         rows.own += rows.unshared
         return rows
 
-    def error(self, rows: Rows) -> Floats:
+    def error(self, rows: FeatureRows) -> Floats:
         return _bounded((rows.lengths + 16 + 2 * self.p) * _EPSILON, rows.own)
 
-    def bias(self, rows: Rows) -> Floats:
+    def bias(self, rows: FeatureRows) -> Floats:
         return -rows.own
 
-    def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
+    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         sums = np.empty(len(rows))
         if left.is_dense:
             exact.dense_sums(left.dense, rows, right.dense, others, True, sums)
@@ -229,8 +229,8 @@ class CommonSubgraph(Measure):
     def operation(self) -> tuple[int, float]:
         return MINIMUM, 1.0
 
-    def prepare(self, features: Features) -> Rows:
-        rows = Rows(features)
+    def prepare(self, features: Features) -> FeatureRows:
+        rows = FeatureRows(features)
         is_edge = rows.columns >= FIRST_EDGE
         rows.edge_counts = np.diff(np.searchsorted(np.flatnonzero(is_edge), rows.offsets))
         node_worth = (self.beta / np.maximum(rows.lengths - rows.edge_counts, 1)).astype(np.float32)
@@ -238,10 +238,10 @@ class CommonSubgraph(Measure):
         rows.own = np.ones(rows.count)
         return rows
 
-    def edge_worth(self, rows: Rows) -> Floats:
+    def edge_worth(self, rows: FeatureRows) -> Floats:
         return (1 - self.beta) / np.maximum(rows.edge_counts, 1)
 
-    def closeness(self, left: Rows, rows: Ints, right: Rows, others: Ints) -> Floats:
+    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         nodes, edges = np.zeros(len(rows)), np.zeros(len(rows))
         marks = np.zeros(2**exact.MARK_BITS, np.int32)
         exact.common_subgraphs(left.sparse, rows, right.sparse, others, FIRST_EDGE, marks, nodes, edges)

@@ -8,12 +8,12 @@ from textkin.arrays import Floats, Ints
 from textkin.errors import InputError
 from textkin.similarity import kernels
 from textkin.similarity.block import Block, aligned_zeros, whole_strips
+from textkin.similarity.disjoint_pairs import near_strangers
 from textkin.similarity.instructions import LANES
 from textkin.similarity.kernels import GROUP, LOOK_AHEAD
 from textkin.similarity.layout import Scratch, Side, Terms
-from textkin.similarity.measures import Rows
+from textkin.similarity.measures import FeatureRows
 from textkin.similarity.nearest import Nearest, Pairs, empty_heaps
-from textkin.similarity.strangers import near_strangers
 from textkin.similarity.threads import Steps, in_threads
 
 _QUERIES_PER_STEP = 512
@@ -25,7 +25,7 @@ class _Party:
     """The rows on one side of a search, and what has been found for them. With k = 0 they want nothing."""
 
     def __init__(
-        self, rows: Rows, order: Ints, block: Block, k: int, floors: Floats | float, threads: int
+        self, rows: FeatureRows, order: Ints, block: Block, k: int, floors: Floats | float, threads: int
     ) -> None:
         self.rows, self.nearest, self._k, self._given_floors = (
             rows,
@@ -49,7 +49,7 @@ class _Party:
             locks=np.zeros(len(heaps.others), np.int32),
         )
 
-    def add_strangers(self, others: Rows) -> None:
+    def add_strangers(self, others: FeatureRows) -> None:
         if self._k and self.rows.count and others.count:
             floors = np.maximum(self.nearest.floors, self._given_floors)
             self.nearest.add(near_strangers(self.rows, others, self._k, floors))
@@ -168,7 +168,7 @@ def search_within(
 
 def search_across(
     block: Block,
-    queries: Rows,
+    queries: FeatureRows,
     k: int,
     floors: Floats | float = -np.inf,
     block_floors: Floats | None = None,

@@ -14,7 +14,7 @@ def hash_words(words: pa.Array) -> Ints:
     return hashes
 
 
-def draw_lots(ids: pa.Array, seed: int) -> Ints:
+def sampling_keys(ids: pa.Array, seed: int) -> Ints:
     """A random number for each id, which the other ids do not affect."""
     return np.array([xxh3_64_intdigest(id_, seed) for id_ in ids.cast(pa.binary()).to_pylist()], np.uint64)
 

@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Bools, Ints, keep_elements, offsets_of
-from textkin.text.boilerplate import NO_BOILERPLATE, Boilerplate
+from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.characters import GAP, HAN, LETTER, Characters, fold_texts
 from textkin.text.chinese import Segmenter, banned_words, cutter, simplify_in_place, simplify_words
-from textkin.text.cleaning import clean
+from textkin.text.cleaning.joining import join_characters, join_initials, skip_suffixes
+from textkin.text.cleaning.steps import clean
 from textkin.text.dictionary import phrases_of
-from textkin.text.joining import join_characters, join_initials, skip_suffixes
 from textkin.text.latin import split_letters
-from textkin.text.pieces import Pieces, number_pieces
+from textkin.text.pretokens import PreTokens, number_pieces
 from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 
 _CLEANING = (
@@ -86,7 +86,7 @@ class Tokenizer:
                 points[places] = traditional
         return starts
 
-    def _spell(self, pieces: Pieces) -> tuple[pa.StringArray, Ints, Ints]:
+    def _spell(self, pieces: PreTokens) -> tuple[pa.StringArray, Ints, Ints]:
         """The distinct words, and as codes and offsets the words of each distinct piece."""
         texts, kinds = pieces.texts, pieces.kinds
         is_ascii_word = pc.and_not(pc.string_is_ascii(texts), pc.match_substring(texts, "'"))

@@ -10,10 +10,10 @@ from scipy import sparse
 
 from textkin.arrays import Bools, Ints, keep_elements, offsets_of, row_numbers, sum_rows
 from textkin.text.analyzer import NO_TERM, Analyzer
-from textkin.text.boilerplate import Boilerplate
+from textkin.text.boilerplate.passages import find_minor_clauses, find_passages, find_slots
+from textkin.text.boilerplate.spans import Spans, Words
+from textkin.text.boilerplate.stripping import Boilerplate
 from textkin.text.chinese import simplify_words
-from textkin.text.passages import find_minor_clauses, find_passages, find_slots
-from textkin.text.spans import Spans, Words
 from textkin.text.tokens import Tokens, join_words
 from textkin.vectors.counts import count_codes
 from textkin.vectors.vocabulary import inverse_frequency, weigh

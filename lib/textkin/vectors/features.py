@@ -30,7 +30,7 @@ _TERMS_PER_GRAM = 4
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FeatureConfig:
     """How counts become vectors."""
 
     features: FeatureSet = "words"
@@ -81,13 +81,13 @@ def only_keys(counts: GramCounts, known: KeyIndex) -> GramCounts:
 class FeatureSpace:
     keys: Ints  # in order, one for each column
     idf: Floats
-    recipe: Recipe
+    config: FeatureConfig
 
     @classmethod
-    def fit(cls, keys: Ints, df: Ints, documents: int, recipe: Recipe) -> Self:
+    def fit(cls, keys: Ints, df: Ints, documents: int, config: FeatureConfig) -> Self:
         """From keys in order, and how many of the documents have each."""
-        kept = (df >= recipe.min_df) & np.isin(kinds_of(keys), KINDS[recipe.features])
-        return cls(keys[kept], inverse_frequency(df[kept], documents, recipe.weighting), recipe)
+        kept = (df >= config.min_df) & np.isin(kinds_of(keys), KINDS[config.features])
+        return cls(keys[kept], inverse_frequency(df[kept], documents, config.weighting), config)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -98,24 +98,24 @@ class FeatureSpace:
     def vectors(self, counts: GramCounts) -> sparse.csr_array:
         """What a classifier is given for each document of a batch."""
         vectors = self.weigh(counts)
-        if not (self.recipe.graphs and counts.text):
+        if not (self.config.graphs and counts.text):
             return vectors
         tokens, terms = counts.text
         columns = np.append(self.index.places(term_keys(terms)), NO_TERM)
-        return self.recipe.graphs(vectors, tokens, columns[terms.codes])
+        return self.config.graphs(vectors, tokens, columns[terms.codes])
 
     def weigh(self, counts: GramCounts) -> sparse.csr_array:
-        recipe = self.recipe
+        config = self.config
         known = _move_columns(counts.matrix, self.index.places(counts.keys), len(self))
-        if recipe.raw_counts:
+        if config.raw_counts:
             vectors = known.astype(np.float32)
         else:
-            vectors = weigh(known, self.idf, recipe.weighting, normalize=False)
+            vectors = weigh(known, self.idf, config.weighting, normalize=False)
             vectors.eliminate_zeros()  # classic weighting gives 0 to a term that every document has
-        if recipe.normalize:
+        if config.normalize:
             parts = 2 * row_numbers(vectors.indptr) + (vectors.indices >= self.first_column(Kind.OPENING))
             squares = np.bincount(parts, np.square(vectors.data, dtype=np.float64), 2 * vectors.shape[0])
-            wanted = _LENGTHS if Kind.OPENING in KINDS[recipe.features] else 1
+            wanted = _LENGTHS if Kind.OPENING in KINDS[config.features] else 1
             vectors.data /= (np.sqrt(squares).reshape(-1, 2) / wanted).astype(np.float32).ravel()[parts]
         return vectors
 

@@ -15,7 +15,7 @@ from textkin.reporting.page.describe_clusters import (
     describe_placements,
 )
 from textkin.reporting.page.describe_labels import describe_model, describe_predictions
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 _CLOSEST_PAIRS, _SPREAD_PAIRS = 12, 18
 _COMMONEST_TERMS = 30

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, histogram, to_members
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 _MOST_MISTAKES = 20
 _MOST_DOUBTS = 20

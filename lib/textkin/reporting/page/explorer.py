@@ -26,9 +26,9 @@ def choose_items(content: Content) -> pa.Array:
     if len(content.ids) <= MOST_ITEMS:
         return content.ids
     typical = [name for group in content.groups[:_GROUPS_IN_FULL] for name in group.examples[:1]]
-    lots = np.random.default_rng(0).random(len(content.ids))
-    lots[np.asarray(pc.is_in(content.ids, pa.array(content.quoted + typical, content.ids.type)))] = -1
-    return content.ids.take(np.sort(np.argpartition(lots, MOST_ITEMS)[:MOST_ITEMS]))
+    keys = np.random.default_rng(0).random(len(content.ids))
+    keys[np.asarray(pc.is_in(content.ids, pa.array(content.quoted + typical, content.ids.type)))] = -1
+    return content.ids.take(np.sort(np.argpartition(keys, MOST_ITEMS)[:MOST_ITEMS]))
 
 
 def explorer_json(content: Content, ids: pa.Array, chart: Chart | None, excerpts: Mapping[str, str]) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from textkin.commands import COMMANDS
-from textkin.settings.option import fields_of
-from textkin.storage.run import Run
+from textkin.options import fields_of
+from textkin.runs.run import Run
 
 _MOST_REJECTS, _MOST_REASONS = 100, 5
 # The values of these options are no paths, whatever slashes they hold.

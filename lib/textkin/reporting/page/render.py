@@ -13,7 +13,7 @@ from textkin.reporting.page.explorer import explorer_json
 from textkin.reporting.page.provenance import provenance
 from textkin.reporting.page.subgraph import Subgraph
 from textkin.reporting.page.templating import templates
-from textkin.storage.run import Run
+from textkin.runs.run import Run
 
 _BOKEH_SCRIPTS = ("bokeh.min.js", "bokeh-api.min.js")
 

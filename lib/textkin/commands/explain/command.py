@@ -1,0 +1,112 @@
+"""The `explain` command. It reads a run's files a part at a time, and needs no engine."""
+
+from pkgutil import resolve_name
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from textkin.arrays import Floats, Ints
+from textkin.commands.common.lifecycle import resolve_settings
+from textkin.commands.explain.summary import Explanation
+from textkin.commands.neighbors.options import ExplainOptions, SimilarityOptions
+from textkin.errors import InputError
+from textkin.options import Location, check_settings
+from textkin.runs.run import Run
+from textkin.runs.vectorizers import read_vectorizer
+from textkin.similarity.measures import unindexed_length
+from textkin.stages.knn_graph import Comparison
+from textkin.stages.tokenize import TokenBatch
+from textkin.text.tokens import Tokens
+from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
+
+_OTHER_WORDS = "(other words)"
+
+
+def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOptions]) -> dict[str, Any]:
+    """Two documents' `score` in a run, and the `parts` that add up to it; in a `concepts` run, two terms'.
+
+    >>> import textkin
+    >>> run = textkin.neighbors(["red apples", "green apples", "red wine"])
+    >>> [part["words"] for part in explain(run, "0", "1")["parts"]]
+    [['apples']]
+    """
+    settings, _ = resolve_settings("explain", options)
+    stored, first, second = Run(run), str(first), str(second)
+    if stored.command == "concepts":
+        return resolve_name("textkin.commands.explain.terms:explain_terms")(stored, first, second)
+    if stored.settings.get("vector_column"):
+        raise InputError(
+            "This run compared embeddings, whose numbers stand for no words; to see what the texts share, "
+            "explain a run made without --vector-column."
+        )
+    if "vocabulary" not in stored.tables:
+        raise InputError(
+            f"A run of `{stored.command}` keeps no similarities to explain; "
+            "give one of `neighbors`, `cluster`, `vectorize` or `concepts`."
+        )
+
+    chosen = check_settings(SimilarityOptions, {}) | stored.settings
+    comparison, vectorizer = Comparison.of(chosen), read_vectorizer(stored.folder)
+    # With --query, a pair is a query and then a document, and the two may use the same ids.
+    prefixes = ["query_", ""] if "query_documents" in stored.tables else [""]
+    a, b = (
+        comparison.features(
+            vectorizer, vectorizer.tokenizer.boilerplate.strip(_tokens_of(stored, name, order))
+        )
+        for name, order in ((first, prefixes), (second, prefixes[::-1]))
+    )
+    measure, only = comparison.measure, np.zeros(1, np.int32)
+    score = measure.to_scores(measure.closeness(measure.prepare(a), only, measure.prepare(b), only))
+    words = vectorizer.vocabulary.words
+    columns = np.union1d(a.indices, b.indices).astype(np.int64)
+    weights = _values_at(a, columns), _values_at(b, columns)
+    if getattr(measure, "unit", False):  # what each leaves out is a term that the other lacks
+        missing = unindexed_length(np.square(weights).sum(axis=1))
+        columns = np.append(columns, [len(words)] * 2)
+        weights = np.append(weights[0], [missing[0], 0]), np.append(weights[1], [0, missing[1]])
+    parts = measure.parts(columns, *weights)
+    result = {
+        "first": first,
+        "second": second,
+        "similarity": chosen["similarity"],
+        "is_distance": measure.is_distance,
+        "score": float(score[0]),
+        "parts": [
+            {
+                "words": [
+                    words[term] if term < len(words) else _OTHER_WORDS for term in _terms_of(columns[place])
+                ],
+                "first": float(weights[0][place]),
+                "second": float(weights[1][place]),
+                "part": float(parts[place]),
+            }
+            for place in np.argsort(-parts, kind="stable")[: np.count_nonzero(parts)]
+        ],
+    }
+    return Explanation(result, settings["top"], settings["json"])
+
+
+def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:
+    for prefix in prefixes:
+        ordinal = pc.index(run.table(f"{prefix}documents", ["id"])["id"], pa.scalar(name)).as_py()
+        if ordinal < 0:
+            continue
+        for file in run.folder.files(f"{prefix}tokens.parquet"):
+            rows = np.flatnonzero(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy() == ordinal)
+            if len(rows):
+                return TokenBatch.from_table(run.folder.table(file)).tokens.take(rows)
+    example = run.table("documents", ["id"])["id"][0].as_py()
+    raise InputError(f"The run has no document {name!r}; give one of its ids, such as {example!r}.")
+
+
+def _values_at(row: sparse.csr_array, columns: Ints) -> Floats:
+    values = np.zeros(len(columns))
+    values[np.searchsorted(columns, row.indices)] = row.data
+    return values
+
+
+def _terms_of(column: Any) -> tuple[Any, ...]:
+    return edge_ends(column) if column >= FIRST_EDGE else (column,)

@@ -1,0 +1,35 @@
+"""The summary of `predict`."""
+
+from collections import Counter
+
+from textkin.reporting.layout import aligned, counted, framed
+from textkin.runs.run import Run
+
+_MOST_ROWS = 40
+
+
+def summarize(run: Run) -> str:
+    if "predictions" in run.tables:
+        results = run.table("predictions")
+        sizes = Counter(results["label"].to_pylist())
+        undecided, verb = sizes.pop(None, 0), "have a label"
+        if given := results["score"].null_count:
+            verb += f": {given:,} given and {sizes.total() - given:,} predicted"
+        table = aligned(["label", "documents"], sizes.most_common(_MOST_ROWS))
+    else:
+        results = run.table("assignments")
+        sizes = Counter(results["cluster"].to_pylist())
+        undecided, verb = sizes.pop(-1, 0), "fit a cluster"
+        names = {
+            row["cluster"]: row["name"] for row in run.table("clusters", ["cluster", "name"]).to_pylist()
+        }
+        rows = ((cluster, size, names[cluster]) for cluster, size in sizes.most_common(_MOST_ROWS))
+        table = aligned(["cluster", "documents", "name"], rows)
+    documents = run.counts["documents"]
+    more = f"and {len(sizes) - _MOST_ROWS:,} more" if len(sizes) > _MOST_ROWS else ""
+    lines = [f"{documents - undecided:,} of {counted(documents, 'document')} {verb}."]
+    if unfamiliar := results["score"].to_pylist().count(0):
+        lines.append(f"The model knows too little of {unfamiliar:,}, such as texts in another language.")
+    if undecided > unfamiliar:
+        lines.append(f"{undecided - unfamiliar:,} scored below --min-score.")
+    return framed(run, " ".join(lines), table, more)

@@ -1,0 +1,86 @@
+"""The `report` command. It reads a run's files a part at a time."""
+
+from contextlib import closing
+from typing import Any, Unpack
+
+from textkin.commands import COMMANDS
+from textkin.commands.common.lifecycle import resolve_settings
+from textkin.commands.common.options import ReportOptions
+from textkin.commands.report.documents import chart_documents, common_subgraphs, on_one_line, read_excerpts
+from textkin.commands.report.input_excerpts import excerpts_from_input
+from textkin.commands.report.summary import Report
+from textkin.errors import InputError
+from textkin.options import Location, check_settings
+from textkin.reporting.page.describe import describe
+from textkin.reporting.page.explorer import choose_items
+from textkin.reporting.page.render import render
+from textkin.reporting.progress import show_progress
+from textkin.runs.folder import checksum_of
+from textkin.runs.manifest import FINISHED, REPORT, with_checksum
+from textkin.runs.run import Run
+from textkin.runs.run_folder import RunFolder
+from textkin.stages.context import Work
+
+
+def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
+    """Writes report.html in a run: one page that opens offline. `excerpts=False` leaves the texts out.
+
+    >>> import textkin
+    >>> run = textkin.cluster("samples/news.jsonl")
+    >>> report(run, excerpts=False).address.name
+    'report.html'
+    """
+    settings, _ = resolve_settings("report", options)
+    stored = Run(run)
+    if stored.folder.staging:  # the page goes in the run's own folder, so the run must be there first
+        RunFolder(stored.folder.address, overwrite=False).close()
+        stored = Run(run)
+    inputs = run.inputs if isinstance(run, Run) else stored.inputs
+    of_run = check_settings(COMMANDS[stored.command].options, {}) | stored.settings | {"memory": None}
+    with closing(Work("report", inputs, of_run | settings)) as work:
+        return write_report(work, stored)
+
+
+def write_report(work: Work[Any], run: Run) -> Report:
+    """`work` has the report's settings, and can read the run's input."""
+    _check_free(run)
+    with show_progress("report", work.settings["quiet"]):
+        content = describe(run)
+        ids = choose_items(content)
+        chart = chart_documents(run, content, ids)
+        excerpts: dict[str, str] = {}
+        query_excerpts, subgraphs, missing = {}, [], 0
+        if work.settings["excerpts"]:
+            excerpts, missing = _find_excerpts(work, run, [*ids.to_pylist(), *content.quoted])
+            query_excerpts = read_excerpts(run, content.quoted_queries, "query_")
+            # A word graph's edges are runs of the text's own words, so they count as excerpts.
+            subgraphs = common_subgraphs(run, content, ids, chart)
+        html = render(run, content, ids, chart, excerpts, query_excerpts, subgraphs, missing)
+    _write(run, page := html.encode("utf-8", "replace"))
+    return Report(run, len(page), bool(excerpts or query_excerpts), missing)
+
+
+def _find_excerpts(work: Work[Any], run: Run, ids: list[str]) -> tuple[dict[str, str], int]:
+    """Also how many texts were looked for in the input, and not found."""
+    if "tokens" in run.tables or "documents" not in run.tables:
+        return read_excerpts(run, ids), 0
+    found = excerpts_from_input(work, run, ids)
+    return on_one_line(found["id"], found["excerpt"]), len(set(ids)) - len(found)
+
+
+def _check_free(run: Run) -> None:
+    if (run.folder.address / REPORT).exists() and REPORT not in run.folder:
+        raise InputError(f"{run.folder.address / REPORT} is not the run's own; move it, and run again.")
+
+
+def _write(run: Run, page: bytes) -> None:
+    """The name is recorded as the run's first, so that no crash can leave the page unowned."""
+    now = Run(run)
+    if now.manifest["finished"] != run.manifest["finished"]:
+        raise InputError(f"{run.folder.address} was replaced while its report was built; run again.")
+    _check_free(now)
+    checksums = now.manifest["checksums"] | {REPORT: checksum_of(page)}
+    run.folder.write(
+        FINISHED, with_checksum(now.manifest | {"files": sorted(checksums), "checksums": checksums})
+    )
+    run.folder.write_bytes(REPORT, page)

@@ -1,0 +1,1 @@
+"""Users' files: where they are, their formats and columns, and exports."""

@@ -1,0 +1,121 @@
+"""Reading one file as a table, whatever its format."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from textkin.errors import InputError
+from textkin.io.address import Address
+from textkin.io.columns import Columns
+from textkin.io.decoding import decode
+from textkin.io.formats.delimited import parse_delimited
+from textkin.io.formats.json_rows import parse_json
+from textkin.io.formats.plain import parse_lines, parse_text
+from textkin.io.formats.records import Layout, Records, Wanted
+from textkin.io.formats.tagged import parse_records
+
+WORKBOOKS = ("xlsx", "xls", "ods")
+# Text whose layout is found from its lines. `--format txt` looks for none.
+ANY_TEXT = "any text"
+_BY_SUFFIX = {
+    **{f".{name}": name for name in ("parquet", "orc", "csv", "tsv", "json", "jsonl", "mbox", *WORKBOOKS)},
+    ".ndjson": "jsonl",
+    ".tab": "tsv",
+    ".xlsm": "xlsx",
+    **dict.fromkeys((".ris", ".nbib", ".enw", ".ciw"), "records"),
+    **dict.fromkeys((".txt", ".bib"), ANY_TEXT),
+}
+_BY_FIRST_BYTES = {b"PAR": "parquet", b"ORC": "orc"}
+# Hive, Spark's RDDs and Trino give their files no suffix.
+_PART_FILE = re.compile(r"(?:\d{5,}_\d+(?:_copy_\d+)?|part-[\w-]+|\d{8}_\d{6}_\d{5}_[\w-]+)(?:\.gz)?")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user asks for the input to be read."""
+
+    columns: Columns
+    encoding: str | None = None
+    sheet: str | None = None
+    format: str | None = None
+    header: bool = True
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], columns: Columns | None = None) -> Self:
+        """From a job's settings, or a stored run's."""
+        encoding, sheet, format_ = map(settings.get, ("encoding", "sheet", "format"))
+        return cls(
+            columns or Columns.named_in(settings), encoding, sheet, format_, settings.get("header", True)
+        )
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(self.columns.expected, self.columns.to_read, self.header)
+
+
+def is_table(file: Address) -> bool:
+    """Whether, in a folder, a file of this name holds rows."""
+    return _BY_SUFFIX.get(file.format, ANY_TEXT) != ANY_TEXT or bool(_PART_FILE.fullmatch(file.name))
+
+
+def format_by_suffix(suffix: str) -> str | None:
+    return _BY_SUFFIX.get(suffix)
+
+
+def format_of(address: Address, given: str | None = None) -> str | None:
+    if given or address.format:
+        return given or format_by_suffix(address.format)
+    with address.reading(), address.filesystem.open_input_file(address.path) as file:
+        start = file.read(5)
+    # A text may start with those letters too, but goes on with more of them.
+    return ANY_TEXT if start.decode("latin-1").isprintable() else _BY_FIRST_BYTES.get(start[:3], ANY_TEXT)
+
+
+def read_records(address: Address, reading: Reading, wanted: Wanted) -> Records:
+    match format_ := format_of(address, reading.format):
+        case None:
+            raise InputError(
+                f"The format of {address} is not known; name it with --format, such as csv, jsonl or txt, "
+                "or save it as one of those."
+            )
+        case "parquet" | "orc":
+            table = _read_columnar(address, format_)
+            return Records(
+                table, range(1, len(table) + 1), layout=Layout("ORC" if format_ == "orc" else "Parquet")
+            )
+        case "xlsx" | "xls" | "ods":
+            from textkin.io.formats.workbook import parse_workbook
+
+            return parse_workbook(address, reading.sheet, wanted)
+        case "mbox":
+            from textkin.io.formats.mail import parse_mbox
+
+            return parse_mbox(address.read_bytes())
+    text, encoding = decode(address, reading.encoding)
+    return _parse(text, str(address), format_, wanted).described(encoding=encoding)
+
+
+def _read_columnar(address: Address, format_: str) -> pa.Table:
+    with address.reading():
+        if format_ == "parquet":
+            return pq.read_table(address.path, filesystem=address.filesystem)
+        from pyarrow import orc
+
+        return orc.read_table(pa.BufferReader(address.read_bytes()))
+
+
+def _parse(text: str, name: str, format_: str, wanted: Wanted) -> Records:
+    match format_:
+        case "csv" | "tsv":
+            return parse_delimited(text, name, wanted)
+        case "json" | "jsonl":
+            return parse_json(text, name, wanted, format_ == "jsonl")
+        case "records":
+            return parse_records(text, name)
+        case "txt":
+            return parse_lines(text)
+    return parse_text(text, name, wanted)

@@ -1,0 +1,1 @@
+"""Reading the input onto the engine."""

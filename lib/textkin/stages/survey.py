@@ -1,0 +1,125 @@
+"""What a sample shows of a whole corpus: its languages, its boilerplate and the length of its texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.arrays import Ints, sum_rows
+from textkin.commands.common.job import Job
+from textkin.engine.protocol import Dataset
+from textkin.stages.read.corpus import Corpus
+from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
+from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
+from textkin.text.languages import BUILT_IN, detect_languages, stop_words_of, survey_languages
+from textkin.text.negation import built_in_negators
+from textkin.text.tokens import Tokens
+from textkin.vectors.boilerplate_search import Passage, find_boilerplate
+
+# What the terms are for: `words` as people would list them, `features` to learn from, or `meaning` in full.
+type Purpose = Literal["words", "features", "meaning"]
+
+_MOST_DOCUMENTS, _MOST_TOKENS = 20_000, 400_000
+# Of a longer text the sample has only this many tokens from each end, which is where boilerplate is.
+_ENDS = 400
+_SHORT_TEXT = 50  # tokens
+_SHOWN_PASSAGES = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    languages: tuple[str, ...]  # the usual one first
+    boilerplate: Boilerplate
+    passages: list[Passage]
+    short_share: float  # of the documents: those that are short, and in the language that most such are in
+    has_words: bool
+
+    def describe(self, quote: bool) -> list[str]:
+        """A note on the boilerplate, if there is any."""
+        if not self.passages:
+            return []
+        passages = sorted(self.passages, key=lambda passage: -passage.share)
+        if not quote:
+            return [f"Set aside boilerplate, the commonest in {_percent(passages[0].share)} of the texts."]
+        common = [each for each in passages[:_SHOWN_PASSAGES] if each.share * 10 >= passages[0].share]
+        shown = [f'"{opening}" (in {_percent(share)} of the texts)' for opening, share in common]
+        others = ["and rarer passages"] * (len(common) < len(passages))
+        return [f"Set aside as boilerplate: {', '.join(shown + others)}."]
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
+
+
+def survey_corpus(
+    job: Job[Any], corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]], labels: Ints | None
+) -> Survey:
+    if job.settings["pretokenized"]:
+        return Survey(BUILT_IN, NO_BOILERPLATE, [], 0, True)
+    with job.stage("survey"):
+        ordinals, sample = _draw_sample(job, corpus, batches)
+        named = "en" if job.settings["language"] == "zh" else job.settings["language"]
+        languages = survey_languages(sample) if named == "auto" else [named]
+        stop_words = stop_words_of([*languages, *BUILT_IN])
+        analyzer = Analyzer(stop_words, languages[0], named == "auto", dictionary=job.word_lists["user_dict"])
+        boilerplate, passages = find_boilerplate(
+            sample, analyzer, None if labels is None else labels[ordinals]
+        )
+        sample = boilerplate.strip(sample)
+        if boilerplate.layers and named == "auto":  # a footer may be in another language than its texts
+            languages = survey_languages(sample)
+        short = sample.take(np.flatnonzero(np.diff(sample.offsets) <= _SHORT_TEXT))
+        in_chinese = np.asarray(pc.match_substring_regex(short.spellings, r"\p{Han}"))[short.codes]
+        is_chinese = sum_rows(in_chinese, short.offsets) > 0
+        others = np.bincount(detect_languages(short, stop_words, languages[0])[~is_chinese])
+        share = float(max(is_chinese.sum(), others.max(initial=0)) / len(sample))
+        has_words = len(short) < len(sample) or bool((analyzer(short).codes != NO_TERM).any())
+    return Survey(tuple(languages), boilerplate, passages, share, has_words)
+
+
+def _draw_sample(job: Job[Any], corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]]) -> tuple[Ints, Tokens]:
+    """The distinct texts with the lowest hashes, in that order. It changes little as a corpus grows."""
+    hashes = corpus.hashes
+    enough = min(len(hashes), 8 * _MOST_DOCUMENTS)  # as a rule, even if most are copies
+    lowest = np.flatnonzero(hashes <= np.partition(hashes, enough - 1)[enough - 1])
+    chosen = lowest[np.unique(hashes[lowest], return_index=True)[1][:_MOST_DOCUMENTS]]
+    shared = job.engine.broadcast(pa.array(chosen.astype(np.int32)))
+
+    def draw(batch: tuple[Ints, Tokens]) -> Iterator[tuple[Ints, Tokens]]:
+        ranks = pc.index_in(batch[0].astype(np.int32), shared.value).fill_null(-1).to_numpy()
+        if len(rows := _within_budget(ranks, batch[1])):
+            yield ranks[rows], batch[1].take(rows).ends(_ENDS)
+
+    found, parts = zip(*batches.flat_map(draw).collect(), strict=True)
+    ranks, tokens = np.concatenate(found), Tokens.concatenate(parts)
+    rows = _within_budget(ranks, tokens)
+    return chosen[ranks[rows]], tokens.take(rows)
+
+
+def _within_budget(ranks: Ints, tokens: Tokens) -> Ints:
+    """The rows that have a rank, in its order, for as long as there is room."""
+    rows = np.flatnonzero(ranks >= 0)
+    rows = rows[np.argsort(ranks[rows])]
+    return rows[np.cumsum(np.diff(tokens.offsets)[rows].clip(max=2 * _ENDS)) <= _MOST_TOKENS]
+
+
+def choose_analyzer(job: Job[Any], survey: Survey, purpose: Purpose) -> Analyzer:
+    settings, languages = job.settings, list(dict.fromkeys([*survey.languages, *BUILT_IN]))
+    is_raw = settings["pretokenized"]
+    stop_words = stop_words_of(languages)
+    no_built_in = is_raw or "none" in map(str.lower, settings["stop_words"])
+    is_plain = is_raw or purpose == "words"
+    return Analyzer(
+        stop_words={} if no_built_in else stop_words,
+        language=languages[0],
+        detect_language=settings["language"] == "auto" and not is_raw,
+        user_stop_words=job.word_lists["stop_words"],
+        dictionary=job.word_lists["user_dict"],
+        pretokenized=is_raw,
+        steps=WORD_STEPS if is_plain else STEPS,
+        negators={} if is_plain else {language: built_in_negators(language) for language in languages},
+        short_text=_SHORT_TEXT if purpose == "meaning" and not no_built_in else 0,
+    )

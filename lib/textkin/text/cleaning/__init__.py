@@ -1,0 +1,1 @@
+"""Undoing what programs do to a text."""
