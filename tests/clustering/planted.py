@@ -16,8 +16,10 @@ def planted_texts(sizes, length=30, topical=0.4, seed=0):
     random = np.random.default_rng(seed)
 
     def draw(first, choices, count):
-        chances = 1 / np.arange(1, choices + 1)
-        return [_WORDS[first + word] for word in random.choice(choices, count, p=chances / chances.sum())]
+        frequencies = 1 / np.arange(1, choices + 1)
+        return [
+            _WORDS[first + word] for word in random.choice(choices, count, p=frequencies / frequencies.sum())
+        ]
 
     topics = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
     own = round(length * topical)

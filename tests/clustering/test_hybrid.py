@@ -10,7 +10,7 @@ from tests.clustering.planted import planted_texts
 from textkin.clustering.algebra import unit_rows
 from textkin.clustering.graphs import as_similarities
 from textkin.clustering.hybrid import refinement
-from textkin.clustering.hybrid.features import Features
+from textkin.clustering.hybrid.features import HybridFeatures
 from textkin.clustering.hybrid.fit import hybrid_clusters
 from textkin.clustering.select_k import KRange
 from textkin.similarity.top_k import top_k
@@ -78,20 +78,20 @@ def test_threads_change_nothing():
 def test_folding_characters_into_terms_keeps_the_log_odds():
     words = ["火车", "汽车", "车站", "rail"]
     vectors = sparse.csr_array(np.random.default_rng(0).random((5, 4), np.float32))
-    features = Features.read(vectors, words, 100)
+    features = HybridFeatures.of(vectors, words, 100)
     assert features.rows.shape == (5, 4 + len(set("火车汽站")))
     weights = np.random.default_rng(1).standard_normal((8, 3), np.float32)
-    folded = vectors[:, features.terms] @ features.fold(weights)
+    folded = vectors[:, features.terms] @ features.term_weights(weights)
     np.testing.assert_allclose(unit_rows(folded), unit_rows(features.rows @ weights), atol=1e-5)
 
 
 def test_held_out_odds_equal_counting_again_without_the_document():
     vectors, _ = prepare(planted_texts([6] * 3)[0])
     labels = np.arange(18) % 3
-    masses = refinement._masses(vectors, refinement._cells(vectors, labels, 3), 3).astype(float)
+    counts = refinement._smoothed_counts(vectors, refinement._cells(vectors, labels, 3), 3).astype(float)
     odds = refinement._held_out_log_odds(vectors, labels, 3, 1)
     for row, label, found in zip(vectors.toarray(), labels, odds, strict=True):
-        without = masses - np.outer(row, np.eye(3)[label])
+        without = counts - np.outer(row, np.eye(3)[label])
         expected = row @ np.log(without / without.sum(axis=0))
         np.testing.assert_allclose(found - found[0], expected - expected[0], atol=1e-3)
 

@@ -56,11 +56,11 @@ def test_many_plain_topics_are_counted_exactly():
 
 def test_the_silhouette_is_scikit_learns_for_large_clusters():
     random, labels = np.random.default_rng(0), np.arange(600) % 3
-    cloud = WeightedPoints.of(3 * np.eye(5)[labels] + random.standard_normal((600, 5)))
-    landscape = Coreset.survey(cloud, sparse.eye_array(600, format="csr"), 3, random)
-    partition = cloud.settle(cloud.partition(labels, 3).centres)
-    expected = silhouette_score(cloud.points, partition.labels, metric="sqeuclidean")
-    assert landscape.silhouette(partition, np.zeros(600, int)) == pytest.approx(expected, abs=0.01)
+    documents = WeightedPoints.of(3 * np.eye(5)[labels] + random.standard_normal((600, 5)))
+    coreset = Coreset.build(documents, sparse.eye_array(600, format="csr"), 3, random)
+    partition = documents.lloyd(documents.partition(labels, 3).centres)
+    expected = silhouette_score(documents.points, partition.labels, metric="sqeuclidean")
+    assert coreset.silhouette(partition, np.zeros(600, int)) == pytest.approx(expected, abs=0.01)
 
 
 def test_real_reviews_and_news_get_counts_to_act_on(data):

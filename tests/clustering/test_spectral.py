@@ -13,8 +13,8 @@ LAPLACIANS = ["sym", "rw", "unnormalized"]
 
 def block_model(sizes, inside, outside):
     truth = np.repeat(np.arange(len(sizes)), sizes)
-    chances = np.where(truth[:, None] == truth, inside, outside)
-    upper = np.triu(np.random.default_rng(0).random(chances.shape) < chances, 1)
+    probabilities = np.where(truth[:, None] == truth, inside, outside)
+    upper = np.triu(np.random.default_rng(0).random(probabilities.shape) < probabilities, 1)
     return sparse.csr_array(upper | upper.T, dtype=np.float32), truth
 
 
@@ -44,7 +44,7 @@ def test_recovers_planted_blocks(laplacian):
 
 
 @pytest.mark.parametrize("laplacian", LAPLACIANS)
-def test_crumbs_and_lone_vertices_take_no_cluster(laplacian):
+def test_small_components_and_lone_vertices_take_no_cluster(laplacian):
     core, truth = block_model([100, 100, 100], 0.3, 0.005)
     pair = np.array([[0, 1], [1, 0]])
     graph = sparse.block_diag([core, *[pair] * 10, sparse.csr_array((5, 5))], "csr")
@@ -53,7 +53,7 @@ def test_crumbs_and_lone_vertices_take_no_cluster(laplacian):
     assert set(labels[300:]) == {-1}
 
 
-def test_surplus_components_and_crumbs_join_by_their_terms():
+def test_surplus_and_small_components_join_by_their_terms():
     graph, component = block_model([30, 30, 30, 30, 30, 30, 1, 1], 1, 0)
     topic = np.array([0, 1, 0, 1, 1, 0, 1, 2])[component]
     terms = sparse.csr_array(np.eye(3)[topic])
@@ -78,24 +78,25 @@ def test_any_graph_gives_exactly_the_clusters_asked_for(size, density, laplacian
     assert set(labels.tolist()) - {-1} == set(range(count))
 
 
-def test_knots_that_hang_by_a_thread_do_not_take_the_clusters():
-    random, topics, knots = np.random.default_rng(0), 3, 8
-    truth = np.append(np.arange(1200) % topics, np.repeat(np.arange(knots) % topics, 20))
-    chances = np.where(truth[:, None] == truth, 0.04, 0.005)
-    chances[:, 1200:] = 0
+def test_weakly_linked_cliques_do_not_take_the_clusters(monkeypatch):
+    random, topics, cliques = np.random.default_rng(0), 3, 8
+    truth = np.append(np.arange(1200) % topics, np.repeat(np.arange(cliques) % topics, 20))
+    probabilities = np.where(truth[:, None] == truth, 0.04, 0.005)
+    probabilities[:, 1200:] = 0
     for first in range(1200, len(truth), 20):
-        chances[first : first + 20, first : first + 20] = chances[first - 1200, first] = 1
-    upper = np.triu(random.random(chances.shape) < chances, 1)
+        probabilities[first : first + 20, first : first + 20] = probabilities[first - 1200, first] = 1
+    upper = np.triu(random.random(probabilities.shape) < probabilities, 1)
     graph, terms = sparse.csr_array(upper + upper.T, dtype=np.float32), membership(truth, topics).T
 
-    def score(**options):
+    def score():
         found = spectral_clusters(
-            graph, topics, sum_terms=lambda groups: membership(groups, groups.max() + 1) @ terms, **options
+            graph, topics, sum_terms=lambda groups: membership(groups, groups.max() + 1) @ terms
         )
         return adjusted_rand_score(truth, found)
 
-    assert score(walks=()) < 0.5
     assert score() > 0.95
+    monkeypatch.setattr("textkin.clustering.spectral._CLIQUE_WALKS", ())
+    assert score() < 0.5
 
 
 @pytest.mark.filterwarnings("error")

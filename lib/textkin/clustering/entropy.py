@@ -1,7 +1,7 @@
 """Overlapping clusters by graph entropy (Kenley and Cho 2011; An and Li).
 
 For a cluster, p(v) is the share of v's edge weight that leads into it, and the graph's entropy sums the
-binary entropy of p(v) over all vertices. A cluster starts as a seed and its neighbours, sheds those whose
+binary entropy of p(v) over all vertices. A cluster starts as a seed and its neighbours, drops those whose
 removal lowers the entropy, and takes in boundary vertices while that lowers it. Its members stop being
 seeds but stay in the graph, so clusters overlap.
 """
@@ -50,9 +50,9 @@ def undirected_graph(sources: Ints, targets: Ints, weights: Floats, vertices: in
 def story_graph(neighbors: Ints, scores: Floats) -> sparse.csr_array:
     """The graph of close neighbours, from n x k documents (-1 for none) and their similarities."""
     found = neighbors >= 0
-    # Short or varied texts are all less alike, so there the closest half of the pairs must serve.
-    floor = min(_STORY_SIMILARITY, float(np.median(scores[found]))) if found.any() else 0
-    rows, ranks = np.nonzero(found & (scores >= floor))
+    # Short or varied texts are all less alike, so there the median is the threshold.
+    threshold = min(_STORY_SIMILARITY, float(np.median(scores[found]))) if found.any() else 0
+    rows, ranks = np.nonzero(found & (scores >= threshold))
     return undirected_graph(rows, neighbors[rows, ranks], scores[rows, ranks].astype(float), len(neighbors))
 
 
@@ -71,7 +71,7 @@ def entropy_clusters(
     is_hub = np.zeros(graph.shape[0], bool)
     if graph.nnz and not plain:
         is_hub = _hubs(graph)
-        graph = _sharpen(_without(graph, _great(graph, is_hub)))
+        graph = _sharpen(_without(graph, _extreme(graph, is_hub)))
     seeds = _seeds(graph, seed_order, seed)
     arrays, is_covered = kernel_graph(graph), np.zeros(graph.shape[0], bool)
     # Clusters too small to report still cover their members, or those would seed a merger of them.
@@ -98,9 +98,9 @@ def hubs_set_aside(graph: sparse.csr_array) -> tuple[Ints, int]:
     """The hubs that `entropy_clusters` leaves out, greatest first; and how many link only to them."""
     degrees = np.diff(graph.indptr)
     # Most graphs are spared a pass over their edges.
-    if not graph.nnz or not _great(graph, degrees > 0).any():
+    if not graph.nnz or not _extreme(graph, degrees > 0).any():
         return np.zeros(0, np.int64), 0
-    is_aside = _great(graph, _hubs(graph))
+    is_aside = _extreme(graph, _hubs(graph))
     hubs, is_stranded = np.flatnonzero(is_aside), (graph @ ~is_aside == 0) & (degrees > 0) & ~is_aside
     return hubs[np.argsort(-degrees[hubs], kind="stable")], int(is_stranded.sum())
 
@@ -131,7 +131,7 @@ def _hubs(graph: sparse.csr_array) -> Bools:
     return 2 * np.diff(offsets_of(is_dwarfed)[graph.indptr]) > degrees
 
 
-def _great(graph: sparse.csr_array, is_hub: Bools) -> Bools:
+def _extreme(graph: sparse.csr_array, is_hub: Bools) -> Bools:
     degrees = np.diff(graph.indptr)
     return is_hub & (degrees > _SET_ASIDE_RATIO * np.median(degrees[degrees > 0]))
 
@@ -152,8 +152,8 @@ def _sharpen(graph: sparse.csr_array) -> sparse.csr_array:
     cosines = (np.maximum(common, mirrored) + 2) / (roots[graph.indices] * np.repeat(roots, degrees))
     graph.data = (cosines * (graph.data / graph.data.max(initial=0))) ** 2
     # Where all are linked, however faintly, a seed's neighbours are the whole graph, whose entropy is 0.
-    floors = _FAINT * graph.max(axis=1).toarray()
-    is_faint = (graph.data < floors[graph.indices]) & (graph.data < np.repeat(floors, degrees))
+    thresholds = _FAINT * graph.max(axis=1).toarray()
+    is_faint = (graph.data < thresholds[graph.indices]) & (graph.data < np.repeat(thresholds, degrees))
     graph.data[is_faint & (cosines > _SAME_NEIGHBORS)] = 0
     graph.eliminate_zeros()
     return graph

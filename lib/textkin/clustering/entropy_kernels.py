@@ -1,6 +1,6 @@
 """The compiled loops of graph-entropy clustering.
 
-A cluster is `inside`, the share of each vertex's weight that leads into it.
+A cluster is held as the array `inside`: for each vertex, the share of its edge weight that leads into it.
 """
 
 import numpy as np
@@ -79,7 +79,7 @@ def move(graph: Graph, inside: Floats, v: Vertex, direction: float) -> None:
 
 
 @kernel()
-def _shed(graph: Graph, inside: Floats, seed: int, members: Ints, spare_above: float) -> int:
+def _prune(graph: Graph, inside: Floats, seed: int, members: Ints, spare_above: float) -> int:
     """Start from the seed and its neighbours, and try each neighbour's removal once, the loosest first."""
     offsets, neighbors, _, _ = graph
     around = neighbors[offsets[seed] : offsets[seed + 1]]
@@ -149,7 +149,7 @@ def sweep(
     """Grow a cluster from each seed not yet covered. Gives their sizes, members and members' shares.
 
     With a `min_share`, members need that much of their weight inside, and a vertex that `_completes` the
-    cluster is always one. A vertex with more than `spare_above` inside is never shed.
+    cluster is always one. A vertex with more than `spare_above` inside is never removed.
     A cluster with more than `max_covered` of its members covered is dropped.
     """
     offsets, neighbors, _, _ = graph
@@ -160,7 +160,7 @@ def sweep(
     for seed in seeds:
         if is_covered[seed]:
             continue
-        size = _shed(graph, inside, seed, members, spare_above)
+        size = _prune(graph, inside, seed, members, spare_above)
         for v in members[:size]:
             is_member[v] = True
         size = _grow(graph, inside, members, size, is_member, tried, min_share / 2)

@@ -15,11 +15,11 @@ UNPLACED = -1
 _TYPICAL_SIMILARITY = 0.2
 
 
-def as_similarities(scores: sparse.csr_array, reach: float | None) -> sparse.csr_array:
-    """A search's scores in (0, 1], in their order. For distances, `reach` is a typical neighbour's."""
+def as_similarities(scores: sparse.csr_array, bandwidth: float | None) -> sparse.csr_array:
+    """A search's scores, mapped to (0, 1]. Distances go through a Gaussian kernel of this `bandwidth`."""
     values = scores.data
-    if reach is not None:
-        values = _TYPICAL_SIMILARITY ** np.square(values / reach) + 1e-6
+    if bandwidth is not None:
+        values = _TYPICAL_SIMILARITY ** np.square(values / bandwidth) + 1e-6
     structure = scores.indices.astype(np.int32), scores.indptr.astype(np.int32)
     graph = sparse.csr_array((values.clip(0, 1).astype(np.float32), *structure), shape=scores.shape)
     graph.eliminate_zeros()
@@ -27,10 +27,10 @@ def as_similarities(scores: sparse.csr_array, reach: float | None) -> sparse.csr
 
 
 def links(graph: sparse.csr_array) -> sparse.csr_array:
-    """An undirected graph: 2 where documents choose each other, and 1 where only one does.
+    """An undirected graph: 2 between mutual neighbours, and 1 where only one has the other.
 
     Similarities are left out, because near-duplicates' heavy edges would take the top eigenvectors.
-    Choosing everyone would then say nothing, so a document chooses at most half of the others.
+    A complete graph would then say nothing, so a document has at most half of the others as neighbours.
     """
     graph = nearest(graph, max(1, (graph.shape[0] - 1) // 2))
     chosen = sparse.csr_array(
@@ -64,7 +64,7 @@ def close_neighbors(graph: sparse.csr_array, clusters: int, breadth: float = 0.7
 
 
 def random_walk(graph: sparse.csr_array) -> sparse.csr_array:
-    """Rows that average over neighbours in either direction. Hubs, near to everything, count less."""
+    """The transition matrix of the undirected graph. Hubs, which are near to everything, count less."""
     both_ways = graph + graph.T.tocsr()
     damped = scaled(both_ways, columns=reciprocal(np.sqrt(both_ways.sum(axis=1))))
     return scaled(damped, reciprocal(damped.sum(axis=1)))
@@ -81,9 +81,8 @@ def vote(graph: sparse.csr_array, members: sparse.csr_array) -> tuple[Ints, Floa
         return np.full(graph.shape[0], UNPLACED), np.zeros(graph.shape[0])
     best = votes.max(axis=1).toarray()
     placed = best > graph @ (is_member.sum(axis=0) == 0)
-    return np.where(placed, votes.argmax(axis=1), UNPLACED), (
-        placed * best * reciprocal(graph.sum(axis=1))
-    ).clip(0, 1)
+    shares = placed * best * reciprocal(graph.sum(axis=1))
+    return np.where(placed, votes.argmax(axis=1), UNPLACED), shares.clip(0, 1)
 
 
 def squared(graph: sparse.csr_array) -> sparse.csr_array:

@@ -28,14 +28,14 @@ from textkin.text.tokens import Tokens
 _KEYWORDS = 10
 _NAME_WORDS = 3
 _CANDIDATES = 40
-_WITNESSES = 150
+_SAMPLED_MEMBERS = 150
 _PHRASE_WORDS = 4
 _GREATEST_LIFT = 30
 # What a use counts for when it is no part of a clause, as in a link or a tag.
-_WORTH_ALONE = 0.2
-_WORTH_OF_NEGATION = 0.5
+_WEIGHT_ALONE = 0.2
+_NEGATION_WEIGHT = 0.5
 _FIXED_POINT = 2**16
-# The trade's own words, which are in bylines and headers of every wording.
+# Words of bylines and mail headers, whose wording varies too much to be found as boilerplate.
 _BYLINE_WORDS = re.compile(
     "本报(?:讯|记者)?|记者|讯|电|摄|报道|通讯员|实习生|(?:责任)?编辑|责编|来源|作者|新华[社网]|中新[社网]"
     "|afp|reuters?|subject|writes|wrote|said|says"
@@ -45,7 +45,7 @@ _HIRAGANA = re.compile("[ぁ-ゟ]+")
 
 
 def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> sparse.csr_array:
-    """A batch's share of each cluster's sum of vectors, as integers, which add up alike in any order."""
+    """A batch's part of each cluster's sum of vectors, as integers, which add up alike in any order."""
     unit = unit_sparse_rows(vectors)
     unit.data = np.ceil(unit.data * _FIXED_POINT)
     return (clusters_of != 0).T.tocsr().astype(np.int64) @ unit.astype(np.int64)
@@ -63,11 +63,13 @@ class Uses(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortlist:
+    """The candidates for each cluster's keywords."""
+
     scores: sparse.csr_array  # clusters x terms, each row best first
-    witnesses: sparse.csr_array  # documents x clusters: the members whose uses are looked at
+    sampled: sparse.csr_array  # documents x clusters: the sample of members whose uses are looked at
     terms: Ints  # all that are on the list
-    words: pa.Array  # beside them
-    is_negation: Bools  # likewise. Those are two tokens, so their uses are not looked for.
+    words: pa.Array  # each term's spelling
+    is_negation: Bools  # for each term. Those are two tokens, so their uses are not looked for.
 
     @classmethod
     def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, vocabulary: pa.Table) -> Self:
@@ -78,24 +80,24 @@ class Shortlist:
         shortlist = _best_first(scores, 2 * _CANDIDATES)
         terms, places = np.unique(shortlist.indices, return_inverse=True)
         words, names = (vocabulary[column].take(terms).combine_chunks() for column in ("word", "term"))
-        shortlist.data = shortlist.data * np.array([_appeal(word) for word in words.to_pylist()])[places]
+        shortlist.data = shortlist.data * np.array([_readability(word) for word in words.to_pylist()])[places]
 
-        witnesses = members.copy()
+        sampled = members.copy()
         ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
-        witnesses.data = ranks % np.repeat(-(-sizes // _WITNESSES), sizes) == 0
-        witnesses.eliminate_zeros()
-        return cls(_best_first(shortlist, _CANDIDATES), witnesses.T.tocsr(), terms, words, are_negated(names))
+        sampled.data = ranks % np.repeat(-(-sizes // _SAMPLED_MEMBERS), sizes) == 0
+        sampled.eliminate_zeros()
+        return cls(_best_first(shortlist, _CANDIDATES), sampled.T.tocsr(), terms, words, are_negated(names))
 
     def find_uses(self, documents: Ints, tokens: Tokens, boilerplate: Boilerplate = NO_BOILERPLATE) -> Uses:
-        """In a batch whose rows are these documents."""
-        rows = np.flatnonzero(np.diff(self.witnesses.indptr)[documents])
+        """The candidates' uses by the sampled members in a batch, whose rows are these documents."""
+        rows = np.flatnonzero(np.diff(self.sampled.indptr)[documents])
         documents, tokens = documents[rows], boilerplate.strip(tokens.take(rows))
         found = pc.index_in(tokens.spellings, self.words).fill_null(-1).to_numpy()
         terms = np.append(self.terms, NO_TERM)[found][tokens.codes]
         places = np.flatnonzero(terms != NO_TERM)
         owners = row_numbers(tokens.offsets)[places]
         if len(places):
-            wanted = (self.witnesses[documents] @ self.scores).sorted_indices()[owners, terms[places]] > 0
+            wanted = (self.sampled[documents] @ self.scores).sorted_indices()[owners, terms[places]] > 0
             places, owners = places[wanted], owners[wanted]
         hashes = hash_words(tokens.spellings)
         starts, ends = tokens.offsets[owners], tokens.offsets[owners + 1]
@@ -117,30 +119,29 @@ class Shortlist:
         """Each cluster's keywords, best first."""
         documents, terms, before, after, is_alone = map(np.concatenate, zip(*batches, strict=True))
         # A use counts for 1/n where n documents have it in the very same words.
-        worth = 1 / np.maximum(_documents_with(before, documents), _documents_with(after, documents))
-        worth[is_alone] *= _WORTH_ALONE
+        weights = 1 / np.maximum(_documents_with(before, documents), _documents_with(after, documents))
+        weights[is_alone] *= _WEIGHT_ALONE
         pairs, pair_of = np.unique(
             documents.astype(np.int64) * self.scores.shape[1] + terms, return_inverse=True
         )
         best = np.zeros(len(pairs))
-        np.maximum.at(best, pair_of, worth)
-        shape = self.witnesses.shape[0], self.scores.shape[1]
-        own_words = sparse.csr_array((best, np.divmod(pairs, shape[1])), shape=shape)
-        voices, users = (
-            self.witnesses.T.tocsr().astype(float) @ uses for uses in (own_words, own_words.sign())
-        )
+        np.maximum.at(best, pair_of, weights)
+        shape = self.sampled.shape[0], self.scores.shape[1]
+        document_weights = sparse.csr_array((best, np.divmod(pairs, shape[1])), shape=shape)
+        members = self.sampled.T.tocsr().astype(float)
+        weight_sums, user_counts = members @ document_weights, members @ document_weights.sign()
 
         scores = self.scores.copy()
         if scores.nnz:
             cells = row_numbers(scores.indptr), scores.indices
-            heard, used = voices.sorted_indices()[cells], users.sorted_indices()[cells]
+            total, users = weight_sums.sorted_indices()[cells], user_counts.sorted_indices()[cells]
             # The second factor marks down a word that only one or two members have.
-            worth = (0.01 + (heard * reciprocal(used)) ** 2) * (used + 0.01) / (used + 2)
+            weights = (0.01 + (total * reciprocal(users)) ** 2) * (users + 0.01) / (users + 2)
             is_negation = self.is_negation[np.searchsorted(self.terms, scores.indices)]
-            scores.data = scores.data * np.where(is_negation, _WORTH_OF_NEGATION, worth)
+            scores.data = scores.data * np.where(is_negation, _NEGATION_WEIGHT, weights)
         ranked = _best_first(scores, _CANDIDATES)
         words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
-        return [_varied(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
+        return [_without_variants(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
 
 
 def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:
@@ -164,7 +165,7 @@ def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
     return sparse.csr_array((scores, sums.indices, sums.indptr), sums.shape)
 
 
-def _appeal(word: str) -> float:
+def _readability(word: str) -> float:
     """Lone characters, initials and codes seldom mean much out of context."""
     if _BYLINE_WORDS.fullmatch(word) or _HIRAGANA.fullmatch(word):
         return 0
@@ -192,7 +193,7 @@ def _documents_with(contexts: Ints, documents: Ints) -> Floats:
     return np.bincount(pairs >> 32).astype(float)[context_of]
 
 
-def _varied(words: list[str]) -> list[str]:
+def _without_variants(words: list[str]) -> list[str]:
     """The first few, without the likes of "israeli" after "israel", which stemming leaves apart."""
     chosen: list[str] = []
     for word in words:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from textkin.arrays import Ints
 
-# A cluster survives in one that has this share of the documents that either holds.
+# The Jaccard index from which a cluster continues an old one.
 _LEAST_OVERLAP = 0.25
 
 

@@ -1,4 +1,4 @@
-"""Cutting embedded documents into clusters that are both tight and well joined in the graph."""
+"""Partitioning embedded documents, by k-means' explained variance plus the neighbour graph's modularity."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,55 +11,52 @@ from textkin.clustering.algebra import membership, reciprocal, squared_lengths, 
 from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.kmeans import Partition, WeightedPoints
 
-# How much more merit fresh clusters must have to replace the previous run's.
-_HABIT_MARGIN = 0.025
+# How much higher the objective of fresh clusters must be for them to replace the previous run's.
+_REPLACEMENT_MARGIN = 0.025
 
 
 @dataclass(frozen=True)
 class Coreset:
-    """Documents summed into small groups: the groups' points, and the walk's flow between them."""
+    """Documents summed into small groups: the groups' means, and the random walk's graph between them."""
 
     groups: WeightedPoints
-    owners: Ints  # each document's group
+    group_of: Ints  # each document's group
     squares: Floats  # the mean square length of each group's documents
-    flow: sparse.coo_array
-    volumes: Floats
+    edges: sparse.coo_array  # groups x groups: edge weights, which sum to 1
+    volumes: Floats  # each group's weighted degree
 
     @classmethod
-    def survey(
+    def build(
         cls, documents: WeightedPoints, walk: sparse.csr_array, count: int, random: np.random.Generator
     ) -> Self:
         groups = documents.summarize(count, random)
         members = membership(groups.labels, len(groups.masses))
-        flow = (members @ walk @ members.T).tocoo()
-        flow.data = flow.data / (flow.data.sum(dtype=np.float64) or 1)
+        edges = (members @ walk @ members.T).tocoo()
+        edges.data = edges.data / (edges.data.sum(dtype=np.float64) or 1)
         squares = sum_by(groups.labels, documents.weights * squared_lengths(documents.points)) / groups.masses
         return cls(
-            WeightedPoints(groups.centres, groups.masses), groups.labels, squares, flow, flow.sum(axis=1)
+            WeightedPoints(groups.centres, groups.masses), groups.labels, squares, edges, edges.sum(axis=1)
         )
 
-    def merit(self, partition: Partition) -> float:
+    def objective(self, partition: Partition) -> float:
         """k-means often finds very different partitions equally good. The graph then decides."""
-        return partition.tightness + self.modularity(partition.labels)
+        return partition.explained_variance + self.modularity(partition.labels)
 
-    def leak(self, labels: Ints) -> float:
-        """The share of the flow that leaves its cluster."""
-        sources, targets = self.flow.coords
-        return float(self.flow.data @ (labels[sources] != labels[targets]))
+    def cut(self, labels: Ints) -> float:
+        """The share of the edge weight that is between clusters."""
+        sources, targets = self.edges.coords
+        return float(self.edges.data @ (labels[sources] != labels[targets]))
 
     def modularity(self, labels: Ints) -> float:
-        """The flow that stays in its cluster, less what would if it went anywhere."""
-        return 1 - self.leak(labels) - float(np.square(sum_by(labels, self.volumes)).sum())
+        """The share of the edge weight that is inside clusters, less the share expected by chance."""
+        return 1 - self.cut(labels) - float(np.square(sum_by(labels, self.volumes)).sum())
 
     def separation(self, labels: Ints, languages: Ints) -> float:
-        """1 if no flow leaves its cluster, and 0 if as much does as would go anywhere in its language."""
-        shared = sum_by(
-            labels * (languages.max() + 1) + languages,
-            self.volumes,
-            (labels.max() + 1) * (languages.max() + 1),
-        )
-        kept = np.square(shared).reshape(labels.max() + 1, -1) @ reciprocal(sum_by(languages, self.volumes))
-        return max(0, 1 - self.leak(labels) / max(1 - float(kept.sum()), 1e-6))
+        """1 if no edge leaves its cluster, and 0 if as many do as would by chance within each language."""
+        height, width = labels.max() + 1, languages.max() + 1
+        volumes = sum_by(labels * width + languages, self.volumes, height * width).reshape(height, width)
+        kept = np.square(volumes) @ reciprocal(sum_by(languages, self.volumes))
+        return max(0, 1 - self.cut(labels) / max(1 - float(kept.sum()), 1e-6))
 
     def silhouette(self, partition: Partition, languages: Ints) -> float:
         """How much nearer documents are to their own cluster's members than to the next in their language."""
@@ -67,9 +64,11 @@ class Coreset:
         squares = sum_by(labels, weights * self.squares) / partition.masses
         distances = self.squares[:, None] - 2 * self.groups.points @ partition.centres.T + squares
         is_own = labels[:, None] == np.arange(len(squares))
-        spoken = np.zeros(len(squares), np.int64)
-        spoken[labels] = languages
-        other = distances.min(axis=1, where=~is_own & (languages[:, None] == spoken), initial=np.inf)
+        cluster_languages = np.zeros(len(squares), np.int64)
+        cluster_languages[labels] = languages
+        other = distances.min(
+            axis=1, where=~is_own & (languages[:, None] == cluster_languages), initial=np.inf
+        )
         widths = (1 - distances[is_own] * reciprocal(other)).clip(0, 1) * np.isfinite(other)
         return float(np.average(widths, weights=weights))
 
@@ -77,20 +76,24 @@ class Coreset:
 def divide(
     documents: WeightedPoints, walk: sparse.csr_array, count: int, seed: int, earlier: Ints | None = None
 ) -> tuple[Ints, Ints]:
-    """Each document's cluster; and the one that it had, or UNPLACED, if the `earlier` clusters live on.
+    """Each document's cluster, and its cluster in the previous run under the same numbering, or UNPLACED.
 
-    They do unless a fresh search finds clearly better ones, so neither luck nor habit decides.
+    The `earlier` clusters are kept unless a fresh search finds clearly better ones. If it does, the second
+    array is all UNPLACED.
     """
     random = np.random.default_rng(seed)
-    landscape = Coreset.survey(documents, walk, count, random)
-    fresh = landscape.groups.search(count, random, landscape.merit)
-    homes = np.full(len(documents.points), UNPLACED)
+    coreset = Coreset.build(documents, walk, count, random)
+    fresh = coreset.groups.search(count, random, coreset.objective)
+    previous = np.full(len(documents.points), UNPLACED)
     if earlier is not None:
         known = earlier != UNPLACED
         ids, labels = np.unique(earlier[known], return_inverse=True)
         if len(ids) == count:
             centres = documents.take(known).partition(labels, count).centres
-            if landscape.merit(landscape.groups.settle(centres)) > landscape.merit(fresh) - _HABIT_MARGIN:
-                homes[known] = labels
-                return documents.settle(centres, rounds=1).labels, homes
-    return documents.settle(fresh.centres).labels, homes
+            if (
+                coreset.objective(coreset.groups.lloyd(centres))
+                > coreset.objective(fresh) - _REPLACEMENT_MARGIN
+            ):
+                previous[known] = labels
+                return documents.lloyd(centres, rounds=1).labels, previous
+    return documents.lloyd(fresh.centres).labels, previous

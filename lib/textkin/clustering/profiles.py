@@ -1,4 +1,4 @@
-"""What the neighbour graph says of each cluster: how well it holds together, and who is at its heart."""
+"""What the neighbour graph says of each cluster: its cohesion, and its most central members."""
 
 from itertools import pairwise
 
@@ -36,21 +36,23 @@ def cohesion(graph: sparse.csr_array, members: sparse.csr_array) -> Floats:
 
 
 def typical_documents(graph: sparse.csr_array, members: sparse.csr_array) -> list[list[int]]:
-    """The sure members that most other members have as a neighbour, no two of them near-duplicates."""
+    """The high-scoring members that most others have as a neighbour, no two of them near-duplicates."""
     graph = graph.sorted_indices()  # a copy, since SciPy's comparisons would reorder the caller's rows
-    standing = (members + members * (members.sign() @ (graph != 0))).sorted_indices()
+    centrality = (members + members * (members.sign() @ (graph != 0))).sorted_indices()
     close = graph * (graph > _NEAR_DUPLICATE)
     close = close + close.T.tocsr()
     examples = []
-    for start, end in pairwise(standing.indptr.tolist()):
-        ranked = standing.indices[start:end][np.argsort(-standing.data[start:end], kind="stable")]
+    for start, end in pairwise(centrality.indptr.tolist()):
+        ranked = centrality.indices[start:end][np.argsort(-centrality.data[start:end], kind="stable")]
         chosen: list[int] = []
         repeats: list[int] = []
-        shadowed: set[int] = set()
+        near_duplicates: set[int] = set()
         for document in ranked[: 10 * _EXAMPLES].tolist():
-            (repeats if document in shadowed else chosen).append(document)
+            (repeats if document in near_duplicates else chosen).append(document)
             if len(chosen) == _EXAMPLES:
                 break
-            shadowed.update(close.indices[close.indptr[document] : close.indptr[document + 1]].tolist())
+            near_duplicates.update(
+                close.indices[close.indptr[document] : close.indptr[document + 1]].tolist()
+            )
         examples.append((chosen + repeats)[:_EXAMPLES])
     return examples

@@ -17,7 +17,7 @@ from textkin.clustering.algebra import (
     unit_rows,
     unit_sparse_rows,
 )
-from textkin.clustering.components import CRUMB_RATIO, SumTerms
+from textkin.clustering.components import SMALL_COMPONENT_RATIO, SumTerms
 from textkin.clustering.eigenvectors import leading_eigenvectors
 from textkin.clustering.graphs import UNPLACED, random_walk, squared
 from textkin.clustering.kmeans import WeightedPoints, kmeans
@@ -26,10 +26,10 @@ from textkin.clustering.select_k import Candidate, KRange, rank_counts
 type Laplacian = Literal["sym", "rw", "unnormalized"]
 
 REGULARIZATION = 0.25
-# Before the count is known, a component is a crumb if it weighs less than this many documents.
+# Before the count is known, a component is small if it weighs less than this many documents.
 _SMALLEST_COUNTED = 4
-# The lengths of the walks that look for knots, one for each try. A shorter one finds looser knots.
-_KNOT_WALKS, _KNOT_PROBES = (16, 10), 32
+# The length of the random walks that find near-duplicate cliques, in each retry. Shorter finds looser ones.
+_CLIQUE_WALKS, _CLIQUE_PROBES = (16, 10), 32
 _DIFFUSION_AXES = 64
 _DIFFUSION_STEPS = 12
 
@@ -44,80 +44,90 @@ def spectral_clusters(
     sum_terms: SumTerms | None = None,
     seed: int = 0,
     threads: int = 1,
-    walks: tuple[int, ...] = _KNOT_WALKS,
 ) -> Ints:
     """Exactly `count` clusters of a symmetric graph's vertices.
 
-    Every component has an eigenvalue of 0, so the spectrum cannot rank them, and crumbs would each take a
-    cluster. Crumbs and surplus components join clusters by their terms; a crumb that shares none is UNPLACED.
-    Knots of near-duplicates that hang by a thread do the same harm. If they take over, they become crumbs.
+    Every component has an eigenvalue of 0, so even the smallest would take a cluster. Small and surplus
+    components therefore join clusters by their terms; a small one that shares no term is UNPLACED.
+    Weakly linked cliques of near-duplicates take eigenvectors too. If they take most, their edges are
+    removed, which makes small components of them, and the clustering starts again.
     """
     weights = np.ones(affinity.shape[0]) if copies is None else np.sqrt(copies)
-    _, groups = connected_components(affinity, directed=False)
-    masses = sum_by(groups, weights)
-    groups = np.argsort(np.argsort(-masses, kind="stable"))[groups]  # the heaviest first
-    main = int(np.count_nonzero(masses * CRUMB_RATIO * count >= masses.sum()))
-    if np.count_nonzero(groups < main) < count:
-        main = min(len(masses), CRUMB_RATIO * count)
-    if main < count:
-        inside = np.flatnonzero(groups < main)
-        graph = affinity if len(inside) == len(groups) else affinity[inside][:, inside]
-        # Without a loop, a lone vertex would have no eigenvector of its own.
-        loops = (np.diff(graph.indptr) == 0) * (graph.sum() + 1) / len(inside)
-        graph = graph + sparse.diags_array(loops, format="csr")
+    for steps in (*_CLIQUE_WALKS, None):
+        groups, main = _rank_components(affinity, weights, count)
+        if main >= count:
+            break
+        inside, random = np.flatnonzero(groups < main), np.random.default_rng(seed)
+        graph = _with_loops(affinity if len(inside) == len(groups) else affinity[inside][:, inside])
         with repeatable():
-            random = np.random.default_rng(seed)
             _, points = spectral_embedding(graph, count, laplacian, random, regularization, threads)
-        if walks and sum_terms and _is_taken_by_knots(points):
-            return spectral_clusters(
-                _without_knots(affinity, count, walks[0], random, threads), count, laplacian,
-                regularization=regularization, copies=copies, sum_terms=sum_terms,
-                seed=seed, threads=threads, walks=walks[1:],
-            )  # fmt: skip
-        groups += count - main
-        groups[inside] = kmeans(unit_rows(points) if laplacian != "rw" else points, count, seed)
-        main = count
+        if not (steps and sum_terms and _are_localized(points)):
+            groups += count - main
+            groups[inside] = kmeans(unit_rows(points) if laplacian != "rw" else points, count, seed)
+            main = count
+            break
+        affinity = _without_cliques(affinity, count, steps, random, threads)
     if groups.max() < count:
         return groups
     terms = unit_sparse_rows(sum_terms(groups)) if sum_terms else sparse.csr_array((groups.max() + 1, 1))
-    return _fold(terms, sum_by(groups, weights)[:main], count)[groups]
+    return _merge_by_terms(terms, sum_by(groups, weights)[:main], count)[groups]
 
 
-def _is_taken_by_knots(eigenvectors: Floats) -> bool:
+def _rank_components(affinity: sparse.csr_array, weights: Floats, count: int) -> tuple[Ints, int]:
+    """Each vertex's component, numbered from the heaviest; and how many are large enough for a cluster."""
+    _, components = connected_components(affinity, directed=False)
+    masses = sum_by(components, weights)
+    components = np.argsort(np.argsort(-masses, kind="stable"))[components]
+    main = int(np.count_nonzero(masses * SMALL_COMPONENT_RATIO * count >= masses.sum()))
+    if np.count_nonzero(components < main) < count:
+        main = min(len(masses), SMALL_COMPONENT_RATIO * count)
+    return components, main
+
+
+def _with_loops(graph: sparse.csr_array) -> sparse.csr_array:
+    """Without a loop, an isolated vertex would have no eigenvector of its own."""
+    loops = (np.diff(graph.indptr) == 0) * (graph.sum() + 1) / graph.shape[0]
+    return graph + sparse.diags_array(loops, format="csr")
+
+
+def _are_localized(eigenvectors: Floats) -> bool:
+    """Whether a few vertices hold most of the eigenvectors' weight."""
     weights = squared_lengths(eigenvectors)
-    return bool(weights[weights > CRUMB_RATIO * weights.mean()].sum() > weights.sum() / 2)
+    return bool(weights[weights > SMALL_COMPONENT_RATIO * weights.mean()].sum() > weights.sum() / 2)
 
 
-def _without_knots(
+def _without_cliques(
     affinity: sparse.csr_array, count: int, steps: int, random: np.random.Generator, threads: int
 ) -> sparse.csr_array:
-    """Cuts loose the vertices from which a walk spreads over no more than a crumb."""
+    """Isolates each vertex from which a random walk spreads no wider than a small component."""
     roots = reciprocal(np.sqrt(affinity.sum(axis=1)))
     walk = scaled(affinity, roots, roots)
-    probes: Floats = random.standard_normal((len(roots), _KNOT_PROBES))
+    probes: Floats = random.standard_normal((len(roots), _CLIQUE_PROBES))
     for _ in range(steps):
         probes = multiply(walk, probes, threads)
-    chances_of_return = squared_lengths(probes) / _KNOT_PROBES
-    kept = (chances_of_return <= CRUMB_RATIO * count / len(roots)).astype(np.float32)
-    loosened = scaled(affinity, kept, kept).copy()
-    loosened.eliminate_zeros()
-    return loosened
+    return_probabilities = squared_lengths(probes) / _CLIQUE_PROBES
+    kept = (return_probabilities <= SMALL_COMPONENT_RATIO * count / len(roots)).astype(np.float32)
+    pruned = scaled(affinity, kept, kept).copy()
+    pruned.eliminate_zeros()
+    return pruned
 
 
-def _fold(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
-    """The cluster of each group. The main groups come first, and have `masses`; the rest are crumbs."""
+def _merge_by_terms(terms: sparse.csr_array, masses: Floats, count: int) -> Ints:
+    """The cluster of each group. The main groups come first, and have `masses`; the rest are small."""
     main = len(masses)
-    likeness = (terms[:main] @ terms[:main].T).toarray()
+    similarities = (terms[:main] @ terms[:main].T).toarray()
     owners = np.arange(main)
     for _ in range(main - count):
         alive = np.unique(owners)
         lightest = alive[masses[alive].argmin()]
         others = alive[alive != lightest]
-        heir = others[np.lexsort((masses[others], -likeness[lightest, others]))[0]]
-        pair = [heir, lightest]
-        likeness[heir] = likeness[:, heir] = np.average(likeness[pair], axis=0, weights=masses[pair])
-        masses[heir] += masses[lightest]
-        owners[owners == lightest] = heir
+        target = others[np.lexsort((masses[others], -similarities[lightest, others]))[0]]
+        pair = [target, lightest]
+        similarities[target] = similarities[:, target] = np.average(
+            similarities[pair], axis=0, weights=masses[pair]
+        )
+        masses[target] += masses[lightest]
+        owners[owners == lightest] = target
     labels = np.unique(owners, return_inverse=True)[1]
     shared = (terms[main:] @ terms[:main].T).sorted_indices()
     if not shared.nnz:
@@ -133,10 +143,10 @@ def rank_spectral_counts(
     seed: int = 0,
     threads: int = 1,
 ) -> list[Candidate]:
-    """Counts for a neighbour graph, best first, judged where a random walk would take each document."""
+    """Numbers of clusters for a neighbour graph, best first, judged on its diffusion map."""
     _, groups = connected_components(graph, directed=False)
     counted = np.flatnonzero(sum_by(groups, np.sqrt(copies))[groups] >= _SMALLEST_COUNTED)
-    # Crumbs get no cluster, so they must not ask for one, unless there is little else.
+    # Small components get no cluster, so they must not raise the count, unless there is little else.
     if max(wanted.fewest, len(groups) // 4) <= len(counted) < len(groups):
         graph = graph[counted][:, counted]
         languages = None if languages is None else languages[counted]
@@ -145,8 +155,8 @@ def rank_spectral_counts(
     with repeatable():
         values, vectors = spectral_embedding(affinity, axes, "sym", random, REGULARIZATION, threads)
         points = unit_rows(vectors * (1 - values).clip(0) ** _DIFFUSION_STEPS)
-        cloud = WeightedPoints.of(unit_rows(points - points.mean(axis=0)))
-        return rank_counts(cloud, random_walk(squared(graph)), wanted, seed, languages)
+        documents = WeightedPoints.of(unit_rows(points - points.mean(axis=0)))
+        return rank_counts(documents, random_walk(squared(graph)), wanted, seed, languages)
 
 
 def spectral_embedding(

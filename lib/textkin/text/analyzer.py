@@ -31,7 +31,8 @@ _LONGEST_WORD = 40
 class Terms:
     """The term of each token of a batch.
 
-    A word's term depends on its document's language and on the words before it, so a token is a *reading*.
+    A word's term depends on its document's language and on any negation before it. A *reading* is a word in
+    one such context: `readings` has each token's, and the `..._of_reading` arrays are indexed by them.
     """
 
     names: pa.StringArray
@@ -100,13 +101,8 @@ class Analyzer:
         function_terms = by_language(self._function_terms_of) if self.short_text else None
         if self.negators:
             is_negator = np.asarray(by_language(self._is_negator).fill_null(False))
-            _negate(
-                readings,
-                pa.concat_arrays([words] * len(languages)),
-                is_negator,
-                function_terms,
-                tokens.offsets,
-            )
+            simplified = pa.concat_arrays([words] * len(languages))
+            _negate(readings, simplified, is_negator, function_terms, tokens.offsets)
         if function_terms:
             short = np.flatnonzero(np.diff(tokens.offsets) <= self.short_text)
             _count_function_words(readings, function_terms, take_rows(tokens.offsets, short)[0])

@@ -25,7 +25,7 @@ _FRENCH_LETTER = "[àâçèéêëîïôùû]"
 # A corpus is taken to have another language when enough of its documents clearly do.
 _CLEAR_LEAD, _CLEAR_SHARE = 2, 0.25
 _FEWEST_DOCUMENTS, _SMALLEST_SHARE, _FEWEST_WORDS = 2, 0.005, 6
-_UNDECIDED_WORTH = 0.125
+_UNDECIDED_WEIGHT = 0.125
 
 
 @cache
@@ -36,7 +36,7 @@ def _word_list(name: str) -> frozenset[str]:
 
 
 @cache
-def _telltale_words(language: str) -> frozenset[str]:
+def _unambiguous_words(language: str) -> frozenset[str]:
     return _word_list(language) - _word_list("homographs")
 
 
@@ -72,25 +72,25 @@ def stop_words_of(languages: Sequence[str] = BUILT_IN) -> dict[str, tuple[str, .
 @cache
 def _stop_words(language: str) -> tuple[str, ...]:
     own = _own_words(language)
-    quoted = map(_telltale_words, BUILT_IN if language in BUILT_IN else ())
+    quoted = map(_unambiguous_words, BUILT_IN if language in BUILT_IN else ())
     return tuple(sorted(own.union(map(strip_accents, own), _word_list("zh"), *quoted)))
 
 
 @cache
-def _leanings() -> tuple[pa.Array, Ints]:
+def _french_votes() -> tuple[pa.Array, Ints]:
     """How far each stop word points to French: in full, or by half if English has the same spelling."""
     french, english, homographs = _word_list("fr"), _word_list("en"), _word_list("homographs")
     words = list(french ^ english)
-    leanings = [(1 if word in french else -1) * (_HALF if word in homographs else _FULL) for word in words]
-    return pa.array(words), np.array(leanings, np.int8)
+    word_votes = [(1 if word in french else -1) * (_HALF if word in homographs else _FULL) for word in words]
+    return pa.array(words), np.array(word_votes, np.int8)
 
 
 def french_lead(tokens: Tokens) -> Ints:
     """For each document, how many more of its words are French than English."""
-    words, leanings = _leanings()
+    words, word_votes = _french_votes()
     votes = np.asarray(pc.match_substring_regex(tokens.spellings, _FRENCH_LETTER)) * np.int8(_FULL)
     places = pc.index_in(tokens.spellings, words).fill_null(-1).to_numpy()
-    halves = sum_rows(np.where(places < 0, votes, leanings[places]).take(tokens.codes), tokens.offsets)
+    halves = sum_rows(np.where(places < 0, votes, word_votes[places]).take(tokens.codes), tokens.offsets)
     return np.sign(halves) * (abs(halves) // _FULL)
 
 
@@ -118,28 +118,28 @@ def survey_languages(sample: Tokens) -> list[str]:
     built_in = _count_stop_words(sample, list(map(_own_words, BUILT_IN))).max(axis=1)
     # Only a document in letters with few English or French stop words can be in another language.
     doubtful = np.flatnonzero((words > 3 * built_in + _CLEAR_LEAD) & (3 * words > np.diff(sample.offsets)))
-    bars = np.maximum(built_in + _CLEAR_LEAD, _CLEAR_SHARE * words)[doubtful]
+    thresholds = np.maximum(built_in + _CLEAR_LEAD, _CLEAR_SHARE * words)[doubtful]
     fewest = max(min(_FEWEST_DOCUMENTS, len(sample)), _SMALLEST_SHARE * len(sample))
-    others = _other_documents(sample.take(doubtful), bars, fewest) if len(doubtful) >= fewest else {}
+    others = _other_documents(sample.take(doubtful), thresholds, fewest) if len(doubtful) >= fewest else {}
 
     leads, is_open = french_lead(sample), words > 0
     for rows in others.values():
         is_open[doubtful[rows]] = False
-    # A few strays must not decide the language of a list of English titles, which gives no sign.
+    # English titles seldom have a stop word, so the few that look French must not outvote the undecided.
     documents = {"en": float((is_open & (leads < 0)).sum()), "fr": float((is_open & (leads > 0)).sum())}
     usual = max(documents, key=documents.__getitem__)
-    documents[usual] += (is_open & (leads == 0)).sum() * _UNDECIDED_WORTH
+    documents[usual] += (is_open & (leads == 0)).sum() * _UNDECIDED_WEIGHT
     documents |= {language: len(rows) for language, rows in others.items()}
     return sorted(documents, key=lambda language: -documents[language])
 
 
-def _other_documents(tokens: Tokens, bars: Ints, fewest: float) -> dict[str, Ints]:
-    """By language, the documents that have as many of its stop words as their bar."""
+def _other_documents(tokens: Tokens, thresholds: Ints, fewest: float) -> dict[str, Ints]:
+    """By language, the documents that have as many of its stop words as their threshold."""
     languages = other_languages()
     lists = [{word for word in _own_words(name) if len(word) > 1 or not word.isascii()} for name in languages]
     votes = _count_stop_words(tokens, lists)
     most, found = votes.max(axis=1), {}
-    rows = np.flatnonzero(most >= bars)
+    rows = np.flatnonzero(most >= thresholds)
     # Kindred languages share words, so each takes all that it can explain before the next is judged.
     while len(rows) >= fewest:
         best = int((votes[rows] == most[rows, None]).sum(axis=0).argmax())

@@ -21,9 +21,9 @@ from textkin.compiling import loop, step
 from textkin.text.characters import fold_texts, to_points
 
 # The dictionary is a trie in a hash table. A key holds the parent's slot and the node's character, and in its
-# top bits a sieve of the children's characters, which spares most of the look-ups that would fail.
+# top bits a Bloom filter of the children's characters, which spares most of the look-ups that would fail.
 _NODE = np.dtype([("key", np.int64), ("log_probability", np.float64)])
-_CHARACTER_BITS, _SIEVE_SHIFT, _SIEVE_BITS = 18, 47, 16
+_CHARACTER_BITS, _BLOOM_SHIFT, _BLOOM_BITS = 18, 47, 16
 _ROOT = -1  # has no slot
 _ROOT_SLOTS = 2**16
 _NOT_A_WORD = 0.0
@@ -96,14 +96,14 @@ def _slot(nodes: Any, parent: int, point: int) -> tuple[int, int]:
     slot = key * 0x1E3779B97F4A7C15 >> 32 & last
     # First characters have the first slots to themselves, where they stay in the cache.
     slot = point if parent == _ROOT else slot + _ROOT_SLOTS * (slot < _ROOT_SLOTS)
-    while nodes[uint64(slot)].key & (1 << _SIEVE_SHIFT) - 1 != key and nodes[uint64(slot)].key != 0:
+    while nodes[uint64(slot)].key & (1 << _BLOOM_SHIFT) - 1 != key and nodes[uint64(slot)].key != 0:
         slot = (slot + 1) & last
     return slot, key
 
 
 @step
-def _sieve_bit(point: int) -> int:
-    return 1 << _SIEVE_SHIFT + point % _SIEVE_BITS
+def _bloom_bit(point: int) -> int:
+    return 1 << _BLOOM_SHIFT + point % _BLOOM_BITS
 
 
 @loop
@@ -113,7 +113,7 @@ def _insert(nodes: Any, points: Ints, offsets: Ints, log_probabilities: Floats) 
         node = _ROOT
         for at in range(offsets[word], offsets[word + 1] - 1):
             if node != _ROOT:
-                nodes[node].key |= _sieve_bit(points[at])
+                nodes[node].key |= _bloom_bit(points[at])
             node, key = _slot(nodes, node, points[at])
             nodes[node].key |= key
         nodes[node].log_probability = log_probabilities[word]
@@ -129,7 +129,7 @@ def _best_path(
         best, length, node = -np.inf, 1, _ROOT
         for at in range(first, end):
             point = points[uint64(at)]
-            if node != _ROOT and not nodes[uint64(node)].key & _sieve_bit(point):
+            if node != _ROOT and not nodes[uint64(node)].key & _bloom_bit(point):
                 break
             node, _ = _slot(nodes, node, point)
             weight = nodes[uint64(node)].log_probability
@@ -177,7 +177,7 @@ def _cut(
 def _is_word(nodes: Any, points: Ints, start: int, end: int) -> bool:
     node = _ROOT
     for at in range(start, end):
-        if node != _ROOT and not nodes[node].key & _sieve_bit(points[at]):
+        if node != _ROOT and not nodes[node].key & _bloom_bit(points[at]):
             return False
         node, _ = _slot(nodes, node, points[at])
     return nodes[node].log_probability != _NOT_A_WORD

@@ -37,7 +37,7 @@ de d' me m' se s' le la les l' y en vous peux peut rien
 很 太 是 怎么 那么 特别 非常 大"""
 # "Not only" denies nothing.
 _EXEMPT = [PAUSE, SENTENCE_END, "only", "just", "but", "and", "or", "seulement", "mais", "et"]
-_REACH = 5
+_MOST_PASSED_OVER = 5
 
 
 def built_in_negators(language: str) -> tuple[str, ...]:
@@ -54,7 +54,7 @@ def find_negated(words: pa.Array, is_negator: Bools, codes: Ints, offsets: Ints)
     passed, exempt = (np.asarray(pc.is_in(words, pa.array(each))) for each in (_PASSED_OVER.split(), _EXEMPT))
     lasts = offsets[np.searchsorted(offsets, negators, "right")] - 1
     targets = np.minimum(negators + 1, lasts)
-    for _ in range(_REACH):
+    for _ in range(_MOST_PASSED_OVER):
         targets += passed[codes[targets]] & (targets < lasts)
     is_word = ~(passed | exempt | is_negator)[codes[targets]]
     targets, negators = targets[is_word], negators[is_word]

@@ -1,7 +1,7 @@
 """Splitting texts into words, in any mix of Chinese, French and English.
 
-A batch is cut into pieces: Chinese words, runs of letters, and the gaps between. Only the distinct pieces
-are then spelled, and only the odd ones among those in Python.
+A batch is cut into pre-tokens: Chinese words, runs of letters, and the gaps between. Each distinct pre-token
+is then turned into words once. Python sees only those that need respelling or splitting.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from textkin.text.cleaning.joining import join_characters, join_initials, skip_s
 from textkin.text.cleaning.steps import clean
 from textkin.text.dictionary import phrases_of
 from textkin.text.latin import split_letters
-from textkin.text.pretokens import PreTokens, number_pieces
+from textkin.text.pretokens import PreTokens, encode_pretokens
 from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 
 _CLEANING = (
@@ -60,12 +60,12 @@ class Tokenizer:
         characters = fold_texts(clean(texts, self.steps))
         if "joining" in self.steps:
             characters = join_characters(characters)
-        pieces = number_pieces(characters, self._find_starts(characters))
-        words, word_codes, word_offsets = self._spell(pieces)
-        return Tokens(words, *pieces.expand(word_codes, word_offsets))
+        pretokens = encode_pretokens(characters, self._find_starts(characters))
+        words, word_codes, word_offsets = self._to_words(pretokens)
+        return Tokens(words, *pretokens.expand(word_codes, word_offsets))
 
     def _find_starts(self, characters: Characters) -> Bools:
-        """Where pieces start. Chinese is cut in simplified characters, and the user's phrases get a kind."""
+        """Where pre-tokens start. Chinese is cut in simplified characters, and users' phrases get a kind."""
         points, kinds = characters.points, characters.kinds
         phrases = list(phrases_of(self.dictionary).find(points, kinds))
         for start, end in phrases:
@@ -86,9 +86,9 @@ class Tokenizer:
                 points[places] = traditional
         return starts
 
-    def _spell(self, pieces: PreTokens) -> tuple[pa.StringArray, Ints, Ints]:
-        """The distinct words, and as codes and offsets the words of each distinct piece."""
-        texts, kinds = pieces.texts, pieces.kinds
+    def _to_words(self, pretokens: PreTokens) -> tuple[pa.StringArray, Ints, Ints]:
+        """The distinct words, and as codes and offsets the words of each distinct pre-token."""
+        texts, kinds = pretokens.texts, pretokens.kinds
         is_ascii_word = pc.and_not(pc.string_is_ascii(texts), pc.match_substring(texts, "'"))
         is_plain = (kinds == HAN) | ((kinds == LETTER) & np.asarray(is_ascii_word))
         if banned := banned_words(self.dictionary):  # the hidden Markov model may have made one again
@@ -97,8 +97,8 @@ class Tokenizer:
         others = np.flatnonzero(~is_plain & (kinds != GAP))
         entry_of = phrases_of(self.dictionary).entry_of
         spelled = [
-            split_letters(piece) if kind == LETTER else list(piece) if kind == HAN else [entry_of[piece]]
-            for piece, kind in zip(texts.take(others).to_pylist(), kinds[others].tolist(), strict=True)
+            split_letters(text) if kind == LETTER else list(text) if kind == HAN else [entry_of[text]]
+            for text, kind in zip(texts.take(others).to_pylist(), kinds[others].tolist(), strict=True)
         ]
         marks = self._marks(texts.take(gaps))
         gaps, marks = gaps[np.asarray(marks.is_valid())], marks.drop_null()

@@ -66,10 +66,8 @@ class Tokens:
     @classmethod
     def concatenate(cls, parts: Sequence[Tokens]) -> Self:
         words = pa.concat_arrays([part.spellings for part in parts]).dictionary_encode()
-        starts, codes = (
-            offsets_of(np.array([len(part.spellings) for part in parts])),
-            words.indices.to_numpy(),
-        )
+        starts = offsets_of(np.array([len(part.spellings) for part in parts]))
+        codes = words.indices.to_numpy()
         joined = [codes[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
         return cls(words.dictionary, np.concatenate(joined), offsets_of(lengths))

@@ -1,4 +1,4 @@
-"""Finding boilerplate: the repeated passages whose documents, or carriers, have nothing else in common."""
+"""Finding boilerplate: the repeated passages whose documents have nothing else in common."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -78,36 +78,36 @@ def _search(words: Words, terms: Ints, is_listed: Bools, labels: Ints | None) ->
     idf = inverse_frequency(np.diff(counts.indptr), words.count, "sublinear")
     vectors, listed_before = weigh(counts.tocsr(), idf, "sublinear", normalize=True), offsets_of(is_listed)
 
-    def wrappers(spans: Spans, margin: float) -> Spans:
-        places, carriers = words.carriers(spans)
-        is_wrapper = (carriers @ has_message > carriers.sum(axis=1) / 2) & ~_are_alike(
-            carriers, vectors, margin
-        )
+    def only_boilerplate(spans: Spans, margin: float) -> Spans:
+        places, incidence = words.incidence(spans)
+        is_boilerplate = incidence @ has_message > incidence.sum(axis=1) / 2
+        is_boilerplate &= ~_are_alike(incidence, vectors, margin)
         if labels is not None:
-            is_wrapper &= ~_go_with_a_label(carriers, labels)
-        return spans.where(
-            is_wrapper[places] & (listed_before[spans.lasts + 1] == listed_before[spans.firsts])
-        )
+            is_boilerplate &= ~_go_with_a_label(incidence, labels)
+        has_listed = listed_before[spans.lasts + 1] > listed_before[spans.firsts]
+        return spans.where(is_boilerplate[places] & ~has_listed)
 
     def beside(found: Spans, spans: Spans) -> Spans:
         return spans.where(np.isin(words.documents[spans.firsts], words.documents[found.firsts]))
 
-    found = Spans.join(wrappers(long, _ALIKE_MARGIN_IF_LONG), wrappers(short, _ALIKE_MARGIN))
-    candidates = words.carriers(Spans.join(long, short))[1]
+    found = Spans.join(only_boilerplate(long, _ALIKE_MARGIN_IF_LONG), only_boilerplate(short, _ALIKE_MARGIN))
+    candidates = words.incidence(Spans.join(long, short))[1]
     variants = candidates[candidates.sum(axis=1) < _NEARLY_ALL * words.count]
     # Where each text has one of several passages, either those are footers and the rest is the message, or
     # they are the messages and the rest is names.
     if (variants.sum(axis=0) > 0).mean() >= _NEARLY_ALL and not _has_topics(message, words.offsets):
-        places, carriers = words.carriers(found)
-        return found.where(carriers.sum(axis=1)[places] >= _NEARLY_ALL * words.count)
-    return Spans.join(found, wrappers(beside(found, slots.words), _ALIKE_MARGIN), beside(found, slots.glue))
+        places, incidence = words.incidence(found)
+        return found.where(incidence.sum(axis=1)[places] >= _NEARLY_ALL * words.count)
+    return Spans.join(
+        found, only_boilerplate(beside(found, slots.words), _ALIKE_MARGIN), beside(found, slots.glue)
+    )
 
 
-def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, margin: float) -> Bools:
-    """For each row of `carriers`, whether its documents are clearly nearer to each other than any two are."""
-    ranks = np.arange(carriers.nnz) - carriers.indptr[row_numbers(carriers.indptr)]
-    kept, offsets = keep_elements(carriers.indptr, ranks < _MOST_COMPARED)
-    groups = sparse.csr_array((carriers.data[kept], carriers.indices[kept], offsets), carriers.shape)
+def _are_alike(incidence: sparse.csr_array, vectors: sparse.csr_array, margin: float) -> Bools:
+    """For each row of `incidence`, whether its documents are clearly more alike than two at random."""
+    ranks = np.arange(incidence.nnz) - incidence.indptr[row_numbers(incidence.indptr)]
+    kept, offsets = keep_elements(incidence.indptr, ranks < _MOST_COMPARED)
+    groups = sparse.csr_array((incidence.data[kept], incidence.indices[kept], offsets), incidence.shape)
     groups = sparse.vstack([groups, np.ones((1, vectors.shape[0]))], "csr")
     sizes = groups @ (np.diff(vectors.indptr) > 0)
     # The square length of a sum of unit vectors is their number, plus the cosine of every ordered pair.
@@ -116,16 +116,16 @@ def _are_alike(carriers: sparse.csr_array, vectors: sparse.csr_array, margin: fl
     return (cosines > np.maximum(_ALIKE_RATIO * usual, usual + margins))[:-1]
 
 
-def _go_with_a_label(carriers: sparse.csr_array, labels: Ints) -> Bools:
-    """For each row of `carriers`, whether a binomial test finds any class too common among its documents."""
+def _go_with_a_label(incidence: sparse.csr_array, labels: Ints) -> Bools:
+    """For each row of `incidence`, whether a binomial test finds any class too common among its documents."""
     from scipy.special import bdtrc
 
     classes = count_codes(labels, np.arange(len(labels) + 1), int(labels.max(initial=0)) + 1)
-    seen = (carriers @ classes).tocoo()
+    seen = (incidence @ classes).tocoo()
     rows, columns = seen.coords
     priors = classes.sum(axis=0) / max(classes.sum(), 1)
-    chances = bdtrc(seen.data - 1, seen.sum(axis=1)[rows].astype(int), priors[columns])
-    return np.bincount(rows, chances * classes.shape[1] < _SIGNIFICANCE, carriers.shape[0]) > 0
+    p_values = bdtrc(seen.data - 1, seen.sum(axis=1)[rows].astype(int), priors[columns])
+    return np.bincount(rows, p_values * classes.shape[1] < _SIGNIFICANCE, incidence.shape[0]) > 0
 
 
 def _has_topics(terms: Ints, offsets: Ints) -> bool:
@@ -133,19 +133,14 @@ def _has_topics(terms: Ints, offsets: Ints) -> bool:
     positions, offsets = keep_elements(offsets, terms != NO_TERM)
     rows, lengths = row_numbers(offsets), np.diff(offsets)
     # A name that many texts have in full, such as New York City, counts once.
+    signatures = sum_rows(terms[positions].astype(np.int64) ** 3, offsets)
     is_first = np.zeros(len(lengths), bool)
-    is_first[np.unique(sum_rows(terms[positions].astype(np.int64) ** 3, offsets), return_index=True)[1]] = (
-        True
-    )
-    ranks, reach = (
-        np.arange(len(rows)) - offsets[rows],
-        np.minimum(lengths // 3 * is_first, _ENDS_COMPARED)[rows],
-    )
+    is_first[np.unique(signatures, return_index=True)[1]] = True
+    ranks, width = np.arange(len(rows)) - offsets[rows], int(terms.max(initial=0)) + 1
+    window = np.minimum(lengths // 3 * is_first, _ENDS_COMPARED)[rows]
     beginnings, ends = (
-        count_codes(
-            np.where(is_near, terms[positions], NO_TERM), offsets, int(terms.max(initial=0)) + 1
-        ).sign()
-        for is_near in (ranks < reach, ranks >= lengths[rows] - reach)
+        count_codes(np.where(is_near, terms[positions], NO_TERM), offsets, width).sign()
+        for is_near in (ranks < window, ranks >= lengths[rows] - window)
     )
     rarities = [np.maximum(side.sum(axis=0), 1) ** -0.5 for side in (beginnings, ends)]
 
@@ -161,8 +156,8 @@ def _describe(sample: Tokens, words: Words, found: Spans) -> list[Passage]:
     """How the commonest passages begin. Their wording varies, so each is known by its commonest key."""
     found = found.where(words.is_content[found.firsts] | (found.lasts > found.firsts))
     firsts, lasts = words.stretches(words.covered_by(found), by_clause=False)
-    places, carriers = words.carriers(found)
-    ranks = np.argsort(np.argsort(-carriers.sum(axis=1), kind="stable"))
+    places, incidence = words.incidence(found)
+    ranks = np.argsort(np.argsort(-incidence.sum(axis=1), kind="stable"))
     kinds = np.full(len(firsts), len(ranks))
     np.minimum.at(kinds, np.searchsorted(firsts, found.firsts, "right") - 1, ranks[places])
     passages = []

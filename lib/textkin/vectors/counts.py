@@ -33,7 +33,7 @@ def count_terms(terms: Terms) -> TermCounts:
 
 
 def tally_words(terms: Terms, counts: TermCounts) -> pa.Table:
-    """A batch's share of the vocabulary: (term, word, uses, df), to be summed by term and word."""
+    """A batch's part of the vocabulary: (term, word, uses, df), to be summed by term and word."""
     readings = np.flatnonzero(terms.term_of_reading != NO_TERM)
     codes = terms.term_of_reading[readings]
     # A term's document frequency goes on one of its rows, so that summing counts it once.

@@ -42,15 +42,16 @@ class WordGraphs:
         """
         vectors = vocabulary.weigh(count_terms(terms))[1]
         columns, codes = vocabulary.indices(terms.names), terms.codes
+        term_of_token = np.append(columns, np.int32(NO_TERM))[codes]
         if not any(vocabulary.rare_weights):
-            return self(vectors, tokens, np.append(columns, np.int32(NO_TERM))[codes])
+            return self(vectors, tokens, term_of_token)
         is_node = np.append(~np.asarray(pc.starts_with(vocabulary.table["term"], FUNCTION_MARK)), False)
         kept, offsets = keep_elements(vectors.indptr, is_node[vectors.indices])
         vectors = sparse.csr_array((vectors.data[kept], vectors.indices[kept], offsets), vectors.shape)
         hashes = np.append(hash_words(terms.names).view(np.int64) * ~is_node[columns], 0)
         sums = sum_rows(hashes[codes], tokens.offsets) * (np.diff(offsets) > 0)
         others = np.where(sums != 0, len(vocabulary) + sums % (FIRST_EDGE - len(vocabulary)), NO_TERM)
-        return self(vectors, tokens, np.append(columns, np.int32(NO_TERM))[codes], others)
+        return self(vectors, tokens, term_of_token, others)
 
     def __call__(
         self, vectors: sparse.csr_array, tokens: Tokens, term_of_token: Ints, last_nodes: Ints | None = None
@@ -60,10 +61,8 @@ class WordGraphs:
         if last_nodes is not None:
             rows = np.flatnonzero(last_nodes != NO_TERM)
             places = np.searchsorted(node_rows, rows, "right")
-            node_rows, node_terms = (
-                np.insert(node_rows, places, rows),
-                np.insert(node_terms, places, last_nodes[rows]),
-            )
+            node_rows = np.insert(node_rows, places, rows)
+            node_terms = np.insert(node_terms, places, last_nodes[rows])
         positions = np.flatnonzero(term_of_token != NO_TERM)
         rows = row_numbers(tokens.offsets)[positions].astype(np.int64)
 
@@ -72,7 +71,7 @@ class WordGraphs:
         token_keys = rows * FIRST_EDGE + term_of_token[positions]
         nodes = np.searchsorted(node_keys, token_keys)
         kept = node_keys[nodes] == token_keys
-        is_end = np.array([word == SENTENCE_END for word in tokens.words], bool)
+        is_end = np.asarray(pc.equal(tokens.spellings, SENTENCE_END))
         sentences = np.searchsorted(np.flatnonzero(is_end[tokens.codes]), positions[kept]) + rows[kept]
         sources, targets, weights = self._edges(nodes[kept], sentences)
 

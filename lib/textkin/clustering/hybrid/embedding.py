@@ -1,4 +1,4 @@
-"""Points for documents that join the evidence of their terms with the neighbour graph's spectrum."""
+"""Embedding documents: their principal components, smoothed over the neighbour graph."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from textkin.clustering.algebra import multiply, principal_axes, scaled, squared
 
 _POWER_ROUNDS = 3
 _LIGHT_STEPS, _SMOOTHING_STEPS = 5, 10
-_STAY = 0.25
+_LAZINESS = 0.25
 
 
 class Embedding(NamedTuple):
-    """Smoothing helps to place documents, but it blurs kindred topics. So they are counted after less."""
+    """Documents are clustered on `smooth`. It blurs related topics, so their number is chosen on `light`."""
 
     light: Floats
     smooth: Floats
@@ -31,8 +31,8 @@ def embed_terms(
 ) -> Embedding:
     """Unit vectors: the features' principal components, averaged over a few steps of the walk.
 
-    Averaging damps each of the graph's eigenvectors by a power of its eigenvalue. What is left is smooth on
-    the graph and also explains many words, which a clique of near-duplicates does not.
+    Averaging damps each of the graph's eigenvectors by a power of its eigenvalue. Starting from principal
+    components keeps out the eigenvectors of near-duplicate cliques, which explain little of the variance.
     """
     axes, lengths = _leading_axes(scaled(features, np.sqrt(weights)), dimensions, random, threads)
     return _smooth(axes * lengths.astype(np.float32), walk, unit_rows, threads)
@@ -54,9 +54,9 @@ def _smooth(
 ) -> Embedding:
     points, stages = normalize(points), []
     for steps in (_LIGHT_STEPS, _SMOOTHING_STEPS - _LIGHT_STEPS):
-        # Among a handful of documents, a walk soon forgets where it began.
+        # Among a handful of documents, a few steps would make all the points alike.
         for _ in range(min(steps, len(points) // 8)):
-            points = _STAY * points + (1 - _STAY) * multiply(walk, points, threads)
+            points = _LAZINESS * points + (1 - _LAZINESS) * multiply(walk, points, threads)
         stages.append(normalize(points - points.mean(axis=0)))
     return Embedding(*stages)
 

@@ -17,7 +17,7 @@ _CHARACTER_WEIGHT = 0.55
 
 
 @dataclass(frozen=True)
-class Features:
+class HybridFeatures:
     """`rows` has each document's unit vector. Its columns are `terms`, commonest first, then characters."""
 
     rows: sparse.csr_array
@@ -25,7 +25,7 @@ class Features:
     spelling: sparse.csr_array  # terms x characters
 
     @classmethod
-    def read(cls, vectors: sparse.csr_array, words: Sequence[str], most_terms: int) -> Self:
+    def of(cls, vectors: sparse.csr_array, words: Sequence[str], most_terms: int) -> Self:
         frequencies = np.bincount(vectors.indices, minlength=vectors.shape[1])
         # This order keeps the busiest rows of every dense factor together in the cache.
         terms = np.argsort(-frequencies, kind="stable")[: min(most_terms, np.count_nonzero(frequencies))]
@@ -42,8 +42,8 @@ class Features:
             return self.rows
         return unit_sparse_rows(self.rows[:, np.r_[:most_terms, len(self.terms) : self.rows.shape[1]]])
 
-    def fold(self, weights: Floats) -> Floats:
-        """Features' weights as terms' weights, which works because features are linear in terms."""
+    def term_weights(self, weights: Floats) -> Floats:
+        """Weights of features as weights of terms, which works because features are linear in terms."""
         return weights[: len(self.terms)] + multiply(self.spelling, weights[len(self.terms) :])
 
 

@@ -1,4 +1,4 @@
-"""Moving each document to the cluster that its terms and its neighbours' terms speak for."""
+"""Refining clusters by naive Bayes, and distilling them into a linear model of terms."""
 
 import numpy as np
 from scipy import sparse
@@ -7,12 +7,13 @@ from textkin.arrays import Floats, Ints
 from textkin.clustering.algebra import multiply
 
 _ROUNDS = 3
-# Each feature is taken to have been seen in this many more documents of a cluster of average size.
+# Additive smoothing: each feature is taken to be in this many more documents of a cluster of average size.
 _PRIOR = 3.0
 # The log odds that a typical document's terms give its best cluster over the next.
 _TYPICAL_ODDS = 3.0
 _NEIGHBOR_SHARE = 0.5
-_LOYALTY = 0.2
+# Added to the probability of the cluster that a document had in the previous run.
+_PREVIOUS_BONUS = 0.2
 _RIDGE = 3.0
 _RIDGE_ROUNDS = 5
 
@@ -22,24 +23,26 @@ def refine(
     walk: sparse.csr_array,
     labels: Ints,
     count: int,
-    homes: Ints,
+    previous: Ints,
     threads: int = 1,
 ) -> tuple[Ints, Floats]:
-    """Rounds of naive Bayes, mixed with the neighbours' beliefs: the labels, and the belief in each.
+    """New labels and their probabilities, from naive Bayes averaged with the neighbours' probabilities.
 
-    `homes` has each document's cluster in a previous run, which it leaves only for a clearly likelier one.
+    `previous` has each document's cluster in a previous run, which it leaves only for a clearly likelier one.
     """
-    loyalty = (homes[:, None] == np.arange(count)) * np.float32(_LOYALTY)
+    bonus = (previous[:, None] == np.arange(count)) * np.float32(_PREVIOUS_BONUS)
     for _ in range(_ROUNDS):
         log_odds = _held_out_log_odds(features, labels, count, threads)
-        beliefs = softmax(log_odds * _sharpness(log_odds))
-        beliefs = (1 - _NEIGHBOR_SHARE) * beliefs + _NEIGHBOR_SHARE * multiply(walk, beliefs, threads)
-        moved = (beliefs + loyalty).argmax(axis=1)
+        probabilities = softmax(log_odds * _inverse_temperature(log_odds))
+        probabilities = (1 - _NEIGHBOR_SHARE) * probabilities + _NEIGHBOR_SHARE * multiply(
+            walk, probabilities, threads
+        )
+        moved = (probabilities + bonus).argmax(axis=1)
         # A cluster that would be left empty keeps its members.
         while not (filled := np.bincount(moved, minlength=count) > 0).all():
             moved = np.where(filled[labels], moved, labels)
         labels = moved
-    return labels, beliefs[np.arange(len(labels)), labels]
+    return labels, probabilities[np.arange(len(labels)), labels]
 
 
 def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int, threads: int = 1) -> Floats:
@@ -49,13 +52,13 @@ def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int,
     """
     targets = (labels[:, None] == np.arange(count)) * scores[:, None].astype(np.float32)
     ridge = _ridge(features, targets - targets.mean(axis=1, keepdims=True), threads)
-    bayes = _log_odds(_masses(features, _cells(features, labels, count), count))
+    bayes = _log_odds(_smoothed_counts(features, _cells(features, labels, count), count))
     parts = [(part, multiply(features, part, threads)) for part in (ridge, bayes)]
     spreads = [float(log_odds.std()) or 1.0 for _, log_odds in parts]
     weights, log_odds = (
         first / spreads[0] + second / spreads[1] for first, second in zip(*parts, strict=True)
     )
-    return weights * _sharpness(log_odds)
+    return weights * _inverse_temperature(log_odds)
 
 
 def softmax(log_odds: Floats) -> Floats:
@@ -64,14 +67,14 @@ def softmax(log_odds: Floats) -> Floats:
 
 
 def _held_out_log_odds(features: sparse.csr_array, labels: Ints, count: int, threads: int) -> Floats:
-    """Each document is judged as if outside its cluster, or its rare words would hold it where it started."""
+    """Leave-one-out log odds. Otherwise a document's own rare words would hold it where it started."""
     cells = _cells(features, labels, count)
-    masses = _masses(features, cells, count)
-    log_odds = multiply(features, _log_odds(masses), threads)
+    counts = _smoothed_counts(features, cells, count)
+    log_odds = multiply(features, _log_odds(counts), threads)
     own_words = features.copy()
-    own_words.data *= np.log((1 - features.data / masses.ravel()[cells]).clip(1e-6))
+    own_words.data *= np.log((1 - features.data / counts.ravel()[cells]).clip(1e-6))
     lengths = features.sum(axis=1)
-    own_length = lengths * np.log((1 - lengths / masses.sum(axis=0)[labels]).clip(1e-6))
+    own_length = lengths * np.log((1 - lengths / counts.sum(axis=0)[labels]).clip(1e-6))
     log_odds[np.arange(len(labels)), labels] += own_words.sum(axis=1) - own_length
     return log_odds
 
@@ -81,19 +84,19 @@ def _cells(features: sparse.csr_array, labels: Ints, count: int) -> Ints:
     return features.indices * np.int64(count) + np.repeat(labels, np.diff(features.indptr))
 
 
-def _masses(features: sparse.csr_array, cells: Ints, count: int) -> Floats:
-    masses = np.bincount(cells, features.data, features.shape[1] * count).reshape(-1, count)
+def _smoothed_counts(features: sparse.csr_array, cells: Ints, count: int) -> Floats:
+    counts = np.bincount(cells, features.data, features.shape[1] * count).reshape(-1, count)
     # In proportion to size, or the prior would make small clusters the likeliest home of every rare word.
-    shares = (masses.sum(axis=0) / masses.sum()).clip(1e-6)
-    return (masses + _PRIOR * features.data.mean() * count * shares).astype(np.float32)
+    shares = (counts.sum(axis=0) / counts.sum()).clip(1e-6)
+    return (counts + _PRIOR * features.data.mean() * count * shares).astype(np.float32)
 
 
-def _log_odds(masses: Floats) -> Floats:
-    logs = np.log(masses / masses.sum(axis=0, dtype=np.float64).astype(np.float32))
+def _log_odds(counts: Floats) -> Floats:
+    logs = np.log(counts / counts.sum(axis=0, dtype=np.float64).astype(np.float32))
     return logs - logs.mean(axis=1, keepdims=True)
 
 
-def _sharpness(log_odds: Floats) -> float:
+def _inverse_temperature(log_odds: Floats) -> float:
     """Naive Bayes is far too sure of itself, and by a factor that depends on the corpus."""
     best_two = np.sort(log_odds, axis=1)[:, -2:]
     return _TYPICAL_ODDS / max(float(np.median(best_two[:, -1] - best_two[:, 0])), 1e-3)
@@ -105,11 +108,11 @@ def _ridge(rows: sparse.csr_array, targets: Floats, threads: int) -> Floats:
     weights = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
     residual, direction = targets, targets
     for _ in range(_RIDGE_ROUNDS):
-        pull = multiply(columns, direction, threads)
-        image = multiply(rows, pull, threads) + _RIDGE * direction
+        update = multiply(columns, direction, threads)
+        image = multiply(rows, update, threads) + _RIDGE * direction
         error = np.square(residual).sum(axis=0).clip(1e-20)
         step = error / (direction * image).sum(axis=0).clip(1e-20)
-        weights += step * pull
+        weights += step * update
         residual = residual - step * image
         direction = residual + np.square(residual).sum(axis=0) / error * direction
     return weights

@@ -44,8 +44,8 @@ class Slots(NamedTuple):
 
 def find_passages(words: Words) -> tuple[Spans, Spans]:
     """The spans whose keys would remove the long passages, and the short ones."""
-    frequencies = words.frequencies(words.shingles, _floor(words, _SMALLEST_SHARE))
-    runs, short_floor = _find_runs(words, frequencies), _floor(words, _SMALLEST_SHARE_IF_SHORT)
+    frequencies = words.frequencies(words.shingles, _min_df(words, _SMALLEST_SHARE))
+    runs, short_min_df = _find_runs(words, frequencies), _min_df(words, _SMALLEST_SHARE_IF_SHORT)
 
     def shingles_of(is_chosen: Bools) -> Spans:
         """A shingle is removed wherever it is found, so it must be found mostly in these runs."""
@@ -59,14 +59,14 @@ def find_passages(words: Words) -> tuple[Spans, Spans]:
     )
     is_apart |= np.isin(runs.firsts, words.offsets) | np.isin(runs.lasts + 1, words.offsets)
     is_rare = (
-        np.bincount(runs.of_shingles, frequencies[runs.shingles] < short_floor) > (lengths - SHINGLE) / 4
+        np.bincount(runs.of_shingles, frequencies[runs.shingles] < short_min_df) > (lengths - SHINGLE) / 4
     )
     enough = np.where(is_rare, _LONG_IF_RARE, _LONG)
     long = shingles_of(lengths >= np.where(is_apart, enough, _LONG_ANYWHERE))
 
     brief_runs = words.spans(ANYWHERE, runs.firsts[lengths < _LONG], runs.lasts[lengths < _LONG])
     short = Spans.join(brief_runs, *_under_a_shingle(words))
-    short = short.where(words.frequencies(short, short_floor) > 0)
+    short = short.where(words.frequencies(short, short_min_df) > 0)
     short = short.where(_is_set_apart(words, short, long))
     is_run = short.lasts - short.firsts + 1 >= SHINGLE
     return long, Spans.join(short.where(~is_run), shingles_of(np.isin(runs.firsts, short.firsts[is_run])))
@@ -97,7 +97,7 @@ def find_slots(words: Words, covered: Bools, is_minor: Bools) -> Slots:
     return Slots(*(spans.where(words.frequencies(spans, _FEWEST_FOR_A_SLOT) > 0) for spans in found))
 
 
-def _floor(words: Words, share: float) -> int:
+def _min_df(words: Words, share: float) -> int:
     return max(_FEWEST_DOCUMENTS, round(share * words.count))
 
 
@@ -128,7 +128,7 @@ def _under_a_shingle(words: Words) -> list[Spans]:
 
 def _is_set_apart(words: Words, spans: Spans, long: Spans) -> Bools:
     """A short passage has a fixed place and a word of its own, or is one of the labels of a form."""
-    places, carriers = words.carriers(spans)
+    places, incidence = words.incidence(spans)
     documents = words.documents[spans.firsts]
 
     def nearly_always(holds: Bools) -> Bools:
@@ -149,11 +149,11 @@ def _is_set_apart(words: Words, spans: Spans, long: Spans) -> Bools:
     is_apart |= is_at_edge & (_greatest_share_of_uses(words, spans, is_at_edge) >= _NEARLY_ALWAYS)
 
     # A form's labels come in the same texts. Each overlaps with itself, hence "more than one".
-    others = words.carriers(Spans.join(spans.where(is_clause), long))[1]
-    shared = (carriers @ others.T).tocoo()
+    others = words.incidence(Spans.join(spans.where(is_clause), long))[1]
+    shared = (incidence @ others.T).tocoo()
     rows, columns = shared.coords
-    overlaps = shared.data / np.maximum(carriers.sum(axis=1)[rows], others.sum(axis=1)[columns])
-    is_in_form = np.bincount(rows, overlaps >= _NEARLY_ALWAYS, carriers.shape[0]) > 1
+    overlaps = shared.data / np.maximum(incidence.sum(axis=1)[rows], others.sum(axis=1)[columns])
+    is_in_form = np.bincount(rows, overlaps >= _NEARLY_ALWAYS, incidence.shape[0]) > 1
     return is_apart | (is_clause & is_in_form[places])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Bools, Ints, keep_elements, offsets_of, row_numbers
-from textkin.text.boilerplate.stripping import ANYWHERE, MARK, NUMBER, SHINGLE, extend_keys, shapes_of
+from textkin.text.boilerplate.stripping import ANYWHERE, MARK, NUMBER, SHINGLE, extend_keys, hash_tokens
 from textkin.text.tokens import Tokens
 
 _DOCUMENT_BITS = np.uint64(16)
@@ -36,11 +36,11 @@ class Words:
 
     def __init__(self, tokens: Tokens, is_content: Bools) -> None:
         """`is_content` is in step with the tokens."""
-        shapes = shapes_of(tokens.spellings)[tokens.codes]
-        self.positions, self.offsets = keep_elements(tokens.offsets, shapes != MARK)
+        hashes = hash_tokens(tokens.spellings)[tokens.codes]
+        self.positions, self.offsets = keep_elements(tokens.offsets, hashes != MARK)
         self.count, self.documents = len(tokens), row_numbers(self.offsets)
-        self.codes, self.shapes = tokens.codes[self.positions], shapes[self.positions]
-        self.is_content = is_content[self.positions] & (self.shapes != NUMBER)
+        self.codes, self.hashes = tokens.codes[self.positions], hashes[self.positions]
+        self.is_content = is_content[self.positions] & (self.hashes != NUMBER)
         is_edge = np.diff(self.positions, prepend=-2, append=-2) != 1
         is_edge[self.offsets] = True
         self.opens, self.closes = is_edge[:-1], is_edge[1:]
@@ -52,7 +52,7 @@ class Words:
         keys = np.full(len(firsts), kind)
         for step in range(int((lasts - firsts).max(initial=-1)) + 1):
             goes_on = firsts + step <= lasts
-            keys[goes_on] = extend_keys(keys[goes_on], self.shapes[firsts[goes_on] + step])
+            keys[goes_on] = extend_keys(keys[goes_on], self.hashes[firsts[goes_on] + step])
         return Spans(keys, firsts, lasts)
 
     @cached_property
@@ -60,7 +60,7 @@ class Words:
         """One for each word. Its key is 0 where the text ends too soon, or there are only numbers."""
         size = len(self)
         keys: Ints = np.full(size, ANYWHERE)
-        padded = np.append(self.shapes, np.full(SHINGLE, NUMBER))
+        padded = np.append(self.hashes, np.full(SHINGLE, NUMBER))
         has_word = np.zeros(size, bool)
         for step in range(SHINGLE):
             keys = extend_keys(keys, padded[step : step + size])
@@ -69,30 +69,28 @@ class Words:
         lasts = firsts + SHINGLE - 1
         return Spans(keys * (has_word & (lasts < self.offsets[1:][self.documents])), firsts, lasts)
 
-    def frequencies(self, spans: Spans, floor: int) -> Ints:
-        """For each span, how many documents have its key, or 0 if fewer than `floor` do."""
+    def frequencies(self, spans: Spans, min_df: int) -> Ints:
+        """For each span, how many documents have its key, or 0 if fewer than `min_df` do."""
         keys = spans.keys >> _DOCUMENT_BITS
         pairs = np.sort(keys << _DOCUMENT_BITS | self.documents[spans.firsts].astype(np.uint64))
         listed = pairs[np.diff(pairs, prepend=np.uint64(0)) != 0] >> _DOCUMENT_BITS  # once for each document
-        # Nearly all keys are rare. A common one is still itself `floor - 1` places further on.
-        later = listed[floor - 1 :]
+        # Nearly all keys are rare. A common one is still itself `min_df - 1` places further on.
+        later = listed[min_df - 1 :]
         common, beyond = np.unique(later[later == listed[: len(later)]], return_counts=True)
         if not len(common):
             return np.zeros(len(keys), np.int64)
         places = np.searchsorted(common, keys).clip(max=len(common) - 1)
-        return (beyond[places] + floor - 1) * ((common[places] == keys) & (keys != 0))
+        return (beyond[places] + min_df - 1) * ((common[places] == keys) & (keys != 0))
 
-    def carriers(self, spans: Spans) -> tuple[Ints, sparse.csr_array]:
-        """Each span's place among the distinct keys, and keys x documents: who has each."""
+    def incidence(self, spans: Spans) -> tuple[Ints, sparse.csr_array]:
+        """Each span's place among the distinct keys, and keys x documents: which documents have each."""
         keys, places = np.unique(spans.keys, return_inverse=True)
         cells = np.ones(len(places), np.float32), (places, self.documents[spans.firsts])
         return places, sparse.csr_array(cells, shape=(len(keys), self.count)).sign()
 
     def covered_by(self, spans: Spans) -> Bools:
-        depth = np.bincount(spans.firsts, minlength=len(self) + 1) - np.bincount(
-            spans.lasts + 1, minlength=len(self) + 1
-        )
-        return np.cumsum(depth[:-1]) > 0
+        opened, closed = (np.bincount(at, minlength=len(self) + 1) for at in (spans.firsts, spans.lasts + 1))
+        return np.cumsum(opened - closed)[:-1] > 0
 
     def stretches(self, free: Bools, by_clause: bool) -> tuple[Ints, Ints]:
         """The first and last word of each unbroken stretch of free words."""
@@ -104,7 +102,7 @@ class Words:
 
     def lengths(self, firsts: Ints, lasts: Ints) -> Ints:
         """How many words, numbers aside, each of these stretches has."""
-        before = offsets_of(self.shapes != NUMBER)
+        before = offsets_of(self.hashes != NUMBER)
         return before[lasts + 1] - before[firsts]
 
     def marks_inside(self, firsts: Ints, lasts: Ints) -> Ints:

@@ -19,16 +19,16 @@ from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
 SHINGLE = 4  # words
 # A key begins as one of these, which says where its n-gram counts. Only a shingle counts anywhere.
 ANYWHERE, CLAUSE, OPENING, CLOSING, SLOT, SLOT_GLUE = (np.uint64(kind) for kind in range(1, 7))
-# The shapes of the tokens that are not hashed.
+# What `hash_tokens` gives for punctuation and for numbers.
 MARK, NUMBER = np.uint64(0), np.uint64(1)
 
 _FILTER_BITS = 16
 
 
-def shapes_of(words: pa.Array) -> Ints:
+def hash_tokens(words: pa.Array) -> Ints:
     """A hash of each word, which is the same for all that hold a digit."""
-    shapes = np.where(pc.match_substring_regex(words, r"\d"), NUMBER, hash_words(words))
-    return np.where(pc.is_in(words, pa.array([PAUSE, SENTENCE_END, LINE_BREAK])), MARK, shapes)
+    hashes = np.where(pc.match_substring_regex(words, r"\d"), NUMBER, hash_words(words))
+    return np.where(pc.is_in(words, pa.array([PAUSE, SENTENCE_END, LINE_BREAK])), MARK, hashes)
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,16 @@ class Boilerplate:
             return tokens
         if pc.index(tokens.spellings, SENTENCE_END).as_py() < 0:
             tokens = replace(tokens, spellings=pa.concat_arrays([tokens.spellings, pa.array([SENTENCE_END])]))
-        shapes, end = shapes_of(tokens.spellings), pc.index(tokens.spellings, SENTENCE_END).as_py()
+        hashes, end = hash_tokens(tokens.spellings), pc.index(tokens.spellings, SENTENCE_END).as_py()
         for keys, has_key in self._tables:
             covered = np.zeros(len(tokens.codes), bool)
-            _cover(tokens.codes, tokens.offsets, shapes, keys, has_key, covered)
+            _cover(tokens.codes, tokens.offsets, hashes, keys, has_key, covered)
             tokens = _without(tokens, covered, end)
         return tokens
 
     @cached_property
     def _tables(self) -> list[tuple[Ints, Bools]]:
-        """Each layer's keys, and a filter of their first bits, which spares nearly every search."""
+        """Each layer's keys, and a bitmap of their first bits, which spares nearly every search."""
         tables: list[tuple[Ints, Bools]] = []
         for layer in self.layers:
             keys, has_key = np.array(layer, np.uint64), np.zeros(1 << _FILTER_BITS, bool)
@@ -69,61 +69,61 @@ class Boilerplate:
 NO_BOILERPLATE = Boilerplate()
 
 
-def _without(tokens: Tokens, dropped: Bools, joint: int) -> Tokens:
+def _without(tokens: Tokens, dropped: Bools, separator: int) -> Tokens:
     codes, offsets = np.empty_like(tokens.codes), np.zeros_like(tokens.offsets)
-    _drop(tokens.codes, tokens.offsets, dropped, joint, codes, offsets)
+    _drop(tokens.codes, tokens.offsets, dropped, separator, codes, offsets)
     return Tokens(tokens.spellings, codes[: offsets[-1]], offsets)
 
 
 @loop
-def _drop(codes: Ints, offsets: Ints, dropped: Bools, joint: int, kept: Ints, kept_offsets: Ints) -> None:
-    """Unless it is negative, `joint` stands for each stretch that is dropped from inside a text."""
+def _drop(codes: Ints, offsets: Ints, dropped: Bools, separator: int, kept: Ints, kept_offsets: Ints) -> None:
+    """Unless it is negative, `separator` stands for each stretch that is dropped from inside a text."""
     count = np.uint64(0)
     for text in range(1, len(offsets)):
         is_due = False
         for at in range(np.uint64(offsets[text - 1]), np.uint64(offsets[text])):
             if dropped[at]:
-                is_due = joint >= 0 and np.int64(count) > kept_offsets[text - 1]
+                is_due = separator >= 0 and np.int64(count) > kept_offsets[text - 1]
                 continue
             if is_due:
-                kept[count], count, is_due = joint, count + np.uint64(1), False
+                kept[count], count, is_due = separator, count + np.uint64(1), False
             kept[count], count = codes[at], count + np.uint64(1)
         kept_offsets[text] = count
 
 
 @loop
-def _cover(codes: Ints, offsets: Ints, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools) -> None:
+def _cover(codes: Ints, offsets: Ints, hashes: Ints, keys: Ints, has_key: Bools, covered: Bools) -> None:
     for text in range(1, len(offsets)):
         start, end = offsets[text - 1], offsets[text]
-        if _cover_passages(codes, start, end, shapes, keys, has_key, covered):
+        if _cover_passages(codes, start, end, hashes, keys, has_key, covered):
             for by_clause in (True, False):
-                _cover_slots(codes, start, end, by_clause, shapes, keys, has_key, covered)
+                _cover_slots(codes, start, end, by_clause, hashes, keys, has_key, covered)
             for at in range(start + 1, end):  # a passage's own punctuation
-                covered[at] |= covered[at - 1] and shapes[codes[at]] == MARK
+                covered[at] |= covered[at - 1] and hashes[codes[at]] == MARK
 
 
 @step
 def _cover_passages(
-    codes: Ints, start: int, end: int, shapes: Ints, keys: Ints, has_key: Bools, covered: Bools
+    codes: Ints, start: int, end: int, hashes: Ints, keys: Ints, has_key: Bools, covered: Bools
 ) -> bool:
     """a to d are the last four words, and `at_a` to `at_d` their positions."""
     a = b = c = d = MARK
     at_a = at_b = at_c = at_d = clause_start = start
     words, clause_words, clause, is_found = 0, 0, CLAUSE, False
     for at in range(start, end + 1):
-        shape = shapes[np.uint64(codes[np.uint64(at)])] if at < end else MARK
-        if shape == MARK:
+        word = hashes[np.uint64(codes[np.uint64(at)])] if at < end else MARK
+        if word == MARK:
             if 0 < clause_words < SHINGLE and _has(keys, has_key, clause):
                 is_found = _mark(covered, clause_start, at)
             clause_words, clause, clause_start = 0, CLAUSE, at + 1
             continue
-        a, b, c, d, at_a, at_b, at_c, at_d = b, c, d, shape, at_b, at_c, at_d, at
-        words, clause_words, clause = words + 1, clause_words + 1, _then(clause, shape)
-        if words >= SHINGLE and _has(keys, has_key, _then(_then(_then(_then(ANYWHERE, a), b), c), d)):
+        a, b, c, d, at_a, at_b, at_c, at_d = b, c, d, word, at_b, at_c, at_d, at
+        words, clause_words, clause = words + 1, clause_words + 1, _extend(clause, word)
+        if words >= SHINGLE and _has(keys, has_key, _extend(_extend(_extend(_extend(ANYWHERE, a), b), c), d)):
             is_found = _mark(covered, at_a, at + 1)
-        if words == SHINGLE - 1 and _has(keys, has_key, _then(_then(_then(OPENING, b), c), d)):
+        if words == SHINGLE - 1 and _has(keys, has_key, _extend(_extend(_extend(OPENING, b), c), d)):
             is_found = _mark(covered, start, at + 1)
-    if words >= SHINGLE - 1 and _has(keys, has_key, _then(_then(_then(CLOSING, b), c), d)):
+    if words >= SHINGLE - 1 and _has(keys, has_key, _extend(_extend(_extend(CLOSING, b), c), d)):
         is_found = _mark(covered, at_b, end)
     return is_found
 
@@ -134,7 +134,7 @@ def _cover_slots(
     start: int,
     end: int,
     by_clause: bool,
-    shapes: Ints,
+    hashes: Ints,
     keys: Ints,
     has_key: Bools,
     covered: Bools,
@@ -146,17 +146,17 @@ def _cover_slots(
     """
     first, slot_words, glue, others = start, 0, 0, 0
     for at in range(start, end + 1):
-        if at == end or covered[at] or (by_clause and shapes[codes[at]] == MARK):
-            by_number = (at < end and shapes[codes[at]] == NUMBER) or (
-                first > start and shapes[codes[first - 1]] == NUMBER
+        if at == end or covered[at] or (by_clause and hashes[codes[at]] == MARK):
+            by_number = (at < end and hashes[codes[at]] == NUMBER) or (
+                first > start and hashes[codes[first - 1]] == NUMBER
             )
             if not others and (slot_words or (glue + by_number > 1 and not by_clause)):
                 _mark(covered, first, at)
             first, slot_words, glue, others = at + 1, 0, 0, 0
-        elif not others and shapes[codes[at]] != MARK:
-            if _has(keys, has_key, _then(SLOT, shapes[codes[at]])):
+        elif not others and hashes[codes[at]] != MARK:
+            if _has(keys, has_key, _extend(SLOT, hashes[codes[at]])):
                 slot_words += 1
-            elif _has(keys, has_key, _then(SLOT_GLUE, shapes[codes[at]])):
+            elif _has(keys, has_key, _extend(SLOT_GLUE, hashes[codes[at]])):
                 glue += 1
             else:
                 others += 1
@@ -170,13 +170,13 @@ def _mark(covered: Bools, start: int, end: int) -> bool:
 
 
 @step
-def _then(key: np.uint64, shape: np.uint64) -> np.uint64:
-    return (key ^ key >> np.uint64(29)) * MIXER + shape * MIXER
+def _extend(key: np.uint64, word: np.uint64) -> np.uint64:
+    return (key ^ key >> np.uint64(29)) * MIXER + word * MIXER
 
 
-def extend_keys(keys: Ints, shapes: Ints) -> Ints:
+def extend_keys(keys: Ints, hashes: Ints) -> Ints:
     """The keys of n-grams, each with one more word."""
-    return _then.py_func(keys, shapes)  # type: ignore[attr-defined]
+    return _extend.py_func(keys, hashes)  # type: ignore[attr-defined]
 
 
 @step
