@@ -1,4 +1,4 @@
-"""Dividing what the user names or passes into pieces to read."""
+"""Dividing what the user names or passes into input splits."""
 
 import glob
 import os
@@ -21,6 +21,7 @@ from textkin.io.address import Address
 from textkin.io.formats.cells import to_column
 from textkin.io.lakes import refuse_parts_of_tables, refuse_table_formats
 from textkin.io.rows import bundles
+from textkin.io.run_markers import is_run
 from textkin.io.splits import (
     BYTES_PER_FILE_OPENED,
     InputSplit,
@@ -32,15 +33,22 @@ from textkin.io.splits import (
     partition_values,
 )
 from textkin.io.tables import format_of, is_table
-from textkin.runs.run import is_run
 
 # A path or address, "table:NAME", a list of texts, or an Arrow, pandas or Spark table.
 type Documents = Any
 type Kind = Literal["location", "catalogue", "spark", "pandas", "arrow", "list"]
 
 # What systems and writers leave beside the data. Other names that start with "_" are the user's.
-_CLUTTER = {"_success", "_metadata", "_common_metadata", "_temporary", "__macosx", "thumbs.db", "desktop.ini"}
-_CLUTTER_NAME = re.compile(r"\.|~\$|_(?:committed|started)_|_spark_metadata$|.*_\$folder\$$")
+_IGNORED_NAMES = {
+    "_success",
+    "_metadata",
+    "_common_metadata",
+    "_temporary",
+    "__macosx",
+    "thumbs.db",
+    "desktop.ini",
+}
+_IGNORED_PATTERN = re.compile(r"\.|~\$|_(?:committed|started)_|_spark_metadata$|.*_\$folder\$$")
 
 
 def kind_of(documents: Documents) -> Kind:
@@ -67,19 +75,19 @@ def splits_of(inputs: Sequence[Documents], format_: str | None = None) -> list[I
     # Ids reach reports and exports, and should not change when the data moves.
     parents = [posixpath.dirname(posixpath.normpath(f"/{address.path.lstrip('/')}")) for address in addresses]
     root = posixpath.commonpath(parents) if parents else ""
-    pieces: list[InputSplit] = []
+    splits: list[InputSplit] = []
     for address in addresses:
         path = posixpath.relpath(f"/{address.path.lstrip('/')}", root)
         if address.is_folder():
-            pieces += _folder_pieces(address, f"{path}/" if len(addresses) > 1 else "", format_)
+            splits += _folder_splits(address, f"{path}/" if len(addresses) > 1 else "", format_)
         else:
             name = address.name if namesakes[address.name] == 1 else path
-            pieces += _file_pieces(address, name, path, address.info().size or 0, format_)
+            splits += _file_splits(address, name, path, address.info().size or 0, format_)
     held = [item for item in inputs if kind_of(item) in ("pandas", "arrow", "list")]
     tables = list(map(in_memory, held))
     if sum(table.table.column_names == ["text"] for table in tables) > 1 and "list" in map(kind_of, held):
         raise InputError("Pass one list or table, as in {'text': texts, 'label': labels}.")
-    return [*pieces, *tables]
+    return [*splits, *tables]
 
 
 def in_memory(documents: Documents) -> MemoryTable:
@@ -122,7 +130,7 @@ def _expand(location: Any) -> list[Address]:
             return [address]
     # As typed first, so that messages show the user's own paths; then without its "file:" or "~".
     if address.is_local and (matches := glob.glob(os.fspath(location)) or glob.glob(address.path)):
-        return [Address.of(match) for match in sorted(matches) if not _is_clutter(Path(match).name)]
+        return [Address.of(match) for match in sorted(matches) if not _is_ignored(Path(match).name)]
     if not address.is_local and (found := _remote_matches(os.fspath(location))):
         return found
     shown = str(address) if len(str(address)) < 200 else f"{str(address)[:200]}..."
@@ -141,18 +149,18 @@ def _remote_matches(pattern: str) -> list[Address]:
                 folder / child.base_name
                 for folder in found
                 for child in folder.children()
-                if fnmatchcase(child.base_name, unquote(part)) and not _is_clutter(child.base_name)
+                if fnmatchcase(child.base_name, unquote(part)) and not _is_ignored(child.base_name)
             ]
         if not found:
             break
     return found
 
 
-def _is_clutter(name: str) -> bool:
-    return name.lower() in _CLUTTER or bool(_CLUTTER_NAME.match(name))
+def _is_ignored(name: str) -> bool:
+    return name.lower() in _IGNORED_NAMES or bool(_IGNORED_PATTERN.match(name))
 
 
-def _file_pieces(address: Address, name: str, path: str, size: int, format_: str | None) -> list[InputSplit]:
+def _file_splits(address: Address, name: str, path: str, size: int, format_: str | None) -> list[InputSplit]:
     """`path` is the file's place among the inputs, whose folders may be partitions."""
     partition = partition_values(path)
     if format_of(address, format_) != "parquet":
@@ -160,26 +168,26 @@ def _file_pieces(address: Address, name: str, path: str, size: int, format_: str
     with address.reading():
         metadata = pq.read_metadata(address.path, filesystem=address.filesystem)
     sizes = ((group, metadata.row_group(group).total_byte_size) for group in range(metadata.num_row_groups))
-    pieces: list[InputSplit] = []
+    splits: list[InputSplit] = []
     first = 0
     for groups in bundles(sizes):
-        pieces.append(RowGroups(address, name, size, partition, groups, first))
+        splits.append(RowGroups(address, name, size, partition, groups, first))
         first += sum(metadata.row_group(group).num_rows for group in groups)
-    return pieces
+    return splits
 
 
-def _folder_pieces(folder: Address, prefix: str, format_: str | None) -> list[InputSplit]:
-    pieces: list[InputSplit] = []
+def _folder_splits(folder: Address, prefix: str, format_: str | None) -> list[InputSplit]:
+    splits: list[InputSplit] = []
     others = []
     for path, size in _walk(folder, ""):
         if format_ != "txt" and (format_ or is_table(folder / path)):
-            pieces += _file_pieces(folder / path, prefix + path, prefix + path, size, format_)
+            splits += _file_splits(folder / path, prefix + path, prefix + path, size, format_)
         else:
             others.append(((path, size), size + BYTES_PER_FILE_OPENED))
     for files in bundles(others):
         paths, sizes = zip(*files, strict=True)
-        pieces.append(TextFiles(folder, paths, prefix, sum(sizes)))
-    return pieces
+        splits.append(TextFiles(folder, paths, prefix, sum(sizes)))
+    return splits
 
 
 def _walk(folder: Address, relative: str) -> Iterator[tuple[str, int]]:
@@ -192,7 +200,7 @@ def _walk(folder: Address, relative: str) -> Iterator[tuple[str, int]]:
         ) from None
     refuse_table_formats(folder, children)
     for name, child in children.items():
-        if _is_clutter(name):
+        if _is_ignored(name):
             continue
         if child.type == fs.FileType.File:
             yield relative + name, child.size

@@ -16,8 +16,9 @@ from pyspark.sql import SparkSession
 
 from textkin.commands.predict.command import Model
 from textkin.errors import InputError
+from textkin.io.run_markers import FINISHED
 from textkin.runs.folder import to_json
-from textkin.runs.manifest import FINISHED, with_checksum
+from textkin.runs.manifest import with_checksum
 from textkin.runs.run import Run
 
 # The rest of a run is about its documents: their tokens, excerpts and results.

@@ -1,18 +1,17 @@
-"""run.json and its relatives: their names, and reading one that can be trusted."""
+"""Reading run.json, unfinished.json and error.json, and checking that they can be trusted."""
 
 import json
 from pathlib import PurePosixPath
 from typing import Any
 
-from textkin.commands import COMMANDS
 from textkin.errors import InputError
 from textkin.io.address import Address
+from textkin.io.run_markers import FAILURE, FINISHED, UNFINISHED
 from textkin.runs.folder import DamageError, Folder, checksum_of, to_json
-from textkin.runs.migrations import migrate_manifest
+from textkin.runs.migrations import FORMAT_1_COMMANDS, migrate_manifest
 
 FORMAT_VERSION = 2
-FINISHED, UNFINISHED, FAILURE = "run.json", "unfinished.json", "error.json"
-REPORT, REPLACEMENT = "report.html", ".replacement"
+REPORT = "report.html"
 
 type Manifest = dict[str, Any]
 
@@ -89,8 +88,11 @@ def _has_shape(value: Any, shape: Any) -> bool:
 def _is_consistent(manifest: Manifest) -> bool:
     checksums = manifest["checksums"]
     return (
-        manifest["command"] in COMMANDS
-        and all(manifest[key] for key in ("files", "settings", "counts"))
+        all(manifest[key] for key in ("files", "settings", "counts"))
         and set(checksums) == set(manifest["files"])
-        and (manifest["format_version"] < 2 or all(checksums.values()))
+        and (
+            manifest["command"] in FORMAT_1_COMMANDS
+            if manifest["format_version"] < 2
+            else all(checksums.values())
+        )
     )

@@ -7,6 +7,18 @@ from typing import Any
 
 from textkin.runs.folder import Folder
 
+# Format 1 has no checksum of run.json, so any other name there is damage.
+FORMAT_1_COMMANDS = {
+    "cluster",
+    "communities",
+    "concepts",
+    "neighbors",
+    "predict",
+    "terms",
+    "train",
+    "vectorize",
+}
+
 
 def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     """With all of today's keys. `format_version` stays, since it describes the other files too."""

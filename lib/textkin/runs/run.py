@@ -8,23 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from textkin.errors import InputError
-from textkin.options import Location
 from textkin.io.address import Address
+from textkin.io.run_markers import FINISHED, REPLACEMENT, is_run
+from textkin.options import Location
 from textkin.runs.folder import DamageError, Folder
-from textkin.runs.manifest import (
-    FAILURE,
-    FINISHED,
-    REPLACEMENT,
-    REPORT,
-    UNFINISHED,
-    Manifest,
-    names_in,
-    read_manifest,
-)
-
-
-def is_run(address: Address) -> bool:
-    return any((address / name).exists() for name in (FINISHED, UNFINISHED, FAILURE, REPLACEMENT))
+from textkin.runs.manifest import REPORT, Manifest, names_in, read_manifest
 
 
 def _open_finished(address: Address) -> tuple[Manifest, Folder] | None:
@@ -105,8 +93,8 @@ class Run:
         return Run, (self._origin,)
 
     def _repr_html_(self) -> str:
-        """What a notebook shows. By name, since reporting builds on storage."""
-        return resolve_name("textkin.reporting.notebook:run_as_html")(self)
+        """What a notebook shows. Imported by name, since the commands import this module."""
+        return resolve_name("textkin.commands.report.notebook:run_as_html")(self)
 
     def __repr__(self) -> str:
         return f"<textkin.Run of {self.command} at {self.folder.address}: {', '.join(self.tables)}>"

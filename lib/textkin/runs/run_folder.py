@@ -12,17 +12,9 @@ from typing import Any
 
 from textkin.errors import InputError, TextkinError
 from textkin.io.address import Address
+from textkin.io.run_markers import FAILURE, FINISHED, REPLACEMENT, UNFINISHED
 from textkin.runs.folder import Checksum, DamageError, Folder, PartAttempt
-from textkin.runs.manifest import (
-    FAILURE,
-    FINISHED,
-    FORMAT_VERSION,
-    REPLACEMENT,
-    UNFINISHED,
-    names_in,
-    read_manifest,
-    with_checksum,
-)
+from textkin.runs.manifest import FORMAT_VERSION, names_in, read_manifest, with_checksum
 from textkin.runs.run import Run
 
 _REPLACED, _LOCK = "replaced.json", ".lock"

@@ -1,5 +1,6 @@
 """The summary of `cluster`."""
 
+from textkin.reporting.clusters import largest_first
 from textkin.reporting.layout import aligned, counted, framed
 from textkin.runs.run import Run
 
@@ -9,7 +10,7 @@ _KEYWORDS = 8
 
 
 def summarize(run: Run) -> str:
-    clusters = run.table("clusters").sort_by([("size", "descending"), ("cluster", "ascending")])
+    clusters = largest_first(run.table("clusters"))
     shown = clusters if len(clusters) <= _MOST_ROWS else clusters[:_LARGEST_OF_MANY]
     rows = [
         (row["cluster"], row["size"], row["cohesion"], ", ".join(row["keywords"][:_KEYWORDS]))

@@ -13,11 +13,11 @@ from textkin.errors import InputError
 from textkin.io.address import Address, absolute_location
 from textkin.io.inputs import Documents, kind_of
 from textkin.io.overlap import lies_in, path_of
+from textkin.io.run_markers import FINISHED, is_run
 from textkin.io.tables import format_by_suffix
 from textkin.options import Field, fields_of
 from textkin.runs.folder import DamageError
-from textkin.runs.manifest import FINISHED
-from textkin.runs.run import Run, is_run
+from textkin.runs.run import Run
 
 # These shape the result, but by choosing the day's documents, as the inputs do.
 _OF_ONE_JOB = ("where", "query")

@@ -31,10 +31,10 @@ from textkin.errors import InputError
 from textkin.io.address import Address, absolute_location
 from textkin.io.decoding import read_text
 from textkin.io.inputs import Documents
+from textkin.io.run_markers import FINISHED
 from textkin.options import check_settings, fields_of
 from textkin.runs.code_version import code_version
 from textkin.runs.folder import DamageError
-from textkin.runs.manifest import FINISHED
 from textkin.runs.run import Run, find_previous
 from textkin.runs.run_folder import RunFolder
 from textkin.text.dictionary import parse_dictionary, parse_stop_words

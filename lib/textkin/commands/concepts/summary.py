@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from textkin.commands.communities.summary import largest_clusters, overlap
+from textkin.reporting.clusters import largest_clusters, overlap
 from textkin.reporting.layout import aligned, counted, framed, printable
 from textkin.runs.run import Run
 

@@ -3,20 +3,20 @@
 from contextlib import closing
 from typing import Any, Unpack
 
-from textkin.commands import COMMANDS
 from textkin.commands.common.lifecycle import resolve_settings
 from textkin.commands.common.options import ReportOptions
 from textkin.commands.report.documents import chart_documents, common_subgraphs, on_one_line, read_excerpts
 from textkin.commands.report.input_excerpts import excerpts_from_input
+from textkin.commands.report.render import render
+from textkin.commands.report.sections import command_of, describe
 from textkin.commands.report.summary import Report
 from textkin.errors import InputError
+from textkin.io.run_markers import FINISHED
 from textkin.options import Location, check_settings
-from textkin.reporting.page.describe import describe
 from textkin.reporting.page.explorer import choose_items
-from textkin.reporting.page.render import render
 from textkin.reporting.progress import show_progress
 from textkin.runs.folder import checksum_of
-from textkin.runs.manifest import FINISHED, REPORT, with_checksum
+from textkin.runs.manifest import REPORT, with_checksum
 from textkin.runs.run import Run
 from textkin.runs.run_folder import RunFolder
 from textkin.stages.context import Work
@@ -36,7 +36,7 @@ def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
         RunFolder(stored.folder.address, overwrite=False).close()
         stored = Run(run)
     inputs = run.inputs if isinstance(run, Run) else stored.inputs
-    of_run = check_settings(COMMANDS[stored.command].options, {}) | stored.settings | {"memory": None}
+    of_run = check_settings(command_of(stored).options, {}) | stored.settings | {"memory": None}
     with closing(Work("report", inputs, of_run | settings)) as work:
         return write_report(work, stored)
 

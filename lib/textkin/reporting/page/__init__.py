@@ -1,1 +1,1 @@
-"""report.html: one page that holds its own data, styles and scripts."""
+"""The frame of report.html, and the parts that several commands' sections share."""

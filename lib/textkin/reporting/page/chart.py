@@ -50,36 +50,36 @@ class Chart:
 def lay_out(graph: sparse.csr_array, groups: Ints) -> Floats:
     """t-SNE of the neighbour graph. `groups` is -1 for a document in none."""
     points = np.full((len(groups), 2), np.nan)
-    ties = links(close_neighbors(graph, 1))
-    linked = np.flatnonzero((np.diff(ties.indptr) > 0) | (groups >= 0))
+    edges = links(close_neighbors(graph, 1))
+    linked = np.flatnonzero((np.diff(edges.indptr) > 0) | (groups >= 0))
     if len(linked):
-        ties, groups = ties[linked][:, linked], groups[linked]
-        ties.data[groups[row_numbers(ties.indptr)] != groups[ties.indices]] *= _PULL_BETWEEN_GROUPS
-        ties = ties + _ties_within_groups(groups)
+        edges, groups = edges[linked][:, linked], groups[linked]
+        edges.data[groups[row_numbers(edges.indptr)] != groups[edges.indices]] *= _PULL_BETWEEN_GROUPS
+        edges = edges + _edges_within_groups(groups)
         with repeatable():
-            places = _tsne(sparse.diags_array(reciprocal(ties.sum(axis=1))) @ ties, groups)
+            places = _tsne(sparse.diags_array(reciprocal(edges.sum(axis=1))) @ edges, groups)
         spans = np.ptp(places, axis=0)
         points[linked] = (places - places.min(axis=0) - spans / 2) / spans.max(initial=1e-9) + 0.5
     return points
 
 
-def _ties_within_groups(groups: Ints) -> sparse.csr_array:
-    """A weak tie to a random fellow member, which holds together copies and others that have no neighbour."""
+def _edges_within_groups(groups: Ints) -> sparse.csr_array:
+    """A weak edge to a random member of the same group, which holds documents that have no neighbour."""
     order = np.lexsort((np.random.default_rng(0).random(len(groups)), groups))
     kept = (groups[order[:-1]] == groups[order[1:]]) & (groups[order[1:]] >= 0)
     ends = order[:-1][kept], order[1:][kept]
-    ties = sparse.csr_array((np.full(kept.sum(), 0.3), ends), shape=(len(groups), len(groups)))
-    return ties + ties.T
+    edges = sparse.csr_array((np.full(kept.sum(), 0.3), ends), shape=(len(groups), len(groups)))
+    return edges + edges.T
 
 
-def _tsne(walk: sparse.csr_array, groups: Ints) -> Floats:
+def _tsne(transitions: sparse.csr_array, groups: Ints) -> Floats:
     from openTSNE import TSNEEmbedding
     from openTSNE.affinity import PrecomputedAffinities
 
-    count, start = len(groups), _first_guess(walk, groups)
-    if not walk.nnz:
+    count, start = len(groups), _initial_positions(transitions, groups)
+    if not transitions.nnz:
         return start
-    affinities = sparse.csr_matrix(walk + walk.T, dtype=np.float64)
+    affinities = sparse.csr_matrix(transitions + transitions.T, dtype=np.float64)
     embedding = TSNEEmbedding(
         start,
         PrecomputedAffinities(affinities),
@@ -98,13 +98,13 @@ def _tsne(walk: sparse.csr_array, groups: Ints) -> Floats:
     return axes * lengths if len(lengths) == 2 else np.asarray(embedding)  # the long way lies across
 
 
-def _first_guess(walk: sparse.csr_array, groups: Ints) -> Floats:
+def _initial_positions(transitions: sparse.csr_array, groups: Ints) -> Floats:
     """Members start together, and groups that link to each other start near."""
     random = np.random.default_rng(0)
     seeds = random.standard_normal((groups.max() + 1 + len(groups), _DIMENSIONS))
     points: Floats = seeds[np.where(groups >= 0, groups, -1 - np.arange(len(groups)))]
     for _ in range(_SMOOTHING_STEPS):
-        points = unit_rows(points + walk @ points)
+        points = unit_rows(points + transitions @ points)
     points -= points.mean(axis=0)
     plane = points @ np.linalg.eigh(points.T @ points)[1][:, -2:]
     return 1e-4 * (plane / (plane.std() or 1) + 0.01 * random.standard_normal(plane.shape))

@@ -43,7 +43,6 @@ class Pair(NamedTuple):
 class Content:
     """Items are the run's documents, terms or vertices."""
 
-    template: str
     title: str
     figures: list[tuple[Any, str]]  # the headline numbers, and what each is
     ids: pa.Array  # of every item, in order
@@ -54,9 +53,9 @@ class Content:
     members: pa.Table | None = None
     has_map: bool = False
     pairs: list[Pair] = field(default_factory=list)
-    quoted: list[str] = field(default_factory=list)  # the ids that the template shows
+    quoted: list[str] = field(default_factory=list)  # the ids that section.html shows
     quoted_queries: list[str] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)  # for the template
+    details: dict[str, Any] = field(default_factory=dict)  # for section.html
 
     def main_groups(self, ids: pa.Array) -> Ints:
         if self.members is None:

@@ -53,7 +53,7 @@ def explorer_json(content: Content, ids: pa.Array, chart: Chart | None, excerpts
         "chart": chart and _chart(chart),
     }
     room = _DATA_BYTES - len(_to_json(data).encode())
-    return _to_json(data | {"texts": _fitted(names, excerpts, set(content.quoted), room)})
+    return _to_json(data | {"texts": _truncated_to_fit(names, excerpts, set(content.quoted), room)})
 
 
 def _to_json(value: Any) -> str:
@@ -90,7 +90,7 @@ def _chart(chart: Chart) -> dict[str, Any]:
     }
 
 
-def _fitted(names: list[str], excerpts: Mapping[str, str], whole: set[str], room: int) -> list[str]:
+def _truncated_to_fit(names: list[str], excerpts: Mapping[str, str], whole: set[str], room: int) -> list[str]:
     """The excerpts, all cut to the length that fits in `room` bytes."""
     texts = [excerpts.get(name, "") for name in names]
     length = max(map(len, texts), default=0)

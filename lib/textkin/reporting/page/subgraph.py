@@ -96,8 +96,8 @@ def _arrow(edge: dict[str, Any], source: Node, target: Node) -> Arrow:
     control = (start + end) / 2 + np.array([down, -across]) / np.hypot(across, down) * bend
 
     def at_border(node: Node, centre: Floats) -> Floats:
-        reach = np.array([node.width / 2, _HALF_HEIGHT]) + _CLEARANCE
-        return centre + (control - centre) / np.abs((control - centre) / reach).max()
+        half_size = np.array([node.width / 2, _HALF_HEIGHT]) + _CLEARANCE
+        return centre + (control - centre) / np.abs((control - centre) / half_size).max()
 
     corners = (*at_border(source, start), *control, *at_border(target, end))
     weights = edge["first"], edge["second"]

@@ -13,9 +13,10 @@ from textkin.engine.protocol import Dataset
 from textkin.io.address import Address
 from textkin.io.inputs import kind_of, splits_of
 from textkin.io.previews import preview, stored_bytes
+from textkin.io.run_markers import is_run
 from textkin.io.splits import InputSplit
 from textkin.io.tables import Reading
-from textkin.runs.run import Run, is_run
+from textkin.runs.run import Run
 from textkin.stages.context import Work
 from textkin.stages.memory.corpus_size import SAMPLE_BYTES, SAMPLED_CHARACTERS, CorpusSize
 from textkin.stages.memory.needs import (

@@ -13,10 +13,11 @@ from textkin.io.edges.reader import EdgeList, EdgeRows, edges_in_file, edges_in_
 from textkin.io.formats.cells import to_column
 from textkin.io.formats.records import Layout, Records
 from textkin.io.inputs import Documents, in_memory, kind_of, splits_of
+from textkin.io.run_markers import is_run
 from textkin.io.splits import TableFile, TextFiles
 from textkin.io.tables import Reading
 from textkin.io.terms.reader import TermList, terms_in_file, terms_in_table
-from textkin.runs.run import Run, is_run
+from textkin.runs.run import Run
 from textkin.similarity.measures import named_measure
 from textkin.stages.read.layouts import record_layouts
 

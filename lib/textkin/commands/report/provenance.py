@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from textkin.commands import COMMANDS
+from textkin.commands.report.sections import command_of
 from textkin.options import fields_of
 from textkin.runs.run import Run
 
@@ -30,7 +30,7 @@ class Provenance:
 def provenance(run: Run) -> Provenance:
     inputs = [name for name in run.manifest["inputs"] if not name.startswith("<")]
     options, paths = [], list(inputs)
-    for name, field in fields_of(COMMANDS[run.command].options).items():
+    for name, field in fields_of(command_of(run).options).items():
         values = _listed(run.settings.get(name))
         may_be_path = field.option.metavar not in _VERBATIM
         paths += values if may_be_path else []

@@ -1,6 +1,6 @@
 """What a notebook shows for a run."""
 
-from textkin.commands import COMMANDS
+from textkin.commands.report.sections import command_of
 from textkin.reporting.page.templating import templates
 from textkin.runs.run import Run
 
@@ -18,7 +18,7 @@ def run_as_html(run: Run) -> str:
     # The sizes in a `predict` run's table of clusters are its model's.
     shown = next((each for each in _SHOWN if each[0] in run.tables and run.command != "predict"), None)
     header: list[str] = []
-    summary, rows, total = COMMANDS[run.command].summarize(run), [], 0
+    summary, rows, total = command_of(run).summarize(run), [], 0
     if shown:
         name, order, header = shown
         table = run.table(name, header).sort_by([(order, "descending")])

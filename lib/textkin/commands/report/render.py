@@ -7,10 +7,11 @@ from importlib.resources import files
 
 import pyarrow as pa
 
+from textkin.commands.report.provenance import provenance
+from textkin.commands.report.sections import section_template
 from textkin.reporting.page.chart import Chart
 from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content
 from textkin.reporting.page.explorer import explorer_json
-from textkin.reporting.page.provenance import provenance
 from textkin.reporting.page.subgraph import Subgraph
 from textkin.reporting.page.templating import templates
 from textkin.runs.run import Run
@@ -34,6 +35,7 @@ def render(
         .get_template("page.html")
         .render(
             run=run,
+            command_section=section_template(run),
             content=content,
             details=content.details,
             about=provenance(run),
@@ -58,7 +60,7 @@ def render(
 
 
 def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text("utf-8")
+    return (files("textkin.reporting.page") / "assets" / name).read_text("utf-8")
 
 
 def _bokeh_scripts() -> list[str]:

@@ -1,19 +1,22 @@
-"""The content of runs that learn or give labels."""
+"""The report's section on a run of `train`."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, histogram, to_members
+from textkin.reporting.page.content import (
+    Content,
+    Group,
+    to_members,
+)
 from textkin.runs.run import Run
 
 _MOST_MISTAKES = 20
-_MOST_DOUBTS = 20
 _MOST_CONFUSED = 24
 _MOST_CLASSES = 300
 
 
-def describe_model(run: Run) -> Content:
+def describe(run: Run) -> Content:
     classes = run.table("classes").sort_by([("size", "descending"), ("label", "ascending")])
     predictions, names = run.table("predictions"), classes["label"].to_pylist()
     held_out = predictions.filter(predictions["label"].is_valid())
@@ -21,7 +24,6 @@ def describe_model(run: Run) -> Content:
     mistakes = wrong.sort_by([("score", "descending"), ("id", "ascending")])[:_MOST_MISTAKES].to_pylist()
     notes = pc.binary_join_element_wise("Held out, and predicted as ", predictions["label"], "")
     return Content(
-        "train",
         "A classifier",
         [
             (run.metrics.get("accuracy"), "accuracy"),
@@ -55,36 +57,3 @@ def _confusion(held_out: pa.Table, names: list[str]) -> list[list[int]]:
     matrix = np.zeros((size, size), int)
     np.add.at(matrix, tuple(cells), 1)
     return matrix.tolist() if len(held_out) else []
-
-
-def describe_predictions(run: Run) -> Content:
-    predictions = run.table("predictions")
-    surest_first = predictions.sort_by([("score", "descending"), ("id", "ascending")])
-    labelled = surest_first.filter(surest_first["label"].is_valid())
-    found = labelled.group_by("label", use_threads=False).aggregate([("id", "list")])
-    groups = [
-        Group(None, label, len(ids), [], ids.values[:QUOTES_PER_CARD].to_pylist())
-        for label, ids in zip(found["label"].to_pylist(), found["id_list"], strict=True)
-    ]
-    groups.sort(key=lambda group: (-group.size, group.name))
-    scored = predictions.filter(predictions["score"].is_valid())
-    doubts = scored.sort_by([("score", "ascending"), ("id", "ascending")])[:_MOST_DOUBTS].to_pylist()
-    notes = pc.if_else(predictions["score"].is_null(), "The input gave this label", None)
-    names = [group.name for group in groups]
-    return Content(
-        "predict",
-        "Predicted labels",
-        [
-            (len(predictions), "documents"),
-            (len(groups), "labels"),
-            (len(predictions) - len(scored) or None, "had a label already"),
-            (len(predictions) - len(labelled) or None, "left unlabelled"),
-        ],
-        predictions["id"].combine_chunks(),
-        group_noun="label",
-        groups=groups,
-        members=to_members(predictions["id"], predictions["label"], names, predictions["score"], notes),
-        quoted=[name for group in groups[:MOST_CARDS] for name in group.examples]
-        + [row["id"] for row in doubts],
-        details={"scores": histogram(predictions["score"]), "doubts": doubts},
-    )

@@ -1,0 +1,25 @@
+"""The report's section on a run of `terms`."""
+
+from textkin.reporting.page.content import Content, Group, to_members
+from textkin.runs.run import Run
+
+_TERMS_PER_CARD = 15
+
+
+def describe(run: Run) -> Content:
+    table = run.table("terms")
+    of_label: dict[str, list[dict[str, object]]] = {}
+    for row in table.to_pylist():
+        of_label.setdefault(row["label"], []).append(row)
+    by_term = table.sort_by([("term", "ascending"), ("score", "descending")])
+    counts = run.counts
+    return Content(
+        "Typical terms",
+        [(counts["terms"], "terms"), (counts["labels"], "labels"), (counts["documents"], "documents")],
+        by_term["term"].unique(),
+        nouns=("term", "terms"),
+        group_noun="label",
+        groups=[Group(None, label, len(rows), [], []) for label, rows in of_label.items()],
+        members=to_members(by_term["term"], by_term["label"], list(of_label), by_term["score"]),
+        details={"best": [rows[:_TERMS_PER_CARD] for rows in of_label.values()]},
+    )
