@@ -15,8 +15,8 @@ def read(*inputs, encoding=None, sheet=None, format=None, header=True, **columns
         (metadata["id"], metadata["reason"])
         if metadata["reason"]
         else (metadata["id"], text, metadata["label"])
-        for piece in with_small_files_joined(splits_of(inputs, format))
-        for rows in piece.read(reading)
+        for split in with_small_files_joined(splits_of(inputs, format))
+        for rows in split.read(reading)
         for metadata, text in zip(rows.metadata.to_pylist(), rows.texts.to_pylist(), strict=True)
     ]
 

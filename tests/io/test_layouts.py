@@ -414,6 +414,15 @@ def test_partitions_of_any_format(save, tmp_path, name):
     assert labelled_in(tmp_path / "t") == labelled_in(tmp_path / "t" / "*" / "*") == LABELLED
 
 
+@pytest.mark.parametrize("name", ["a.orc", "a.orc.gz"])
+def test_orc_is_read_packed_or_not_and_refused_if_cut_short(save, name):
+    orc.write_table(pa.table({"text": TEXTS}), sink := pa.BufferOutputStream())
+    content = sink.getvalue().to_pybytes()
+    assert [text for _, text, _ in read(save(name, content))] == TEXTS
+    with pytest.raises(InputError, match="check that it is whole"):
+        read(save(name, content[:-30]))
+
+
 @pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json", ".hoodie/0.commit"])
 @pytest.mark.parametrize("named", ["", "t", "t/data/*/*.parquet", "t/data/day=1"])
 def test_a_table_with_a_log_is_not_read_as_files(save, tmp_path, log, named):

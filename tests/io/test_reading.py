@@ -250,8 +250,8 @@ def test_small_files_share_a_batch(save, tmp_path):
     save("a.json", '{"id": 1, "text": "one"}')
     save("b.jsonl", '{"id": "b", "text": "two", "label": "x"}\n[')
     assert read(tmp_path) == [("1", "one", None), ("b", "two", "x"), (None, "it is not a valid JSON object")]
-    (piece,) = with_small_files_joined(splits_of([tmp_path]))
-    assert len(list(piece.read(Reading(Columns())))) == 1
+    (split,) = with_small_files_joined(splits_of([tmp_path]))
+    assert len(list(split.read(Reading(Columns())))) == 1
 
 
 def test_ids_hold_no_more_of_a_path_than_tells_inputs_apart(save, tmp_path):

@@ -105,6 +105,10 @@ class Address:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     @property
+    def is_gzipped(self) -> bool:
+        return self.name.lower().endswith(".gz")
+
+    @property
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
 
@@ -133,10 +137,15 @@ class Address:
         if self.filesystem.type_name not in ("s3", "gcs"):  # object stores have no folders
             self.filesystem.create_dir(str(PurePosixPath(self.path).parent))
 
+    @contextmanager
+    def open(self) -> Iterator[pa.NativeFile]:
+        with self.reading(), self.filesystem.open_input_file(self.path) as file:
+            yield file
+
     def read_bytes(self, limit: int = LARGEST_FILE) -> bytes:
         """The content, unpacked if the name ends in .gz."""
-        with self.reading(), self.filesystem.open_input_file(self.path) as file:
-            if not self.name.lower().endswith(".gz"):
+        with self.open() as file:
+            if not self.is_gzipped:
                 self.check_size(file.size(), limit)
                 return file.read()
             # Measured first, so that a file that unpacks without end is refused without being held.

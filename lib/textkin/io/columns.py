@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.io.formats.nested import field_of, paths_in
-from textkin.io.formats.profile import SAMPLE_ROWS, Profile
+from textkin.io.formats.profile import SAMPLE_ROWS, ColumnProfile
 from textkin.io.formats.records import TAGGED, Layout, Records, column_key, with_distinct_names
 
 _MOST_LISTED, _LONGEST_NAME = 60, 1000
@@ -153,7 +153,7 @@ def holds_words_not_ids(table: pa.Table, columns: Columns) -> bool:
         pa.table({"id": ids, "text": texts}).filter(texts.is_valid()).group_by(["id", "text"]).aggregate([])
     )
     unnamed = len(pairs) - pc.count_distinct(pairs["id"]).as_py()
-    return unnamed > max(1, len(pairs) / 20) or _share(pc.match_substring(ids, "; ")) > 0.5
+    return unnamed > max(1, len(pairs) / 20) or pc.mean(pc.match_substring(ids, "; ")).as_py() > 0.5
 
 
 def _guess_text(table: pa.Table, taken: set[str | None], source: str, layout: Layout) -> str:
@@ -172,14 +172,10 @@ def _guess_text(table: pa.Table, taken: set[str | None], source: str, layout: La
     raise InputError(f"{source} has no column 'text'; {_advice('--text-column', table, layout)}.")
 
 
-def _profile(cells: pa.ChunkedArray) -> Profile:
-    return Profile(
+def _profile(cells: pa.ChunkedArray) -> ColumnProfile:
+    return ColumnProfile(
         cells.slice(0, 10 * SAMPLE_ROWS).cast(pa.large_string()).drop_null()[:SAMPLE_ROWS].to_pylist()
     )
-
-
-def _share(flags: pa.ChunkedArray) -> float:
-    return pc.mean(flags).as_py() or 0
 
 
 def _advice(flag: str, table: pa.Table, layout: Layout) -> str:

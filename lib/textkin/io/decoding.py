@@ -14,7 +14,7 @@ _REFUSED = ("mac-roman", "cp1251", "cp932", "cp949", "hp-roman8")
 _PADDING = re.compile(rb"\0\0\0\0(?:\0\0)*")
 # chardet is shown the words that are not ASCII, each between its neighbours. The rest would drown them out.
 _NOT_ASCII = re.compile(rb"(?<!\S)(?:\S{1,40}\s{1,2})?[!-~]{0,40}[\x80-\xff]\S*(?:\s{1,2}\S+)?")
-_SAMPLE_WORDS, _SAMPLE_REACH = 2000, 2**20
+_SAMPLE_WORDS, _SAMPLE_RADIUS = 2000, 2**20
 
 
 def read_text(address: Address, encoding: str | None, limit: int = LARGEST_FILE) -> str:
@@ -38,7 +38,7 @@ def decode(address: Address, encoding: str | None, limit: int = LARGEST_FILE) ->
         failure = error.start
     import chardet
 
-    words = _NOT_ASCII.finditer(data, max(failure - _SAMPLE_REACH, 0), failure + _SAMPLE_REACH)
+    words = _NOT_ASCII.finditer(data, max(failure - _SAMPLE_RADIUS, 0), failure + _SAMPLE_RADIUS)
     sample = b" ".join(word[0] for word in islice(words, _SAMPLE_WORDS))
     found = chardet.detect(sample, include_encodings=[*_TRUSTED, *_REFUSED], compat_names=False)
     if (guess := found["encoding"]) in _TRUSTED:

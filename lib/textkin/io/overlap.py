@@ -36,10 +36,10 @@ def path_of(location: str) -> PurePath:
 
 def overlaps(written: PurePath, read: PurePath) -> bool:
     """Whether `written` is, holds or lies in a file or folder that `read` names, or one that it links to."""
-    lineage = _lineage(written)
+    enclosing = _identities_up_to_root(written)
     every_file = isinstance(written, Path) and os.path.isfile(written) and written.stat().st_nlink > 1
     return any(
-        _identity(path) in lineage or lies_in(path, written)
+        _identity(path) in enclosing or lies_in(path, written)
         for named in _named_by(read)
         for path in (named, *_linked_from(named, every_file))
     ) or any(would_match(path, read) for path in _with_parents(written))
@@ -47,7 +47,7 @@ def overlaps(written: PurePath, read: PurePath) -> bool:
 
 def lies_in(path: PurePath, folder: PurePath) -> bool:
     """A folder lies in itself."""
-    return _identity(folder) in _lineage(path)
+    return _identity(folder) in _identities_up_to_root(path)
 
 
 def would_match(path: PurePath, pattern: PurePath) -> bool:
@@ -68,9 +68,9 @@ def matches_below(path: PurePath, folder: PurePath, pattern: str) -> bool:
     """Whether the way from the folder down to the path fits the pattern."""
     fits, identity = re.compile(glob.translate(pattern, recursive=True)).match, _identity(folder)
     return any(
-        _identity(parent) == identity and fits(str(spelling.relative_to(parent)))
-        for spelling in _spellings(path)
-        for parent in spelling.parents
+        _identity(parent) == identity and fits(str(resolved.relative_to(parent)))
+        for resolved in _resolved_paths(path)
+        for parent in resolved.parents
     )
 
 
@@ -84,7 +84,7 @@ def _named_by(path: PurePath) -> list[PurePath]:
     return [path]
 
 
-def _spellings(path: PurePath) -> set[PurePath]:
+def _resolved_paths(path: PurePath) -> set[PurePath]:
     """Where a link is and where it leads, without the links above it."""
     if not isinstance(path, Path):
         return {path}
@@ -95,10 +95,10 @@ def _spellings(path: PurePath) -> set[PurePath]:
 
 
 def _with_parents(path: PurePath) -> set[PurePath]:
-    return {each for spelling in _spellings(path) for each in (spelling, *spelling.parents)}
+    return {each for resolved in _resolved_paths(path) for each in (resolved, *resolved.parents)}
 
 
-def _lineage(path: PurePath) -> set[Hashable]:
+def _identities_up_to_root(path: PurePath) -> set[Hashable]:
     return set(map(_identity, _with_parents(path)))
 
 

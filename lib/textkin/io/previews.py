@@ -1,4 +1,4 @@
-"""How much a piece of input holds, judged from its metadata and its first bytes."""
+"""How much an input split holds, judged from its metadata and its first bytes."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from textkin.io.tables import WORKBOOKS, Reading, format_of
 
 _HEAD_BYTES, _HEAD_ROWS, _FEWEST_HEAD_ROWS = 2**18, 1_000, 5
 # For the formats whose start tells nothing.
-_PACKING = {"orc": 3, **dict.fromkeys(WORKBOOKS, 4)}
+_COMPRESSION_RATIOS = {"orc": 3, **dict.fromkeys(WORKBOOKS, 4)}
 _USUAL_ROW_BYTES = 500
 _GZIP = 16 + zlib.MAX_WBITS
 
@@ -29,28 +29,28 @@ class Preview(NamedTuple):
     width: int = 0  # of the embeddings
 
 
-def stored_bytes(pieces: Sequence[InputSplit]) -> list[float]:
-    """Of each. The pieces of one file share its size."""
-    shares = Counter(piece.address.path for piece in pieces if isinstance(piece, RowGroups))
+def stored_bytes(splits: Sequence[InputSplit]) -> list[float]:
+    """Of each split. A file's size is divided evenly among its splits."""
+    splits_per_file = Counter(split.address.path for split in splits if isinstance(split, RowGroups))
     return [
-        piece.table.nbytes
-        if isinstance(piece, MemoryTable)
-        else piece.size / shares.get(piece.address.path, 1)
-        for piece in pieces
+        split.table.nbytes
+        if isinstance(split, MemoryTable)
+        else split.size / splits_per_file.get(split.address.path, 1)
+        for split in splits
     ]
 
 
-def preview(piece: InputSplit, reading: Reading) -> Preview:
-    if isinstance(piece, MemoryTable):
-        wanted = _wanted(names := piece.table.column_names, reading)
-        table = piece.table.select([place for place, name in enumerate(names) if name in wanted])
+def preview(split: InputSplit, reading: Reading) -> Preview:
+    if isinstance(split, MemoryTable):
+        wanted = _wanted(names := split.table.column_names, reading)
+        table = split.table.select([place for place, name in enumerate(names) if name in wanted])
         head = table[: _head_rows(len(table), table.nbytes)]
         return Preview(len(table), table.nbytes, *_contents(head, reading))
-    if isinstance(piece, RowGroups):
-        return _preview_row_groups(piece, reading)
-    if isinstance(piece, TableFile):
-        return _preview_file(piece, format_of(piece.address, reading.format))
-    return Preview(len(piece.paths), piece.size, [_head(piece.address / piece.paths[0])[0]])
+    if isinstance(split, RowGroups):
+        return _preview_row_groups(split, reading)
+    if isinstance(split, TableFile):
+        return _preview_file(split, format_of(split.address, reading.format))
+    return Preview(len(split.paths), split.size, [_head(split.address / split.paths[0])[0]])
 
 
 def _wanted(names: list[str], reading: Reading) -> list[str]:
@@ -72,8 +72,8 @@ def _contents(head: pa.Table, reading: Reading) -> tuple[list[str], int]:
     return [cell.decode(errors="ignore") for cell in cells.to_pylist() if cell], width
 
 
-def _preview_row_groups(piece: RowGroups, reading: Reading) -> Preview:
-    address = piece.address
+def _preview_row_groups(split: RowGroups, reading: Reading) -> Preview:
+    address = split.address
     with (
         address.reading(),
         pq.ParquetFile(
@@ -81,7 +81,7 @@ def _preview_row_groups(piece: RowGroups, reading: Reading) -> Preview:
         ) as file,
     ):
         names = _wanted(file.schema_arrow.names, reading)
-        groups = [file.metadata.row_group(group) for group in piece.groups]
+        groups = [file.metadata.row_group(group) for group in split.groups]
         chunks = (group.column(place) for group in groups for place in range(group.num_columns))
         size = sum(
             chunk.total_uncompressed_size
@@ -91,7 +91,7 @@ def _preview_row_groups(piece: RowGroups, reading: Reading) -> Preview:
         if not (rows := sum(group.num_rows for group in groups)):
             return Preview(0, 0)
         head = pa.table(
-            next(file.iter_batches(_head_rows(rows, size), piece.groups, names, use_threads=False))
+            next(file.iter_batches(_head_rows(rows, size), split.groups, names, use_threads=False))
         )
     # A text that is repeated is stored once, which only the rows themselves show.
     texts, width = _contents(head, reading)
@@ -99,11 +99,11 @@ def _preview_row_groups(piece: RowGroups, reading: Reading) -> Preview:
     return Preview(rows, by_head if by_head > 2 * size else size, texts, width)
 
 
-def _preview_file(piece: TableFile, format_: str | None) -> Preview:
-    if format_ in _PACKING:
-        size = piece.size * _PACKING[format_]
+def _preview_file(split: TableFile, format_: str | None) -> Preview:
+    if format_ in _COMPRESSION_RATIOS:
+        size = split.size * _COMPRESSION_RATIOS[format_]
         return Preview(size / _USUAL_ROW_BYTES, size)
-    text, unpacked, stored = _head(piece.address)
+    text, unpacked, stored = _head(split.address)
     if format_ in ("csv", "tsv"):  # a cell may hold line breaks
         cells = csv.reader(
             io.StringIO(text[: csv.field_size_limit()], None), delimiter=",\t"[format_ == "tsv"]
@@ -111,16 +111,16 @@ def _preview_file(piece: TableFile, format_: str | None) -> Preview:
         rows, scale = list(map(" ".join, cells)), max(len(text) / csv.field_size_limit(), 1)
     else:
         rows, scale = text.split({"json": "}", "mbox": "\nFrom "}.get(format_ or "", "\n")), 1
-    heads = piece.size / max(stored, 1)
+    heads = split.size / max(stored, 1)
     return Preview(len(rows) * scale * heads, unpacked * heads, rows[: _head_rows(len(rows), unpacked)])
 
 
 def _head(address: Address) -> tuple[str, int, int]:
     """The start of a file, its bytes, and how many it takes in the file."""
-    with address.reading(), address.filesystem.open_input_file(address.path) as file:
+    with address.open() as file:
         data = stored = file.read(_HEAD_BYTES)
         unread = 0
-        if address.name.lower().endswith(".gz"):
+        if address.is_gzipped:
             unpacker = zlib.decompressobj(_GZIP)
             data = unpacker.decompress(stored, _HEAD_BYTES)
             unread = len(unpacker.unused_data or unpacker.unconsumed_tail)

@@ -1,4 +1,4 @@
-"""Input rows in the one form that pipelines read."""
+"""Input rows in the one form that the stages read."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The shares of an input that one task reads."""
+"""Input splits: the parts of an input that one task reads."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -58,7 +58,7 @@ class TableFile:
             yield from to_rows(*part)
 
     def parts(self, reading: Reading) -> Iterator[_Part]:
-        records = read_records(self.address, reading, reading.wanted)
+        records = read_records(self.address, reading, reading.request)
         columns = reading.columns
         if records.layout.header == "plain":
             columns = replace(columns.for_plain_text(), label=columns.label if self.partition else None)
@@ -79,7 +79,7 @@ class TableFile:
             return
         stored = records.full_layout.columns
         if added := [name for name in self.partition if column_key(name) not in map(column_key, stored)]:
-            records = records.described(columns=(*stored, *added))
+            records = records.with_layout(columns=(*stored, *added))
             named = {column_key(name) for name in (*columns.expected, *columns.keep)}
             for name in (name for name in added if "all" in named or column_key(name) in named):
                 records = records.with_column(
@@ -180,7 +180,7 @@ class TextFiles:
 
     def _check_one_document_each(self, texts: Iterable[str], reading: Reading) -> None:
         """A folder may well hold a data set's train.txt and test.txt, or the parts of an export."""
-        layouts = [list_layout(text, reading.wanted) for text in islice(texts, 3)]
+        layouts = [list_layout(text, reading.request) for text in islice(texts, 3)]
         if layouts and all(layouts):
             raise InputError(
                 f"The .txt files in {self.address} hold many documents each ({layouts[0]}); name them, as in "
@@ -206,13 +206,13 @@ class MemoryTable:
 type InputSplit = TableFile | TextFiles | MemoryTable
 
 
-def with_small_files_joined(pieces: Iterable[InputSplit]) -> Iterator[InputSplit | SmallFiles]:
+def with_small_files_joined(splits: Iterable[InputSplit]) -> Iterator[InputSplit | SmallFiles]:
     waiting: list[tuple[TableFile, int]] = []
-    for piece in pieces:
-        if isinstance(piece, TableFile) and piece.size < _SMALL_FILE:
-            waiting.append((piece, piece.size + BYTES_PER_FILE_OPENED))
+    for split in splits:
+        if isinstance(split, TableFile) and split.size < _SMALL_FILE:
+            waiting.append((split, split.size + BYTES_PER_FILE_OPENED))
             continue
         yield from map(SmallFiles, bundles(waiting))
         waiting = []
-        yield piece
+        yield split
     yield from map(SmallFiles, bundles(waiting))

@@ -15,7 +15,7 @@ from textkin.io.decoding import decode
 from textkin.io.formats.delimited import parse_delimited
 from textkin.io.formats.json_rows import parse_json
 from textkin.io.formats.plain import parse_lines, parse_text
-from textkin.io.formats.records import Layout, Records, Wanted
+from textkin.io.formats.records import ColumnRequest, Layout, Records
 from textkin.io.formats.tagged import parse_records
 
 WORKBOOKS = ("xlsx", "xls", "ods")
@@ -53,8 +53,8 @@ class Reading:
         )
 
     @property
-    def wanted(self) -> Wanted:
-        return Wanted(self.columns.expected, self.columns.to_read, self.header)
+    def request(self) -> ColumnRequest:
+        return ColumnRequest(self.columns.expected, self.columns.to_read, self.header)
 
 
 def is_table(file: Address) -> bool:
@@ -69,53 +69,58 @@ def format_by_suffix(suffix: str) -> str | None:
 def format_of(address: Address, given: str | None = None) -> str | None:
     if given or address.format:
         return given or format_by_suffix(address.format)
-    with address.reading(), address.filesystem.open_input_file(address.path) as file:
+    with address.open() as file:
         start = file.read(5)
     # A text may start with those letters too, but goes on with more of them.
     return ANY_TEXT if start.decode("latin-1").isprintable() else _BY_FIRST_BYTES.get(start[:3], ANY_TEXT)
 
 
-def read_records(address: Address, reading: Reading, wanted: Wanted) -> Records:
+def read_records(address: Address, reading: Reading, request: ColumnRequest) -> Records:
     match format_ := format_of(address, reading.format):
         case None:
             raise InputError(
                 f"The format of {address} is not known; name it with --format, such as csv, jsonl or txt, "
                 "or save it as one of those."
             )
-        case "parquet" | "orc":
-            table = _read_columnar(address, format_)
-            return Records(
-                table, range(1, len(table) + 1), layout=Layout("ORC" if format_ == "orc" else "Parquet")
-            )
+        case "parquet":
+            with address.reading():
+                table = pq.read_table(address.path, filesystem=address.filesystem)
+            return Records(table, range(1, len(table) + 1), layout=Layout("Parquet"))
+        case "orc":
+            table = _read_orc(address)
+            return Records(table, range(1, len(table) + 1), layout=Layout("ORC"))
         case "xlsx" | "xls" | "ods":
             from textkin.io.formats.workbook import parse_workbook
 
-            return parse_workbook(address, reading.sheet, wanted)
+            return parse_workbook(address, reading.sheet, request)
         case "mbox":
             from textkin.io.formats.mail import parse_mbox
 
             return parse_mbox(address.read_bytes())
     text, encoding = decode(address, reading.encoding)
-    return _parse(text, str(address), format_, wanted).described(encoding=encoding)
+    return _parse(text, str(address), format_, request).with_layout(encoding=encoding)
 
 
-def _read_columnar(address: Address, format_: str) -> pa.Table:
-    with address.reading():
-        if format_ == "parquet":
-            return pq.read_table(address.path, filesystem=address.filesystem)
-        from pyarrow import orc
+def _read_orc(address: Address) -> pa.Table:
+    """Never from Python's bytes: a thread of Arrow's that frees them can hang Python's exit."""
+    from pyarrow import orc
 
-        return orc.read_table(pa.BufferReader(address.read_bytes()))
+    with address.open() as file:
+        if address.is_gzipped:
+            (unpacked := pa.BufferOutputStream()).write(address.read_bytes())
+            return orc.read_table(pa.BufferReader(unpacked.getvalue()))
+        address.check_size(file.size())
+        return orc.read_table(file)
 
 
-def _parse(text: str, name: str, format_: str, wanted: Wanted) -> Records:
+def _parse(text: str, name: str, format_: str, request: ColumnRequest) -> Records:
     match format_:
         case "csv" | "tsv":
-            return parse_delimited(text, name, wanted)
+            return parse_delimited(text, name, request)
         case "json" | "jsonl":
-            return parse_json(text, name, wanted, format_ == "jsonl")
+            return parse_json(text, name, request, format_ == "jsonl")
         case "records":
             return parse_records(text, name)
         case "txt":
             return parse_lines(text)
-    return parse_text(text, name, wanted)
+    return parse_text(text, name, request)

@@ -26,7 +26,7 @@ from textkin.lexicon.wordnet import Wordnet
 # Released versions never change, so their names stand for their content. Translations borrow English's links.
 _ENGLISH = "omw-en:2.0"
 _NAMED = {"en": [_ENGLISH], "fr": ["omw-fr:2.0", _ENGLISH], "zh": ["omw-cmn:2.0", _ENGLISH]}
-_ENGLISH_BYTES, _PACKING = 100 * 2**20, 6
+_ENGLISH_BYTES, _COMPRESSION_RATIO = 100 * 2**20, 6
 _CSR = ("data", "indices", "indptr", "shape")
 _logger = logging.getLogger("textkin")
 
@@ -62,7 +62,8 @@ class WordnetSources:
         if self._compiled_path.exists():
             return 0
         stored = (
-            file.info().size * (1 if file.name.endswith(".xml") else _PACKING) for file in self.files.values()
+            file.info().size * (1 if file.name.endswith(".xml") else _COMPRESSION_RATIO)
+            for file in self.files.values()
         )
         return sum(stored) + sum(_ENGLISH_BYTES // (1 if name == _ENGLISH else 5) for name in self.names)
 
@@ -91,7 +92,7 @@ def _content_hash(file: Address) -> str:
         raise InputError(
             f"The wordnet {file} is not a file; give a WN-LMF file, or zh, fr or en to download one."
         )
-    with file.reading(), file.filesystem.open_input_file(file.path) as stream:
+    with file.open() as stream:
         file.check_size(stream.size())
         return xxh3_128_hexdigest(stream.read())
 

@@ -18,7 +18,6 @@ _TARGET = {
 _WEIGHT = {"weight", "score", "value", "count", "strength", "similarity", "frequency", "poids", "权重"}
 _NOT_WEIGHT = {"", "type", "label", "relation", "time", "timestamp", "date", "year", "关系", "时间"}
 _DISTANCE = {"distance", "length", "cost", "距离"}
-END_NAMES = _SOURCE | _TARGET
 # pandas and R number the rows in a column without a name, which becomes one of these in a table.
 _ROW_NUMBERS, _INDEX_KEYS = "Unnamed: 0", {"unnamed:0", "indexlevel0"}
 _HEADER_ROWS = 10

@@ -15,7 +15,7 @@ from textkin.io.decoding import decode
 from textkin.io.edges.cells import split_lines
 from textkin.io.edges.headers import NUMBER, choose_columns, find_header, named_ends
 from textkin.io.formats import grid
-from textkin.io.formats.records import Layout, Wanted
+from textkin.io.formats.records import ColumnRequest, Layout
 from textkin.io.tables import WORKBOOKS, Reading, format_of, read_records
 
 _THOUSANDS = r"^[1-9]\d{0,2},\d{3}$"
@@ -81,10 +81,10 @@ class EdgeList:
 def edges_in_file(address: Address, reading: Reading) -> tuple[Iterable[EdgeRows], Layout]:
     name, format_ = str(address), format_of(address, reading.format)
     if format_ in ("parquet", "orc", "json", "jsonl"):
-        records = read_records(address, reading, Wanted(header=reading.header))
+        records = read_records(address, reading, ColumnRequest(header=reading.header))
         return [edges_in_table(records.table, name, records.lines)], records.layout
     if format_ in WORKBOOKS:
-        records = read_records(address, reading, Wanted(header=False))
+        records = read_records(address, reading, ColumnRequest(header=False))
         rows = list(zip(*(_text(cells).to_pylist() for cells in records.table), strict=True))
         chunk = pa.array(rows, pa.list_(pa.string())), np.array(records.lines)
         return _edges_in_cells(iter([chunk]), name, reading.header), records.layout

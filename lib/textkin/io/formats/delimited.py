@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from textkin.errors import InputError
 from textkin.io.address import LARGEST_FILE
 from textkin.io.formats import grid
-from textkin.io.formats.profile import Profile, is_code, shape, spread
-from textkin.io.formats.records import Records, Wanted
+from textkin.io.formats.profile import ColumnProfile, even_sample, is_code, shape
+from textkin.io.formats.records import ColumnRequest, Records
 
 HIVE_SEPARATOR = "\x01"
 ONE_COLUMN = "\x1f"  # a separator that no file uses
@@ -23,7 +23,7 @@ _SELDOM_QUOTED = ("\t", HIVE_SEPARATOR, ONE_COLUMN)
 _BACKSLASHED_CELL = re.compile(r'(?<![^\t\x01;,|\r\n])"(?:[^"\\]|\\.)*+"', re.DOTALL)
 
 
-class Fit(NamedTuple):
+class SeparatorFit(NamedTuple):
     """How well a separator cuts a file. The greater is the better."""
 
     names: int  # of those expected, in the header
@@ -31,20 +31,20 @@ class Fit(NamedTuple):
     width: int
 
 
-def parse_delimited(text: str, name: str, wanted: Wanted, separator: str | None = None) -> Records:
-    separator = separator or find_separator(text, wanted)[0]
-    if not wanted.header:
+def parse_delimited(text: str, name: str, request: ColumnRequest, separator: str | None = None) -> Records:
+    separator = separator or find_separator(text, request)[0]
+    if not request.header:
         text = re.sub(r"\Asep=.(?=[\r\n])", "", text)  # a hint to Excel
     if separator == HIVE_SEPARATOR:  # where \N is null
         text = re.sub(r"(?<![^\x01\n])\\N(?![^\x01\r\n])", "", text)
     rows = grid.without_empty_rows(_split(text, name, separator))
-    records = grid.to_records(rows, name, wanted)
+    records = grid.to_records(rows, name, request)
     if separator == ONE_COLUMN and (line := _rare_quoted_lines(rows)):
         records = records.with_note(
             f"In {name}, quotes make one document of line {line} and those after it; "
             "if they are stray, add --format txt."
         )
-    return records.described(format={"\t": "TSV", HIVE_SEPARATOR: "delimited text"}.get(separator, "CSV"))
+    return records.with_layout(format={"\t": "TSV", HIVE_SEPARATOR: "delimited text"}.get(separator, "CSV"))
 
 
 def sample_rows(text: str, separator: str) -> list[grid.Row]:
@@ -54,14 +54,14 @@ def sample_rows(text: str, separator: str) -> list[grid.Row]:
     )
 
 
-def find_separator(text: str, wanted: Wanted) -> tuple[str, Fit]:
+def find_separator(text: str, request: ColumnRequest) -> tuple[str, SeparatorFit]:
     """The one whose header has most of the expected names, and then whose rows best match that header."""
     sample = text[:SAMPLE_CHARACTERS]
     fits = {
-        separator: _fit(sample, separator, wanted.names) for separator in SEPARATORS if separator in sample
+        separator: _fit(sample, separator, request.names) for separator in SEPARATORS if separator in sample
     }
     best = max(fits, key=lambda separator: fits[separator], default=None)
-    return (best, fits[best]) if best and fits[best].width > 1 else (ONE_COLUMN, Fit(0, False, 1))
+    return (best, fits[best]) if best and fits[best].width > 1 else (ONE_COLUMN, SeparatorFit(0, False, 1))
 
 
 def is_punctuation(separator: str, text: str) -> bool:
@@ -70,9 +70,9 @@ def is_punctuation(separator: str, text: str) -> bool:
     return separator in ",;" and sample.count(f"{separator} ") > 0.9 * sample.count(separator)
 
 
-def _fit(sample: str, separator: str, expected: Collection[str]) -> Fit:
+def _fit(sample: str, separator: str, expected: Collection[str]) -> SeparatorFit:
     if not (rows := sample_rows(sample, separator)):
-        return Fit(0, False, 0)
+        return SeparatorFit(0, False, 0)
     header, *body = (cells for _, cells in rows[grid.first_row(rows, expected) :])
     names = grid.names_found(header, expected)
     # Some programs end each row, but not the header, with a separator.
@@ -81,7 +81,7 @@ def _fit(sample: str, separator: str, expected: Collection[str]) -> Fit:
     # Sentences hold commas too, but not so many each, and not in every one.
     uncut = sum(len(cells) == 1 for _, cells in rows)
     is_prose = not (names or is_even) and (uncut > 0.3 * len(rows) or is_punctuation(separator, sample))
-    return Fit(names, is_even, 1 if is_prose and body else len(header))
+    return SeparatorFit(names, is_even, 1 if is_prose and body else len(header))
 
 
 def _split(text: str, name: str, separator: str) -> list[grid.Row]:
@@ -148,7 +148,7 @@ def _swallows_rows(rows: list[grid.Row], separator: str) -> bool:
     suspects = [cells for cells in spanning if _are_rows(_lines_of(cells, separator), separator)]
     if len(suspects) <= len(spanning) / 2:
         return False
-    columns = Profile.of_columns(cells for _, cells in spread(rows[1:]))
+    columns = ColumnProfile.of_columns(cells for _, cells in even_sample(rows[1:]))
     return sum(_has_other_cells(cells, separator, columns) for cells in suspects) > len(spanning) / 2
 
 
@@ -166,11 +166,11 @@ def _are_rows(lines: Sequence[str], separator: str) -> bool:
     return len(gaps) > 1 and gaps[0] > 0 and gaps.count(gaps[0]) > 0.7 * len(gaps)
 
 
-def _has_other_cells(row: Sequence[str], separator: str, columns: Sequence[Profile]) -> bool:
+def _has_other_cells(row: Sequence[str], separator: str, columns: Sequence[ColumnProfile]) -> bool:
     """A real line of text may have as many separators as a row has, but not a row's ids or classes."""
     is_tab = separator in _SELDOM_QUOTED
 
-    def fits(cell: str, column: Profile) -> bool:
+    def fits(cell: str, column: ColumnProfile) -> bool:
         if column.has_codes:
             return is_code(cell) and (is_tab or shape(cell) in map(shape, column.cells))
         if is_tab and not column.has_prose:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from textkin.io.formats.headers import Evidence, extra_rows, weigh
-from textkin.io.formats.profile import Profile, spread
-from textkin.io.formats.records import Layout, Records, Wanted, check_cells, column_key
+from textkin.io.formats.headers import Evidence, extra_rows, header_score
+from textkin.io.formats.profile import ColumnProfile, even_sample
+from textkin.io.formats.records import ColumnRequest, Layout, Records, check_cells, column_key
 
 type Row = tuple[int, Sequence[Any]]  # its line number and its cells
 
@@ -85,16 +85,16 @@ def _header_at(rows: list[Row], start: int, expected: Collection[str]) -> Header
     end = start + 1 + (0 if lacks_id or names in top[:2] else extra_rows(names, top))
     if is_named:
         return Header(start, end)
-    body = as_text([*rows[end : end + HEADER_SEARCH_ROWS], *spread(rows[end + HEADER_SEARCH_ROWS :])])
-    weight = weigh(names, Profile.of_columns(row for row in body if row != names))
-    return Header() if weight <= Evidence.FITS_THE_COLUMN else Header(start, end, weight <= 0)
+    body = as_text([*rows[end : end + HEADER_SEARCH_ROWS], *even_sample(rows[end + HEADER_SEARCH_ROWS :])])
+    score = header_score(names, ColumnProfile.of_columns(row for row in body if row != names))
+    return Header() if score <= Evidence.FITS_THE_COLUMN else Header(start, end, score <= 0)
 
 
-def to_records(rows: list[Row], source: str, wanted: Wanted) -> Records:
+def to_records(rows: list[Row], source: str, request: ColumnRequest) -> Records:
     """`rows` must have no empty ones. Those above the header are a title."""
     if not rows:
         return Records(pa.table({}), [])
-    found = find_header(rows, wanted.names) if wanted.header else Header()
+    found = find_header(rows, request.names) if request.header else Header()
     lines = [line for line, _ in rows[found.end :]]
     body = [cells for _, cells in rows[found.end :]]
     if found.end:
@@ -117,7 +117,7 @@ def to_records(rows: list[Row], source: str, wanted: Wanted) -> Records:
         for place, name in enumerate(header)
         if name or any(str(cells[place]).strip() for cells in body)
     }
-    chosen = set(wanted.choose(list(names.values())))
+    chosen = set(request.choose(list(names.values())))
     columns = (
         (name, [None if cells[place] == "" else cells[place] for cells in body])
         for place, name in names.items()
@@ -145,10 +145,12 @@ def _headed(rows: list[Row], header: Header, source: str) -> Layout:
 
 def _numbered(body: list[Sequence[Any]]) -> tuple[list[str], Layout]:
     """Without names, the text is the one column that is not ids, dates or classes."""
-    sample = spread(body)
+    sample = even_sample(body)
     widths = Counter(map(len, sample))
     width = max(widths, key=lambda width: (widths[width], -width))
-    columns = {str(n): found for n, found in enumerate(Profile.of_columns(row[:width] for row in sample), 1)}
+    columns = {
+        str(n): found for n, found in enumerate(ColumnProfile.of_columns(row[:width] for row in sample), 1)
+    }
     texts = [name for name, column in columns.items() if not column.is_metadata]
     if len(texts) != 1:
         texts = [name for name, column in columns.items() if column.has_prose]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
-from textkin.io.formats.profile import Profile, is_code, is_prose, shape
+from textkin.io.formats.profile import ColumnProfile, is_code, is_prose, shape
 from textkin.io.formats.records import column_key
 
 _USUAL_WORD = re.compile(
@@ -34,7 +34,7 @@ class Evidence(IntEnum):
     NAME_OVER_CODES = 3
 
 
-def weigh(row: Sequence[str], columns: Sequence[Profile]) -> int:
+def header_score(row: Sequence[str], columns: Sequence[ColumnProfile]) -> int:
     """Above 0 for a header, and up to `FITS_THE_COLUMN` for data. Between them, only its owner knows."""
     names = list(filter(None, row))
     if len(row) > 1 and row[-1] and names == list(map(str, range(len(names)))):  # as pandas names columns
@@ -43,7 +43,7 @@ def weigh(row: Sequence[str], columns: Sequence[Profile]) -> int:
     return sum(set(map(_evidence, row, columns, strict=False)))
 
 
-def _evidence(cell: str, column: Profile) -> Evidence:
+def _evidence(cell: str, column: ColumnProfile) -> Evidence:
     if _PLACEHOLDER.fullmatch(cell) or (column.has_prose and _NON_ANSWER.match(cell)):
         return Evidence.NONE
     if cell in column.counts and column.has_classes:
@@ -88,13 +88,13 @@ def extra_rows(header: Sequence[str], body: Sequence[Sequence[str]]) -> int:
     ):
         return 0
     for count in range(min(_MOST_EXTRA_ROWS, len(body) - _FEWEST_ROWS), 0, -1):
-        columns = Profile.of_columns(row for row in body[count:] if sum(map(bool, row)) > 1)
-        if all(_goes_on(header, row, columns) for row in body[:count]):
+        columns = ColumnProfile.of_columns(row for row in body[count:] if sum(map(bool, row)) > 1)
+        if all(_continues_header(header, row, columns) for row in body[:count]):
             return count
     return 0
 
 
-def _goes_on(header: Sequence[str], row: Sequence[str], columns: Sequence[Profile]) -> bool:
+def _continues_header(header: Sequence[str], row: Sequence[str], columns: Sequence[ColumnProfile]) -> bool:
     """It has no value where every other row has a number, date or id, and something more marks it."""
     cells = list(zip(header, row, columns, strict=False))
     if all(cell.startswith('{"') for cell in row) and not any(

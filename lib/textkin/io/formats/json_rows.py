@@ -9,7 +9,7 @@ from typing import Any
 from textkin.errors import InputError
 from textkin.io.formats import grid
 from textkin.io.formats.nested import value_at
-from textkin.io.formats.records import Layout, Records, Wanted, check_cells, column_key
+from textkin.io.formats.records import ColumnRequest, Layout, Records, check_cells, column_key
 
 _DEEPEST = 32
 _TOO_DEEP = object()
@@ -22,21 +22,21 @@ def filled_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line.removesuffix("\n")) for number, line in lines if not line.isspace())
 
 
-def parse_json(text: str, name: str, wanted: Wanted, is_lines: bool) -> Records:
+def parse_json(text: str, name: str, request: ColumnRequest, is_lines: bool) -> Records:
     """One JSON value, or one on each line: programs save either under either suffix."""
     try:
         value = _decode(text) if text and not text.isspace() else []
     except (ValueError, RecursionError) as error:
         if is_lines or str(error).startswith("Extra data"):
             values = {number: _decode_line(line) for number, line in filled_lines(text)}
-            return _to_records(values, name, wanted).described(format="JSON Lines")
+            return _to_records(values, name, request).with_layout(format="JSON Lines")
         if isinstance(error, RecursionError):
             raise InputError(f"{name} is nested more than {_DEEPEST} levels deep; flatten it.") from None
         raise InputError(f"{name} is not valid JSON ({error}); repair it there.") from None
     if isinstance(value, dict) and not is_lines:
-        value = _rows_in(value, name, set(map(column_key, wanted.names)))
+        value = _rows_in(value, name, set(map(column_key, request.names)))
     values = dict(enumerate(value if isinstance(value, list) else [value], 1))
-    return _to_records(values, name, wanted).described(format="JSON")
+    return _to_records(values, name, request).with_layout(format="JSON")
 
 
 def _decode_line(line: str) -> Any:
@@ -95,10 +95,10 @@ def _lists_of_rows(members: list[Any]) -> list[list[Any]]:
     return []
 
 
-def _to_records(values: dict[int, Any], source: str, wanted: Wanted) -> Records:
+def _to_records(values: dict[int, Any], source: str, request: ColumnRequest) -> Records:
     if values and all(isinstance(row, list) and not _is_too_deep({"": row}) for row in values.values()):
         cells = ((line, ["" if cell is None else cell for cell in row]) for line, row in values.items())
-        return grid.to_records(grid.without_empty_rows(cells), source, wanted)
+        return grid.to_records(grid.without_empty_rows(cells), source, request)
     rows = [{"text": value} if isinstance(value, str) else value for value in values.values()]
     problems = {}
     for number, row in enumerate(rows):
@@ -107,7 +107,7 @@ def _to_records(values: dict[int, Any], source: str, wanted: Wanted) -> Records:
         elif not isinstance(row, dict):
             problems[number], rows[number] = "it is not a valid JSON object", {}
     offered = list(dict.fromkeys(chain.from_iterable(rows)))
-    names = wanted.choose(offered) or ["text"]
+    names = request.choose(offered) or ["text"]
     check_cells(source, len(rows), len(names), sum(map(len, rows)))
     columns = ((name, [row.get(name) for row in rows]) for name in names)
     return Records.from_columns(columns, list(values), problems, Layout(columns=tuple(offered)))

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from textkin.io.formats import delimited, grid
 from textkin.io.formats.json_rows import filled_lines
-from textkin.io.formats.profile import Profile, spread
+from textkin.io.formats.profile import ColumnProfile, even_sample
 
 SAMPLE_LINES = 2000
 NEARLY_ALL = 0.95
@@ -35,7 +35,7 @@ def _rows(text: str, separator: str) -> list[grid.Row]:
     if delimited.is_punctuation(separator, text):
         return []
     lines = [(number, line.split(separator)) for number, line in filled_lines(text)]
-    sample = [cells for _, cells in spread(lines) if len(cells) > 1]
+    sample = [cells for _, cells in even_sample(lines) if len(cells) > 1]
     if not sample:
         return []
     width = Counter(map(len, sample)).most_common(1)[0][0]
@@ -43,7 +43,7 @@ def _rows(text: str, separator: str) -> list[grid.Row]:
     before, after = _outer_cells(sample, separator)
     if not before + after:
         # Classes may also stand between texts.
-        inner = Profile.of_columns(cells[1:-1] for cells in sample) if is_even else ()
+        inner = ColumnProfile.of_columns(cells[1:-1] for cells in sample) if is_even else ()
         if not any(column.has_labels and len(column.counts) > 1 for column in inner):
             return []
 
@@ -59,12 +59,12 @@ def _rows(text: str, separator: str) -> list[grid.Row]:
 def _outer_cells(rows: list[list[str]], separator: str) -> tuple[int, int]:
     """How many cells of each row come before its text, and how many after."""
 
-    def leading(columns: list[Profile]) -> list[Profile]:
+    def leading(columns: list[ColumnProfile]) -> list[ColumnProfile]:
         return list(takewhile(lambda column: column.is_metadata, columns))
 
     spare = min(map(len, rows)) - 1
-    starts = Profile.of_columns(cells[:spare] for cells in rows)
-    ends = Profile.of_columns(cells[::-1][:spare] for cells in rows)
+    starts = ColumnProfile.of_columns(cells[:spare] for cells in rows)
+    ends = ColumnProfile.of_columns(cells[::-1][:spare] for cells in rows)
     before = leading(starts)
     # Where texts repeat as classes do, the classes are the shorter.
     if len(before) == spare == 1 and not starts[0].has_codes and starts[0].length > ends[0].length:

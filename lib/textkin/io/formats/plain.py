@@ -13,8 +13,8 @@ from textkin.errors import InputError
 from textkin.io.formats import delimited, grid, tagged
 from textkin.io.formats.json_rows import filled_lines, parse_json
 from textkin.io.formats.labelled_lines import NEARLY_ALL, SAMPLE_LINES, labelled_rows
-from textkin.io.formats.profile import spread
-from textkin.io.formats.records import USUAL_NAMES, Layout, Records, Wanted
+from textkin.io.formats.profile import even_sample
+from textkin.io.formats.records import USUAL_NAMES, ColumnRequest, Layout, Records
 
 _SAMPLE_FOR_LIST = 2**15
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
@@ -41,11 +41,11 @@ def parse_lines(text: str) -> Records:
     return Records(table, list(lines), layout=Layout("a text on each line", header="plain"))
 
 
-def parse_text(text: str, name: str, wanted: Wanted) -> Records:
+def parse_text(text: str, name: str, request: ColumnRequest) -> Records:
     """A document on each line, unless the lines clearly follow some other layout."""
     start = text[: delimited.SAMPLE_CHARACTERS]
     if _JSON.match(text):
-        return parse_json(text, name, wanted, is_lines=False)
+        return parse_json(text, name, request, is_lines=False)
     if _MBOX.match(start):
         from textkin.io.formats.mail import parse_mbox
 
@@ -60,7 +60,7 @@ def parse_text(text: str, name: str, wanted: Wanted) -> Records:
         return _parse_fasttext(text)
     if tagged.is_tagged(top):
         return tagged.parse_records(text, name)
-    if table := _parse_table(text, name, wanted, lines):
+    if table := _parse_table(text, name, request, lines):
         return table
     if tagged.is_divided_throughout(top) or tagged.has_fields(top):
         raise InputError(
@@ -74,10 +74,10 @@ def parse_text(text: str, name: str, wanted: Wanted) -> Records:
     return records
 
 
-def list_layout(text: str, wanted: Wanted) -> str | None:
+def list_layout(text: str, request: ColumnRequest) -> str | None:
     """The layout of a text that is plainly a list of documents, and not one."""
     try:
-        records = parse_text(text[:_SAMPLE_FOR_LIST], "", wanted)
+        records = parse_text(text[:_SAMPLE_FOR_LIST], "", request)
     except InputError:
         return None
     layout, names = records.layout, records.table.column_names
@@ -95,29 +95,29 @@ def _parse_fasttext(text: str) -> Records:
     return Records.from_columns(columns, list(lines), {}, Layout("fastText", header="none"))
 
 
-def _parse_table(text: str, name: str, wanted: Wanted, lines: Sequence[str]) -> Records | None:
-    marks = Counter(mark for line in spread(lines) for mark in dict.fromkeys(_MARKS.findall(line)))
+def _parse_table(text: str, name: str, request: ColumnRequest, lines: Sequence[str]) -> Records | None:
+    marks = Counter(mark for line in even_sample(lines) for mark in dict.fromkeys(_MARKS.findall(line)))
     for mark, count in marks.most_common(1):
-        if count >= NEARLY_ALL * len(spread(lines)):
+        if count >= NEARLY_ALL * len(even_sample(lines)):
             text = text.replace(mark, delimited.HIVE_SEPARATOR)
-    separator, fit = delimited.find_separator(text, wanted)
-    if wanted.header and _has_header(text, separator, fit, wanted):
-        return delimited.parse_delimited(text, name, wanted, separator)
-    headerless = replace(wanted, header=False)
-    if fit.is_even and (not wanted.header or any(map(str.isdecimal, wanted.names))):
+    separator, fit = delimited.find_separator(text, request)
+    if request.header and _has_header(text, separator, fit, request):
+        return delimited.parse_delimited(text, name, request, separator)
+    headerless = replace(request, header=False)
+    if fit.is_even and (not request.header or any(map(str.isdecimal, request.names))):
         return delimited.parse_delimited(text, name, headerless, separator)
     if rows := labelled_rows(text):
-        return grid.to_records(rows, name, headerless).described(format="delimited text")
+        return grid.to_records(rows, name, headerless).with_layout(format="delimited text")
     return None
 
 
-def _has_header(text: str, separator: str, fit: delimited.Fit, wanted: Wanted) -> bool:
+def _has_header(text: str, separator: str, fit: delimited.SeparatorFit, request: ColumnRequest) -> bool:
     rows = delimited.sample_rows(text, separator)
-    if rows and grid.names_found(rows[0][1], set(wanted.names) - USUAL_NAMES):
+    if rows and grid.names_found(rows[0][1], set(request.names) - USUAL_NAMES):
         return True
     if fit.names > 1 or (fit.names and fit.is_even):
         return True
     if not fit.is_even or delimited.is_punctuation(separator, text):
         return False
-    header = grid.find_header(rows, wanted.names)
+    header = grid.find_header(rows, request.names)
     return header.end > 0 and not header.is_doubtful and len(rows) > 2 * header.end

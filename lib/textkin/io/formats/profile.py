@@ -32,12 +32,12 @@ def shape(cell: str) -> str:
     return _DIGIT.sub("9", cell)
 
 
-def spread[Item](items: Sequence[Item]) -> Sequence[Item]:
+def even_sample[Item](items: Sequence[Item]) -> Sequence[Item]:
     """A sample from all over a file, which may be sorted by label."""
     return items[:: len(items) // SAMPLE_ROWS + 1]
 
 
-class Profile:
+class ColumnProfile:
     def __init__(self, cells: Iterable[Any]) -> None:
         every = [str(cell).strip() for cell in cells]
         self.cells = list(filter(None, every))
@@ -45,7 +45,7 @@ class Profile:
         self.counts = Counter(self.cells)
 
     @classmethod
-    def of_columns(cls, rows: Iterable[Sequence[Any]]) -> list[Profile]:
+    def of_columns(cls, rows: Iterable[Sequence[Any]]) -> list[ColumnProfile]:
         return list(map(cls, zip_longest(*rows, fillvalue="")))
 
     @cached_property

@@ -19,8 +19,8 @@ _MOST_SPARSE_CELLS, _MOST_CELLS_PER_FILLED = 5_000_000, 50
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What a parser is asked for."""
+class ColumnRequest:
+    """The columns that a parser is asked for."""
 
     names: Collection[str] = ()  # of columns, which help to find the header
     choose: Callable[[list[str]], list[str]] = list  # given a file's columns, those that are worth reading
@@ -73,11 +73,11 @@ class Records:
         """With its columns, which a parser lists only if it may have left some out."""
         return replace(self.layout, columns=self.layout.columns or tuple(self.table.column_names))
 
-    def described(self, **metadata: Any) -> Records:
-        return replace(self, layout=replace(self.layout, **metadata))
+    def with_layout(self, **changes: Any) -> Records:
+        return replace(self, layout=replace(self.layout, **changes))
 
     def with_note(self, note: str) -> Records:
-        return self.described(notes=(*self.layout.notes, note))
+        return self.with_layout(notes=(*self.layout.notes, note))
 
     def with_column(self, name: str, cells: pa.Array | pa.ChunkedArray) -> Records:
         as_saved = self.as_saved and self.as_saved.append_column(name, cells)

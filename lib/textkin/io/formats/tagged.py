@@ -32,7 +32,7 @@ class _Line(NamedTuple):
     follows_break: bool
 
 
-type _Found = list[tuple[int, dict[str, list[str]]]]  # each record's first line, and its fields' lines
+type _RawRecords = list[tuple[int, dict[str, list[str]]]]  # each record's first line, and its fields' lines
 
 
 def is_tagged(lines: Sequence[str]) -> bool:
@@ -72,7 +72,7 @@ def parse_records(text: str, name: str) -> Records:
     if _is_iramuteq(top):
         return _to_records(_iramuteq(lines), name, "IRaMuTeQ")
     if style := _style_of(top):
-        return _to_records(_tagged(list(_marked(lines, style)), style), name, TAGGED)
+        return _to_records(_tagged(list(_parse_lines(lines, style)), style), name, TAGGED)
     gaps = Counter(len(list(group)) for is_filled, group in groupby(top, bool) if not is_filled)
     if not has_dividers(top) and gaps[1] and gaps[2]:  # one blank line ends a paragraph, and two a record
         lines = [line or ("" if above else "---") for above, line in pairwise(["", *lines])]
@@ -94,17 +94,17 @@ def _style_of(lines: Sequence[str]) -> re.Pattern[str] | None:
     for style in _STYLES:
         if sum(bool(style.match(line)) for line in lines[:_LONGEST_RECORD]) < 3:
             continue
-        marked = list(_marked(lines, style))
-        tags = [line for line in marked if line.tag]
-        margin = sum(not line.text[0].isspace() for line in marked)
+        parsed = list(_parse_lines(lines, style))
+        tags = [line for line in parsed if line.tag]
+        margin = sum(not line.text[0].isspace() for line in parsed)
         # Chats and logs start their lines with a few words too, but do not group them.
         is_grouped = style is _RIS or sum(line.follows_break for line in tags) <= 0.6 * len(tags)
-        if not (is_grouped and tags and len(tags) >= 0.4 * margin and (records := _tagged(marked, style))):
+        if not (is_grouped and tags and len(tags) >= 0.4 * margin and (records := _tagged(parsed, style))):
             continue
         shared = Counter(tag for _, fields in records for tag in fields)
         if (
-            sum(line.number < records[0][0] for line in marked) <= _MOST_LINES_ABOVE
-            and len(marked) <= _LONGEST_RECORD * len(records)
+            sum(line.number < records[0][0] for line in parsed) <= _MOST_LINES_ABOVE
+            and len(parsed) <= _LONGEST_RECORD * len(records)
             and (len(records) > 1 or style is _RIS or "ER" in lines)
             and sum(count >= 0.8 * len(records) for count in shared.values()) >= 2
         ):
@@ -112,7 +112,7 @@ def _style_of(lines: Sequence[str]) -> re.Pattern[str] | None:
     return None
 
 
-def _marked(lines: Sequence[str], style: re.Pattern[str]) -> Iterator[_Line]:
+def _parse_lines(lines: Sequence[str], style: re.Pattern[str]) -> Iterator[_Line]:
     is_divided, follows_break = has_dividers(lines), True
     for number, text in enumerate(lines, 1):
         found = style.match(text.lstrip("\ufeff"))
@@ -125,7 +125,7 @@ def _marked(lines: Sequence[str], style: re.Pattern[str]) -> Iterator[_Line]:
             follows_break = False
 
 
-def _tagged(lines: list[_Line], style: re.Pattern[str]) -> _Found:
+def _tagged(lines: list[_Line], style: re.Pattern[str]) -> _RawRecords:
     tagged = [line for line in lines if line.tag]
     # Where they tie, the later wins: a file's own heading comes first, and only once.
     openers = Counter(line.tag for line in reversed(tagged) if line.follows_break)
@@ -134,7 +134,7 @@ def _tagged(lines: list[_Line], style: re.Pattern[str]) -> _Found:
     # Where values wrap without an indent, a line of one may happen to start like a tag.
     wraps = style is not _RIS and any(not line.tag and not line.text[0].isspace() for line in lines)
     fewest = 0.3 * counts[opener] if wraps else 0
-    records: _Found = []
+    records: _RawRecords = []
     field: list[str] = []
     for line in lines:
         if not line.tag or counts[line.tag] < fewest:
@@ -163,9 +163,9 @@ def _is_iramuteq(lines: Sequence[str]) -> bool:
     return bool(_IRAMUTEQ.fullmatch(next(filter(None, lines), "")))
 
 
-def _iramuteq(lines: Sequence[str]) -> _Found:
+def _iramuteq(lines: Sequence[str]) -> _RawRecords:
     """A line such as "**** *sex_f *age_30" opens each text, and gives its variables."""
-    records: _Found = []
+    records: _RawRecords = []
     for number, line in enumerate(lines, 1):
         if (found := _IRAMUTEQ.fullmatch(line)) or line == "****":
             variables = (word[1:].partition("_") for word in (found[1].split() if found else ()))
@@ -175,7 +175,7 @@ def _iramuteq(lines: Sequence[str]) -> _Found:
     return records
 
 
-def _to_records(records: _Found, source: str, kind: str) -> Records:
+def _to_records(records: _RawRecords, source: str, kind: str) -> Records:
     names = list(dict.fromkeys(chain.from_iterable(fields for _, fields in records)))
     check_cells(source, len(records), len(names), sum(len(fields) for _, fields in records))
     columns = (

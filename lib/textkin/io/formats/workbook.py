@@ -19,7 +19,7 @@ from python_calamine import (
 from textkin.errors import InputError
 from textkin.io.address import Address
 from textkin.io.formats import grid
-from textkin.io.formats.records import Records, Wanted, check_cells, column_key
+from textkin.io.formats.records import ColumnRequest, Records, check_cells, column_key
 
 type _Range = tuple[tuple[int, int], tuple[int, int]]  # its first and last cell
 
@@ -34,7 +34,7 @@ _DAMAGE = (
 )
 
 
-def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Records:
+def parse_workbook(address: Address, sheet: str | None, request: ColumnRequest) -> Records:
     content = address.read_bytes()
     try:
         is_opendocument = False
@@ -73,8 +73,8 @@ def parse_workbook(address: Address, sheet: str | None, wanted: Wanted) -> Recor
         for line, cells in enumerate(rows, 1)
         if cells.count("") < len(cells)
     )
-    records = grid.to_records(grid.without_empty_rows(numbered), str(address), wanted)
-    return records.described(format="a workbook", sheet=sheets[0].name if sheets else None)
+    records = grid.to_records(grid.without_empty_rows(numbered), str(address), request)
+    return records.with_layout(format="a workbook", sheet=sheets[0].name if sheets else None)
 
 
 def _merged_in_opendocument(archive: zipfile.ZipFile, sheet: str) -> list[_Range]:

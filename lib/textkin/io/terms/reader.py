@@ -12,7 +12,7 @@ from textkin.io.decoding import decode
 from textkin.io.formats import grid
 from textkin.io.formats.cells import to_column
 from textkin.io.formats.delimited import parse_delimited
-from textkin.io.formats.records import Layout, Records, Wanted, column_key
+from textkin.io.formats.records import ColumnRequest, Layout, Records, column_key
 from textkin.io.rows import to_rows
 from textkin.io.splits import numbered
 from textkin.io.tables import ANY_TEXT, WORKBOOKS, Reading, format_of, read_records
@@ -63,17 +63,19 @@ class TermList:
 
 
 def terms_in_file(address: Address, column: str | None, reading: Reading) -> TermRows:
-    wanted = Wanted([column] if column else _USUAL_COLUMNS, header=reading.header)
+    request = ColumnRequest([column] if column else _USUAL_COLUMNS, header=reading.header)
     if (format_ := format_of(address, reading.format)) not in (None, ANY_TEXT, "txt"):
-        records = read_records(address, reading, wanted)
+        records = read_records(address, reading, request)
     else:
         text, encoding = decode(address, reading.encoding)
         first = text.lstrip().partition("\n")[0].split("\t")
-        is_named = reading.header and grid.names_found(first, wanted.names)
+        is_named = reading.header and grid.names_found(first, request.names)
         if format_ == "txt" or not (column or (len(first) > 1 and is_named)):
-            records = split_terms(text).described(format="a list of terms", encoding=encoding, header="none")
+            records = split_terms(text).with_layout(
+                format="a list of terms", encoding=encoding, header="none"
+            )
             return terms_in_table(records, column, str(address))._replace(column=None)
-        records = parse_delimited(text, str(address), wanted).described(encoding=encoding)
+        records = parse_delimited(text, str(address), request).with_layout(encoding=encoding)
     table = records.table
     may_lack_header = format_ in ("csv", "tsv", *WORKBOOKS) and records.layout.header != "none"
     if may_lack_header and table.num_columns == 1 and not (column or _usual_column(table)):
