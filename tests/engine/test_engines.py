@@ -1,5 +1,9 @@
+import signal
+import threading
+import time
 from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -7,6 +11,7 @@ import pytest
 
 from textkin.engine.local import LocalEngine
 from textkin.engine.spark import SparkEngine
+from textkin.engine.spark_session import interruptible
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
 
@@ -17,10 +22,10 @@ def engine(master):
         yield engine
 
 
-def test_steps_keep_order_and_see_shared_values(engine):
-    shared = engine.broadcast(10)
+def test_steps_keep_order_and_see_broadcast_values(engine):
+    factor = engine.broadcast(10)
     numbers = (
-        engine.distribute(range(5)).flat_map(lambda n: [n] * n).map(lambda n: n * shared.value).persist()
+        engine.distribute(range(5)).flat_map(lambda n: [n] * n).map(lambda n: n * factor.value).persist()
     )
     expected = [10 * n for n in range(5) for _ in range(n)]
     assert list(numbers.stream()) == expected
@@ -51,3 +56,32 @@ def test_spark_spreads_batches_that_lie_in_one_partition(spark_master):
     with closing(SparkEngine(spark_master, "test")) as engine:
         batches = engine.distribute([6]).flat_map(range).balanced([(0, 1)] * 6)
         assert sorted(batches.map_partitions(lambda part: [sorted(part)]).collect()) == [[0, 2, 4], [1, 3, 5]]
+
+
+@pytest.mark.parametrize("is_action", [True, False])
+def test_an_interrupted_spark_call_is_a_keyboard_interrupt(spark_master, is_action):
+    with closing(SparkEngine(spark_master, "test")) as engine:
+        slow = engine.distribute([60]).map(time.sleep)
+        call = slow.collect if is_action else partial(engine._context._jvm.Thread.sleep, 10_000)
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+        ctrl_c = threading.Timer(1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+        ctrl_c.start()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                call()
+        finally:
+            ctrl_c.cancel()
+            signal.signal(signal.SIGINT, before)
+
+
+def test_an_error_raised_while_handling_ctrl_c_is_the_interrupt():
+    def interrupted_call():
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ConnectionRefusedError
+
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        interrupted_call()
+    with pytest.raises(ConnectionRefusedError), interruptible():
+        raise ConnectionRefusedError

@@ -1,4 +1,4 @@
-"""The engine that needs no Java: lists, and a pool of threads or processes."""
+"""The local engine, which needs no Java: lists, and a pool of threads or processes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -18,14 +18,14 @@ _BATCHES_WORTH_PROCESSES = 5
 
 
 @dataclass(frozen=True)
-class _Value[Batch]:
+class _LocalBroadcast[Batch]:
     value: Batch
 
     def close(self) -> None:
         pass
 
 
-class _Batches[Batch](Dataset[Batch]):
+class _LocalDataset[Batch](Dataset[Batch]):
     """A list and a step to apply to each of its items. Steps are fused, as Spark's are."""
 
     def __init__(
@@ -38,13 +38,15 @@ class _Batches[Batch](Dataset[Batch]):
 
     def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
         if holds_gil:
-            return _Batches(self._engine, lambda: self._engine.run_in_processes(function, self.collect()))
+            return _LocalDataset(
+                self._engine, lambda: self._engine.run_in_processes(function, self.collect())
+            )
         return self.flat_map(lambda batch: [function(batch)])
 
     def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
         if (step := self._step) is None:
-            return _Batches(self._engine, self._source, function)
-        return _Batches(self._engine, self._source, lambda item: _chain(function, step(item)))
+            return _LocalDataset(self._engine, self._source, function)
+        return _LocalDataset(self._engine, self._source, lambda item: _chain(function, step(item)))
 
     def map_partitions[Result](
         self, function: Callable[[Iterator[Batch]], Iterable[Result]]
@@ -55,28 +57,30 @@ class _Batches[Batch](Dataset[Batch]):
             items = self._source()
             return [items[start::workers] for start in range(min(workers, len(items)))]
 
-        return _Batches(self._engine, partitions, lambda items: function(_chain(step, items)))
+        return _LocalDataset(self._engine, partitions, lambda items: function(_chain(step, items)))
 
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
-        return _Batches(self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())])
+        return _LocalDataset(
+            self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())]
+        )
 
-    def shuffle(self: _Batches[Any], groups: int) -> Dataset[list[Any]]:
+    def shuffle(self: _LocalDataset[Any], groups: int) -> Dataset[list[Any]]:
         def gather() -> list[list[Any]]:
             parts: list[list[Any]] = [[] for _ in range(groups)]
             for group, part in self.collect():
                 parts[group].append(part)
             return [group for group in parts if group]
 
-        return _Batches(self._engine, gather)
+        return _LocalDataset(self._engine, gather)
 
     def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
         return self
 
     def union(self, other: Dataset[Any]) -> Dataset[Batch]:
-        return _Batches(self._engine, lambda: self.collect() + other.collect())
+        return _LocalDataset(self._engine, lambda: self.collect() + other.collect())
 
     def persist(self) -> Dataset[Batch]:
-        return _Batches(self._engine, cache(self.collect))
+        return _LocalDataset(self._engine, cache(self.collect))
 
     def release(self) -> None:
         getattr(self._source, "cache_clear", lambda: None)()
@@ -107,13 +111,13 @@ class LocalEngine:
         self._listener: Listener | None = None
 
     def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
-        return _Batches(self, lambda: batches)
+        return _LocalDataset(self, lambda: batches)
 
     def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         return self.distribute(list(batches))
 
-    def broadcast[Result](self, value: Result) -> _Value[Result]:
-        return _Value(value)
+    def broadcast[Result](self, value: Result) -> _LocalBroadcast[Result]:
+        return _LocalBroadcast(value)
 
     def read_table(self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]) -> NoReturn:
         self.has_table(table)

@@ -1,4 +1,4 @@
-"""The memory that a job in this process may use, and keeping to it."""
+"""The memory that a job on the local engine may use, and keeping to it."""
 
 import ctypes
 import math
@@ -51,7 +51,7 @@ class MemoryLimit:
         self.is_given, self.size = bool(given), given or machine_memory()
         self._process = psutil.Process()
         self._callers = max(self._process.memory_info().rss - LIBRARIES, 0)
-        self._allocators = _SparingAllocators() if given else None
+        self._allocators = _LowMemoryAllocators() if given else None
 
     def allows(self, need: Need) -> bool:
         """The machine's memory is a reason to refuse only what surely cannot run."""
@@ -69,7 +69,7 @@ class MemoryLimit:
                 f"{more if self.is_given else 'use a larger one'}, or {need.remedy}."
             )
         if not self._allocators and need.peak > self.size / 2:
-            self._allocators = _SparingAllocators()
+            self._allocators = _LowMemoryAllocators()
 
     def trim(self) -> None:
         """Gives freed memory back to the system, where memory is short."""
@@ -93,7 +93,7 @@ class MemoryLimit:
             self._allocators = None
 
 
-class _SparingAllocators:
+class _LowMemoryAllocators:
     """Left alone, allocators keep freed memory and take it in huge pages, which is faster but larger."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""What a pipeline may ask of an engine."""
+"""What a stage may ask of an engine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol

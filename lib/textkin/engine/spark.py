@@ -20,7 +20,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from textkin.engine import spark_tables
 from textkin.engine.protocol import Dataset, Listener
-from textkin.engine.spark_session import check_executors, open_context, task_memory
+from textkin.engine.spark_session import check_executors, interruptible, open_context, task_memory
 from textkin.errors import InputError, TextkinError
 
 # Each task has a fixed cost, so small jobs get one partition for each worker, and large ones more.
@@ -34,30 +34,30 @@ _OUT_OF_MEMORY = (
 )
 
 
-class _Broadcast[Batch]:
+class _SparkBroadcast[Batch]:
     def __init__(self, broadcast: Broadcast[Any]) -> None:
         self._broadcast: Broadcast[Any] = broadcast
-        self.released = False
+        self.closed = False
 
     @property
     def value(self) -> Batch:
         return self._broadcast.value
 
     def close(self) -> None:
-        if not self.released:
+        if not self.closed:
             self._broadcast.destroy()
-            self.released = True
+            self.closed = True
 
 
-class _Partitions[Batch](Dataset[Batch]):
+class _SparkDataset[Batch](Dataset[Batch]):
     def __init__(self, engine: SparkEngine, rdd: RDD[Any]) -> None:
         self._engine, self._rdd = engine, rdd
 
     def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
-        return _Partitions(self._engine, self._rdd.map(function))
+        return _SparkDataset(self._engine, self._rdd.map(function))
 
     def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
-        return _Partitions(self._engine, self._rdd.flatMap(function))
+        return _SparkDataset(self._engine, self._rdd.flatMap(function))
 
     def map_partitions[Result](
         self, function: Callable[[Iterator[Batch]], Iterable[Result]]
@@ -67,17 +67,17 @@ class _Partitions[Batch](Dataset[Batch]):
             for first in rest:
                 yield from function(chain([first], rest))
 
-        return _Partitions(self._engine, self._rdd.mapPartitions(unless_empty))
+        return _SparkDataset(self._engine, self._rdd.mapPartitions(unless_empty))
 
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
-        return _Partitions(self._engine, self._rdd.mapPartitionsWithIndex(_number))
+        return _SparkDataset(self._engine, self._rdd.mapPartitionsWithIndex(_number))
 
     def shuffle(self, groups: int) -> Dataset[list[Any]]:
         def gather[Result](pairs: Iterable[tuple[int, Result]]) -> list[list[Result]]:
             parts = [part for _, part in pairs]
             return [parts] if parts else []
 
-        return _Partitions(self._engine, self._rdd.partitionBy(groups, int).mapPartitions(gather))
+        return _SparkDataset(self._engine, self._rdd.partitionBy(groups, int).mapPartitions(gather))
 
     def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
         loads: Counter[int] = Counter()
@@ -87,19 +87,19 @@ class _Partitions[Batch](Dataset[Batch]):
         if max(loads.values()) <= _TOLERATED_IMBALANCE * fair_share:
             return self
         numbered = self._rdd.mapPartitionsWithIndex(_number)
-        return _Partitions(
+        return _SparkDataset(
             self._engine, numbered.partitionBy(self._engine.partitions_for(len(sizes)), sum).values()
         )
 
     def union(self, other: Dataset[Any]) -> Dataset[Batch]:
-        assert isinstance(other, _Partitions)
-        return _Partitions(self._engine, self._rdd.union(other._rdd))
+        assert isinstance(other, _SparkDataset)
+        return _SparkDataset(self._engine, self._rdd.union(other._rdd))
 
     def persist(self) -> Dataset[Batch]:
         # Spark checks its memory every 16 items, so a cache of items this large overruns the heap.
         # The system's file cache is as quick, and needs no tuning.
         self._rdd.persist(StorageLevel.DISK_ONLY)
-        self._engine.held.callback(self.release)
+        self._engine.cleanups.callback(self.release)
         return self
 
     def release(self) -> None:
@@ -127,8 +127,8 @@ def _number[Result](partition: int, batches: Iterable[Result]) -> Iterator[tuple
     return (((partition, number), batch) for number, batch in enumerate(batches))
 
 
-def _value_of[Result](shared: _Broadcast[Result], _: object) -> Result:
-    return shared.value
+def _value_of[Result](broadcast: _SparkBroadcast[Result], _: object) -> Result:
+    return broadcast.value
 
 
 def _pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -144,7 +144,7 @@ class SparkEngine:
 
     def __init__(self, master: str | None, name: str, memory: int | None = None) -> None:
         self._context, self._owns_context = open_context(master, name, memory)
-        self.held = ExitStack()
+        self.cleanups = ExitStack()
         self._listener: Listener | None = None
         self._callers_description = self._context.getLocalProperty("spark.job.description")
         self._tag = f"textkin-{uuid.uuid4().hex}"
@@ -171,7 +171,7 @@ class SparkEngine:
         # One list for each partition: left to itself, `parallelize` may put several in one.
         count = self.partitions_for(len(batches))
         lists = [batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count)]
-        return _Partitions(self, self._context.parallelize(lists, count).flatMap(list))
+        return _SparkDataset(self, self._context.parallelize(lists, count).flatMap(list))
 
     def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         """By broadcasts, which wait on disk. Parallelized data would travel again with every later task."""
@@ -186,12 +186,12 @@ class SparkEngine:
             self._context.parallelize([0], 1).map(partial(_value_of, self.broadcast(batch)))
             for batch in chain(held, rest)
         ]
-        return _Partitions(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
+        return _SparkDataset(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
 
-    def broadcast[Result](self, value: Result) -> _Broadcast[Result]:
-        shared: _Broadcast[Result] = _Broadcast(self._context.broadcast(value))
-        self.held.callback(shared.close)
-        return shared
+    def broadcast[Result](self, value: Result) -> _SparkBroadcast[Result]:
+        broadcast: _SparkBroadcast[Result] = _SparkBroadcast(self._context.broadcast(value))
+        self.cleanups.callback(broadcast.close)
+        return broadcast
 
     def read_table(
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]
@@ -203,7 +203,7 @@ class SparkEngine:
         # By number, since mapInArrow reads a dot in a name as a field of a struct.
         packed = frame.toDF(*map(str, range(len(names)))).mapInArrow(_pack, "batch binary").rdd
         tables = packed.map(lambda row: pa.ipc.open_stream(row.batch).read_all().rename_columns(names))
-        return _Partitions(self, tables)
+        return _SparkDataset(self, tables)
 
     def locate_table(self, table: Any, where: str | None) -> list[str]:
         with _plain_errors(f"Cannot read table:{table}"):
@@ -233,15 +233,17 @@ class SparkEngine:
                 f"Cannot write table:{name} ({reason}); put that right, and run again."
             ) from error
 
+    @interruptible()
     def announce(self, stage: str, listener: Listener | None) -> None:
         self._context.setJobDescription(f"textkin: {stage}")
         self._listener = listener
 
+    @interruptible()
     def close(self) -> None:
         self._context.cancelJobsWithTag(self._tag)
         self._context.removeJobTag(self._tag)
         self._context.setJobDescription(self._callers_description)  # type: ignore[arg-type]
-        self.held.close()
+        self.cleanups.close()
         if self._owns_context:
             self._context.stop()
 
@@ -252,7 +254,8 @@ class SparkEngine:
         if self._listener:
             threading.Thread(target=self._watch, args=(self._listener, finished), daemon=True).start()
         try:
-            yield
+            with interruptible():
+                yield
         except (Py4JJavaError, PySparkException) as error:
             if found := re.search(r"textkin\.errors\.(\w+): (.*)", str(error)):
                 raise (InputError if found[1] == "InputError" else TextkinError)(found[2]) from None

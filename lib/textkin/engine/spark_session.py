@@ -5,6 +5,9 @@ import shutil
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import psutil
@@ -28,6 +31,21 @@ def find_java() -> str | None:
     return shutil.which("java", path=os.path.join(home, "bin") if home else None)
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """py4j can fail while it handles Ctrl-C, and then raises its own error in place of the interrupt."""
+    try:
+        yield
+    except Exception as error:
+        earlier: BaseException | None = error
+        while earlier and not isinstance(earlier, KeyboardInterrupt):
+            earlier = earlier.__context__
+        if earlier:
+            raise earlier from None
+        raise
+
+
+@interruptible()
 def open_context(master: str | None, name: str, memory: int | None) -> tuple[SparkContext, bool]:
     """The Spark context, and whether it was started here."""
     if (master or "").startswith("sc://") or "SPARK_REMOTE" in os.environ:
@@ -49,6 +67,9 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
         SparkContext._ensure_initialized()
     except PySparkRuntimeError:
         raise InputError("Spark did not start; check that `java -version` shows 17 or later.") from None
+    # Every call to the JVM goes through this method.
+    client = SparkContext._gateway._gateway_client  # type: ignore[union-attr]
+    client.send_command = interruptible()(partial(type(client).send_command, client))
     conf = SparkConf()  # only now does it hold what spark-submit was given
     if master:
         conf.setMaster(master).setAppName(name)

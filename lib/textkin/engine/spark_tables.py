@@ -86,7 +86,7 @@ def check_replaceable(session: SparkSession, name: str) -> None:
         is_usual = metadata.get("Provider", "").lower() in ("parquet", _default_format(session))
         if metadata.get("Type") != "MANAGED":
             kind = "an external table"
-        elif any(fact.startswith(("# Partition", "# Clustering", "Num Buckets")) for fact in metadata):
+        elif any(key.startswith(("# Partition", "# Clustering", "Num Buckets")) for key in metadata):
             kind = "a partitioned or bucketed table"
         elif not is_usual and _EXPORTED not in _properties(session, name):
             kind = f"a table in the format {metadata.get('Provider')!r}"

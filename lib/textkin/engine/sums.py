@@ -22,7 +22,7 @@ def sum_by_key(tables: Dataset[pa.Table], keys: Sequence[str], groups: int) -> D
 
     def split(partition: Iterator[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
         table = _sum(list(partition), keys)
-        group_of_row = _scatter(table[keys[0]].combine_chunks()) % groups
+        group_of_row = _hash_keys(table[keys[0]].combine_chunks()) % groups
         return ((group, table.filter(group_of_row == group)) for group in range(groups))
 
     return tables.map_partitions(split).shuffle(groups).map(lambda parts: _sum(parts, keys))
@@ -35,7 +35,7 @@ def _sum(tables: list[pa.Table], keys: Sequence[str]) -> pa.Table:
     return sums.rename_columns({f"{name}_sum": name for name in values})
 
 
-def _scatter(keys: pa.Array) -> Ints:
+def _hash_keys(keys: pa.Array) -> Ints:
     """A well-spread number for each string or integer, the same in every process."""
     if pa.types.is_integer(keys.type):
         numbers = keys.to_numpy().astype(np.uint64)
