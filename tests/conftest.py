@@ -35,13 +35,25 @@ def sample_rows(sample):
     return [json.loads(line) for line in sample.read_text("utf-8").splitlines()]
 
 
+class RealData(os.PathLike):
+    """A folder of real corpora. Naming something that it lacks skips the test, or in CI fails it."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __fspath__(self):
+        return str(self.path)
+
+    def __truediv__(self, name):
+        if not (path := self.path / name).exists():
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"needs the real corpora, and {path} is missing; set TEXTKIN_DATA to their folder")
+        return RealData(path) if path.is_dir() else path
+
+
 @pytest.fixture(scope="session")
 def data():
-    """The folder of real corpora."""
-    folder = ROOT / os.environ.get("TEXTKIN_DATA", "../shared/data")
-    if not folder.is_dir():
-        pytest.skip(f"needs the real corpora, and TEXTKIN_DATA ({folder}) is not a folder")
-    return folder
+    return RealData(ROOT) / os.environ.get("TEXTKIN_DATA", "../shared/data")
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +72,7 @@ def spark_master(java):
     context.stop()
 
 
-@pytest.fixture(params=["embedded", "spark"])
+@pytest.fixture(params=["local", "spark"])
 def master(request):
     """Pass it as `master=` to run a test on each engine."""
     return request.getfixturevalue("spark_master") if request.param == "spark" else None

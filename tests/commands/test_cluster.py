@@ -7,9 +7,13 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.cluster import KMeans, SpectralClustering
+from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.preprocessing import normalize
 
 import textkin
+from benchmarks.peers import tokenizing
 from tests.clustering.planted import planted_texts
 from textkin.errors import InputError
 
@@ -163,13 +167,15 @@ def test_a_handful_of_texts_that_all_share_a_word(method, size):
 )
 def test_any_tiny_corpus_is_clustered_or_refused_clearly(words, method, count, similarity):
     texts = [" ".join(document) for document in words]
-    distinct = len({tuple(sorted(word for word in document if word != "the")) for document in words} - {()})
+    # A word graph has one node for a word, however often the word comes.
+    bag = set if similarity == "mcs" else list
+    distinct = len({tuple(sorted(bag(word for word in text if word != "the"))) for text in words} - {()})
     try:
         run = fit(
             texts, method, count, similarity=similarity, min_df=1, weighting="sublinear", normalize=False
         )
     except InputError:
-        assert distinct < (count if isinstance(count, int) else 1) or similarity == "mcs"
+        assert distinct < (count if isinstance(count, int) else 1)
         return
     rows = run.assignments.to_pylist()
     assert {row["id"] for row in rows} == set(map(str, range(len(texts))))
@@ -308,8 +314,20 @@ def test_many_stories_make_a_short_summary(cli, tmp_path):
     assert "and 45 more" in output
 
 
-def test_real_corpora_beat_the_best_peer(data):
-    for name, count, peer in (("sogou10", 10, 0.604), ("lemonde", 9, 0.482)):
-        table = pq.read_table(data / "corpora" / f"{name}.parquet")
-        labels = clusters_of(textkin.cluster(table, clusters=count))
-        assert normalized_mutual_info_score(table["label"].to_pylist(), labels) > peer + 0.02
+@pytest.mark.parametrize(("name", "language"), [("sogou10", "zh"), ("lemonde", "fr")])
+def test_real_corpora_beat_scikit_learn(data, name, language):
+    """The peers are the two that do best on these corpora in docs/clustering.md."""
+    table = pq.read_table(data / "corpora" / f"{name}.parquet")
+    truth = table["label"].to_pylist()
+    count = len(set(truth))
+    words = [tokenizing.content_words(text, language) for text in table["text"].to_pylist()]
+    vectors = tokenizing.vectorizer().fit_transform(words)
+    reduced = normalize(TruncatedSVD(100, random_state=0).fit_transform(vectors))
+    graph = textkin.top_k(vectors, 30).sign()
+    spectral = SpectralClustering(count, affinity="precomputed", eigen_solver="lobpcg", random_state=0)
+    peers = (
+        KMeans(count, n_init=10, random_state=0).fit_predict(reduced),
+        spectral.fit_predict(graph + graph.T),
+    )
+    score = normalized_mutual_info_score(truth, clusters_of(textkin.cluster(table, clusters=count)))
+    assert score > max(normalized_mutual_info_score(truth, labels) for labels in peers) + 0.02
