@@ -9,7 +9,7 @@ from numba.core.caching import FunctionCache
 
 
 class _LeanCache(FunctionCache):  # type: ignore[misc]
-    """Loads code without setting up numba's compiler and allocator, which takes a fifth of a second."""
+    """Loads code without setting up numba's compiler, which costs `cache=True` 0.3 s in each process."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         return self._load_overload(sig, target_context)

@@ -58,7 +58,7 @@ def test_a_subset_keeps_its_ordinals():
     assert np.count_nonzero(graph) == 90
 
 
-def test_one_block_at_a_time_is_shared_and_none_is_left(monkeypatch):
+def test_one_block_at_a_time_is_broadcast_and_none_is_left(monkeypatch):
     live, sizes = [], []
 
     class Watched:
@@ -72,7 +72,7 @@ def test_one_block_at_a_time_is_shared_and_none_is_left(monkeypatch):
             live.remove(self)
 
     with closing(LocalEngine()) as engine:
-        monkeypatch.setattr(engine, "share", Watched)
+        monkeypatch.setattr(engine, "broadcast", Watched)
         rows = np.random.default_rng(0).random((200, 4), np.float32)
         BlockSearch(engine, scattered(engine, rows, np.arange(200), 5), 200, Cosine(), 3, None, 50).within()
     assert (live, sizes) == ([], [50, 50, 50])

@@ -25,7 +25,7 @@ _MOST_COMMON_TERMS = 1024
 
 
 class Block:
-    """Sparse rows are cut into tiles and indexed by term. Embeddings are only cut: BLAS multiplies them."""
+    """Rows in cache-sized tiles. Sparse tiles have an inverted index; BLAS multiplies those of embeddings."""
 
     def __init__(self, features: Features, measure: Measure, threads: int = 1) -> None:
         self.measure, self.rows = measure, measure.prepare(features)
@@ -48,8 +48,8 @@ class Block:
             self._keys, columns = np.unique(rows.columns, return_inverse=True)
             self._width, first_edge = len(self._keys) + 1, int(np.searchsorted(self._keys, FIRST_EDGE))
         # A high power of a small weight vanishes in float32, so there every pair is looked at.
-        least = -np.inf if measure.operation[0] == kernels.POWER else float(np.finfo(np.float32).tiny)
-        self.arithmetic = Arithmetic(*measure.operation, first_edge, least)
+        min_sum = -np.inf if measure.operation[0] == kernels.POWER else float(np.finfo(np.float32).tiny)
+        self.arithmetic = Arithmetic(*measure.operation, first_edge, min_sum)
         self.weights = self._weights(rows, columns, self.order)
         self.tiles = in_threads(lambda span: self._tile(*span), self.spans, threads)
 
@@ -61,9 +61,9 @@ class Block:
                 tile.panel[:] = pickled.panel
 
     @property
-    def skips_strangers(self) -> bool:
+    def skips_disjoint_pairs(self) -> bool:
         """Whether rows that share no term can be neighbours, although the kernel passes them over."""
-        return self.measure.is_distance and not self.rows.is_dense and self.arithmetic.least > 0
+        return self.measure.is_distance and not self.rows.is_dense and self.arithmetic.min_sum > 0
 
     def weights_of(self, queries: FeatureRows) -> Weights:
         """Other rows, in this block's columns."""
@@ -76,9 +76,9 @@ class Block:
         return self._weights(queries, np.where(known, places, len(self._keys))[inverse], slice(None))
 
     def _weights(self, rows: FeatureRows, columns: Ints, order: Ints | slice) -> Weights:
-        worth = self.measure.edge_worth(rows)[order].astype(np.float32)
+        edge_scale = self.measure.edge_scale(rows)[order].astype(np.float32)
         starts, stops = rows.offsets[:-1][order], rows.offsets[1:][order]
-        return Weights(starts, stops, columns.astype(np.uint32, copy=False), rows.weights, worth)
+        return Weights(starts, stops, columns.astype(np.uint32, copy=False), rows.weights, edge_scale)
 
     def _tile(self, first: int, last: int) -> Tile:
         counts = np.zeros(self._width + 1, np.uint32)
@@ -96,7 +96,7 @@ class Block:
             slots=slots,
             panel=aligned_zeros(whole_strips(last - first) * len(common)),
             slot_count=len(common),
-            edge_worth=self.weights.edge_worth[first:last],
+            edge_scale=self.weights.edge_scale[first:last],
         )
         _fill_tile(self.weights, first, last, tile)
         return tile

@@ -1,4 +1,4 @@
-"""Identical rows. They are searched once, and would otherwise tie with each other by the million."""
+"""Identical rows. Only one of each set is searched, since the ties among them could run to millions."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def fingerprints(rows: FeatureRows) -> Ints:
 
 
 def find_copies(rows: Ints, hashes: Ints, count: int) -> Copies:
-    """Among these rows, whose numbers are below `count`."""
+    """The sets of equal hashes among these rows, whose numbers are below `count`."""
     order = np.lexsort((rows, hashes))
     rows, hashes = rows[order].astype(np.int32), hashes[order]
     is_first = np.ones(len(rows), bool)
@@ -29,9 +29,9 @@ def find_copies(rows: Ints, hashes: Ints, count: int) -> Copies:
     return copies
 
 
-def closeness_to_copies(block: Block, members: Ints, copies: Copies) -> Floats:
-    """For each row of a block that has copies, its closeness to them."""
-    closeness = np.zeros(len(members))
+def scores_against_copies(block: Block, members: Ints, copies: Copies) -> Floats:
+    """For each row of a block that has copies, its score against them."""
+    scores = np.zeros(len(members))
     copied = np.flatnonzero(copies.following[members] >= 0).astype(np.int32)
-    closeness[copied] = block.measure.closeness(block.rows, copied, block.rows, copied)
-    return closeness
+    scores[copied] = block.measure.closeness(block.rows, copied, block.rows, copied)
+    return scores

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats
 from textkin.similarity.block import Block
-from textkin.similarity.copies import closeness_to_copies, find_copies, fingerprints
+from textkin.similarity.copies import find_copies, fingerprints, scores_against_copies
 from textkin.similarity.measures import FeatureRows, Features, Measure
 from textkin.similarity.search import search_across, search_within
 from textkin.similarity.threads import in_spans
@@ -28,10 +28,9 @@ class Index:
 
     def neighbors(self, threads: int = 1) -> sparse.csr_array:
         """Each row's k nearest other rows."""
-        own = closeness_to_copies(self._block, self._copies.firsts, self._copies)
-        return search_within(self._block, self._k, threads=threads).finish(
-            self._block.measure, self._copies, own
-        )
+        self_scores = scores_against_copies(self._block, self._copies.firsts, self._copies)
+        nearest = search_within(self._block, self._k, threads=threads)
+        return nearest.finish(self._block.measure, self._copies, self_scores)
 
     def query(self, features: Features, threads: int = 1) -> sparse.csr_array:
         """The k nearest rows to each of these."""
@@ -49,8 +48,8 @@ def score_matrix(features: Features, measure: Measure, threads: int = 1) -> Floa
         earlier = np.arange(count) < np.arange(start, stop)[:, None]
         rows, others = (numbers.astype(np.int32) for numbers in np.nonzero(earlier))
         rows += start
-        closeness = measure.closeness(prepared, rows, prepared, others)
-        scores[rows, others] = scores[others, rows] = measure.to_scores(closeness)
+        found = measure.closeness(prepared, rows, prepared, others)
+        scores[rows, others] = scores[others, rows] = measure.to_scores(found)
 
     in_spans(fill, count, _ROWS_PER_STEP, threads)
     return scores

@@ -1,4 +1,4 @@
-"""The few machine instructions that numba does not offer: wide vectors, and a lock.
+"""The few machine instructions that numba does not offer: SIMD vectors, and an atomic exchange.
 
 LLVM splits a vector of 64 floats into whatever registers the CPU has (4 with AVX-512, 8 with AVX2, 16 with
 NEON), so one source serves them all. numba's cache does not watch this file: clear it after an edit.
@@ -54,7 +54,7 @@ def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, value: Any) -> Any:
+def splat(_: Any, value: Any) -> Any:
     """The value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

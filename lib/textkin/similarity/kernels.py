@@ -1,10 +1,11 @@
-"""The compiled loops that select candidates, in float32.
+"""The compiled loops that select each row's candidate neighbours, in float32.
 
-Every measure is a sum over the terms that two rows share, plus a bias for each row. Larger is nearer. Each
-row has a bound on its share of the rounding error, so that a pair's score is known to lie in an interval.
-A row's heap holds its k best lower ends, and the worst of them is its floor. A pair whose upper end reaches
-the floor but which has no place in the heap is a near tie, and is set aside for exact scoring as well.
-Comparisons are written so that a NaN, from an overflow, also ends up there.
+A pair's score is a sum over the terms that its two rows share, plus each row's bias. Larger is nearer.
+float32 rounds, so the exact score is known only to lie between a lower and an upper bound.
+
+Each row has a heap of the k candidates with the best lower bounds. The worst of those is its threshold.
+A pair that has no place in the heap, but whose upper bound reaches the threshold, is a near tie, and is set
+aside for exact scoring as well. Comparisons are written so that a NaN, from an overflow, is a near tie too.
 """
 
 from typing import Any
@@ -27,10 +28,10 @@ from textkin.similarity.instructions import (
     multiply,
     not_below,
     prefetch,
-    spread,
+    splat,
     store,
 )
-from textkin.similarity.layout import Arithmetic, Copies, Heaps, Scratch, Side, Terms, Tile, Weights
+from textkin.similarity.layout import Arithmetic, Copies, Heaps, QueryTerms, Scratch, Side, Tile, Weights
 
 # What a shared term adds: a * b, min(a, b), or a^p + b^p - |a - b|^p.
 PRODUCT, MINIMUM, POWER = range(3)
@@ -39,7 +40,7 @@ GROUP = 64
 # How many posting lists are being fetched while one is read.
 LOOK_AHEAD = 6
 # Reading a score through a posting list costs about as much as reading this many in a row.
-_REVISIT_COST = 24
+_POSTING_COST = 24
 
 
 @step
@@ -74,11 +75,12 @@ def keep_best(scores: Floats, others: Ints, rows: Ints, new_others: Ints, new_sc
 
 @loop
 def rank(
-    found: Heaps, copies: Copies, own: Floats, sources: Ints, start: int, stop: int, ranked: Heaps
+    found: Heaps, copies: Copies, self_scores: Floats, sources: Ints, start: int, stop: int, ranked: Heaps
 ) -> None:
-    """Each row takes its source's heap, lets in the copies that were left out of the search, and is sorted.
+    """Writes each row's neighbours to `ranked`, best first, with the copies that the search left out.
 
-    `own` is each source's closeness to itself, and is empty where the rows are queries.
+    A row's source is the searched row that it is identical to. `self_scores` is each source's score against
+    itself, and is empty where the rows are queries.
     """
     scores, others = ranked
     for row in range(start, stop):
@@ -89,15 +91,15 @@ def rank(
             continue
         for place in range(size):
             other = found.others[source, place]
-            scores[row, place] = found.closeness[source, place]
+            scores[row, place] = found.scores[source, place]
             others[row, place] = copies.firsts[other] if other >= 0 else -1
         for place in range(size):
             other = found.others[source, place]
             copy = copies.following[copies.firsts[other]] if other >= 0 else -1
-            while copy >= 0 and _admit(scores, others, row, found.closeness[source, place], np.int32(copy)):
+            while copy >= 0 and _admit(scores, others, row, found.scores[source, place], np.int32(copy)):
                 copy = copies.following[copy]
-        copy = copies.firsts[source] if len(own) else -1
-        while copy >= 0 and (copy == row or _admit(scores, others, row, own[source], np.int32(copy))):
+        copy = copies.firsts[source] if len(self_scores) else -1
+        while copy >= 0 and (copy == row or _admit(scores, others, row, self_scores[source], np.int32(copy))):
             copy = copies.following[copy]
         for last in range(size - 1, 0, -1):
             score, other = scores[row, last], others[row, last]
@@ -106,21 +108,24 @@ def rank(
 
 
 @step
-def _offer(side: Side, facing: Side, flag: bool, row: int, other: Any, upper: Any, scratch: Scratch) -> None:
-    lower = upper - np.float32(2) * (side.error[row] + facing.error[other])
+def _offer(
+    side: Side, opposite: Side, is_block: bool, row: int, other: Any, upper: Any, scratch: Scratch
+) -> None:
+    """Puts a pair in the row's heap if it belongs there, and records whichever pair is then a near tie."""
+    lower = upper - np.float32(2) * (side.error[row] + opposite.error[other])
     while exchange(side.locks, row, 1):
         pass
-    if lower > side.lower_ends[row, 0]:
-        evicted_lower, evicted = side.lower_ends[row, 0], side.candidates[row, 0]
-        _replace_worst(side.lower_ends, side.candidates, row, side.candidates.shape[1], lower, other)
-        if side.lower_ends[row, 0] > side.floors[row]:
-            side.floors[row] = side.lower_ends[row, 0]
-        other, upper = evicted, evicted_lower + np.float32(2) * (side.error[row] + facing.error[evicted])
+    if lower > side.lower_bounds[row, 0]:
+        evicted_lower, evicted = side.lower_bounds[row, 0], side.candidates[row, 0]
+        _replace_worst(side.lower_bounds, side.candidates, row, side.candidates.shape[1], lower, other)
+        if side.lower_bounds[row, 0] > side.thresholds[row]:
+            side.thresholds[row] = side.lower_bounds[row, 0]
+        other, upper = evicted, evicted_lower + np.float32(2) * (side.error[row] + opposite.error[evicted])
     exchange(side.locks, row, 0)
-    if other >= 0 and not upper < side.floors[row]:
+    if other >= 0 and not upper < side.thresholds[row]:
         tie = scratch.tie_count[0]
-        scratch.ties[tie, 0], scratch.ties[tie, 1], scratch.ties[tie, 2] = flag, row, other
-        scratch.tie_ends[tie] = upper
+        scratch.ties[tie, 0], scratch.ties[tie, 1], scratch.ties[tie, 2] = is_block, row, other
+        scratch.tie_upper_bounds[tie] = upper
         scratch.tie_count[0] = tie + 1
 
 
@@ -129,9 +134,9 @@ def _offer_hits(queries: Side, query: int, block: Side, first: int, count: int, 
     for hit in range(count):
         row = uint64(first + scratch.hits[hit])
         upper = scratch.hit_sums[hit] + queries.bias[query] + block.bias[row]
-        if not upper < queries.floors[query]:
+        if not upper < queries.thresholds[query]:
             _offer(queries, block, False, uint64(query), np.int32(row), upper, scratch)
-        if len(block.candidates) and not upper < block.floors[row]:
+        if len(block.candidates) and not upper < block.thresholds[row]:
             _offer(block, queries, True, row, np.int32(query), upper, scratch)
 
 
@@ -142,50 +147,50 @@ def _prefetch_lanes(array: Floats, position: int) -> None:
 
 
 @step
-def _guess_floor(
+def _estimate_threshold(
     queries: Side, query: int, block: Side, first: int, size: int, at: int, scratch: Scratch
 ) -> None:
-    """The best pair in each lane gives LANES different pairs, so the k-th of them is a floor.
+    """Gives an empty heap a first threshold, which spares it most of the pairs that would pass through it.
 
-    Starting from it spares an empty heap most of the pairs that would pass through it.
+    The best pair in each SIMD lane gives LANES different pairs, so the k-th best of them is safe.
     """
-    best = spread(-np.inf)
+    best = splat(-np.inf)
     for strip in range(0, size - LANES + 1, LANES):
-        bias = add(load(block.bias, first + strip), multiply(load(block.error, first + strip), spread(-2)))
+        bias = add(load(block.bias, first + strip), multiply(load(block.error, first + strip), splat(-2)))
         best = maximum(add(load(scratch.sums, at + strip), bias), best)
     store(scratch.hit_sums, 0, best)
-    own = queries.bias[query] - np.float32(2) * queries.error[query]
+    query_bias = queries.bias[query] - np.float32(2) * queries.error[query]
     for lane in range(LANES):
-        reached = count_bits(not_below(best, spread(scratch.hit_sums[lane]))) >= queries.candidates.shape[1]
-        if reached & (scratch.hit_sums[lane] + own > queries.floors[query]):
-            queries.floors[query] = scratch.hit_sums[lane] + own
+        reached = count_bits(not_below(best, splat(scratch.hit_sums[lane]))) >= queries.candidates.shape[1]
+        if reached & (scratch.hit_sums[lane] + query_bias > queries.thresholds[query]):
+            queries.thresholds[query] = scratch.hit_sums[lane] + query_bias
 
 
 @step
-def _sweep(
-    queries: Side, query: int, block: Side, first: int, size: int, at: int, least: float, scratch: Scratch
+def _scan_sums(
+    queries: Side, query: int, block: Side, first: int, size: int, at: int, min_sum: float, scratch: Scratch
 ) -> int:
-    """Lists the sums that may reach either row's floor, and clears them all."""
+    """Lists the sums that may reach either row's threshold, and clears them all."""
     if queries.candidates[query, 0] < 0:
-        _guess_floor(queries, query, block, first, size, at, scratch)
-    count, bias, floor = uint64(0), spread(queries.bias[query]), spread(queries.floors[query])
+        _estimate_threshold(queries, query, block, first, size, at, scratch)
+    count, bias, threshold = uint64(0), splat(queries.bias[query]), splat(queries.thresholds[query])
     for strip in range(0, size, LANES):
         sums = load(scratch.sums, at + strip)
         uppers = add(add(sums, bias), load(block.bias, first + strip))
-        bits = not_below(uppers, minimum(floor, load(block.floors, first + strip)))
-        bits &= not_below(sums, spread(least))
+        bits = not_below(uppers, minimum(threshold, load(block.thresholds, first + strip)))
+        bits &= not_below(sums, splat(min_sum))
         while bits:
             member = strip + lowest_bit(bits)
             scratch.hits[count], scratch.hit_sums[count] = member, scratch.sums[uint64(at + member)]
             count += uint64(member < size)
             bits &= bits - 1
-        store(scratch.sums, at + strip, spread(0))
+        store(scratch.sums, at + strip, splat(0))
         _prefetch_lanes(scratch.sums, at + len(scratch.sums) // (GROUP + 1) + strip)  # the next query's
     return int64(count)
 
 
 @step
-def _revisit(
+def _scan_postings(
     queries: Side,
     query: int,
     block: Side,
@@ -196,8 +201,8 @@ def _revisit(
     tile: Tile,
     scratch: Scratch,
 ) -> int:
-    """Like `_sweep`, but goes only where the query's posting lists lead."""
-    count, rare, bias, floor = 0, scratch.rare, queries.bias[query], queries.floors[query]
+    """Like `_scan_sums`, but goes only where the query's posting lists lead."""
+    count, rare, bias, threshold = 0, scratch.rare, queries.bias[query], queries.thresholds[query]
     for term in range(uint64(rare.offsets[place]), uint64(rare.offsets[place + 1])):
         for posting in range(uint64(rare.starts[term]), uint64(rare.stops[term])):
             member = tile.members[posting]
@@ -206,7 +211,7 @@ def _revisit(
             total, row = scratch.sums[uint64(at + member)], uint64(first + member)
             scratch.sums[uint64(at + member)] = 0
             upper = total + bias + block.bias[row]
-            if not ((upper < floor) & (upper < block.floors[row]) | (total <= 0)):
+            if not ((upper < threshold) & (upper < block.thresholds[row]) | (total <= 0)):
                 scratch.hits[count], scratch.hit_sums[count] = member, total
                 count += 1
     return count
@@ -214,9 +219,9 @@ def _revisit(
 
 @step
 def _look_up(
-    rows: Weights, start: int, stop: int, tile: Tile, first_edge: int, common: Terms, rare: Terms
+    rows: Weights, start: int, stop: int, tile: Tile, first_edge: int, common: QueryTerms, rare: QueryTerms
 ) -> None:
-    """It has no branches, so that its many cache misses overlap."""
+    """Finds the queries' terms in a tile. It has no branches, so that its many cache misses overlap."""
     commons, rares = uint64(0), uint64(0)
     for query in range(start, stop):
         for entry in range(uint64(rows.starts[query]), uint64(rows.stops[query])):
@@ -232,26 +237,24 @@ def _look_up(
 
 @step
 def _add_common_terms(
-    common: Terms, queries: int, tile: Tile, size: int, operation: int, sums: Floats
+    common: QueryTerms, queries: int, tile: Tile, size: int, operation: int, sums: Floats
 ) -> None:
     """A query's sums stay in registers while its common terms go by, LANES rows of the tile at a time."""
     stride = len(sums) // (GROUP + 1)
     for strip in range(0, size if common.offsets[queries] else 0, LANES):
         for place in range(queries):
-            for slot in range(
-                place, tile.slot_count, GROUP
-            ):  # each query fetches its share of the next strip
+            for slot in range(place, tile.slot_count, GROUP):  # each query fetches part of the next strip
                 _prefetch_lanes(tile.panel, (strip + LANES) * tile.slot_count + slot * LANES)
             begin, end = uint64(common.offsets[place]), uint64(common.offsets[place + 1])
             if begin < end:
-                total = spread(0)
+                total = splat(0)
                 for term in range(begin, end):
-                    theirs = load(tile.panel, strip * tile.slot_count + common.starts[term])
-                    mine = spread(common.weights[term])
+                    row_weight = load(tile.panel, strip * tile.slot_count + common.starts[term])
+                    query_weight = splat(common.weights[term])
                     if operation == PRODUCT:
-                        total = add(total, multiply(mine, theirs))
+                        total = add(total, multiply(query_weight, row_weight))
                     else:
-                        total = add(total, minimum(theirs, mine))
+                        total = add(total, minimum(row_weight, query_weight))
                 store(sums, place * stride + strip, total)
 
 
@@ -267,15 +270,14 @@ def _prefetch_list(tile: Tile, start: int, stop: int) -> None:
 
 @step
 def _add_rare_terms(
-    rare: Terms, place: int, worth: Any, tile: Tile, size: int, how: Arithmetic, sums: Floats, at: int
+    rare: QueryTerms, place: int, scale: Any, tile: Tile, size: int, how: Arithmetic, sums: Floats, at: int
 ) -> int:
-    """Returns the length of the posting lists that it followed."""
+    """Adds one query's posting lists to its sums, and returns their length. `scale` is its edge scale."""
     followed, p = 0, np.float32(how.p)
     for term in range(uint64(rare.offsets[place]), uint64(rare.offsets[place + 1])):
-        _prefetch_list(
-            tile, int64(rare.starts[term + uint64(LOOK_AHEAD)]), int64(rare.stops[term + uint64(LOOK_AHEAD)])
-        )
-        mine, begin, end = rare.weights[term], uint64(rare.starts[term]), uint64(rare.stops[term])
+        ahead = term + uint64(LOOK_AHEAD)
+        _prefetch_list(tile, int64(rare.starts[ahead]), int64(rare.stops[ahead]))
+        weight, begin, end = rare.weights[term], uint64(rare.starts[term]), uint64(rare.stops[term])
         followed += int64(end - begin)
         if how.operation == PRODUCT:
             # Four at a time, with all loads before the stores: the members of a list differ.
@@ -284,10 +286,10 @@ def _add_rare_terms(
                 i, j = uint64(at + tile.members[a]), uint64(at + tile.members[b])
                 m, n = uint64(at + tile.members[c]), uint64(at + tile.members[d])
                 sums[i], sums[j], sums[m], sums[n] = (
-                    sums[i] + mine * tile.weights[a],
-                    sums[j] + mine * tile.weights[b],
-                    sums[m] + mine * tile.weights[c],
-                    sums[n] + mine * tile.weights[d],
+                    sums[i] + weight * tile.weights[a],
+                    sums[j] + weight * tile.weights[b],
+                    sums[m] + weight * tile.weights[c],
+                    sums[n] + weight * tile.weights[d],
                 )
                 begin += uint64(4)
             for posting in range(begin, end):
@@ -295,19 +297,19 @@ def _add_rare_terms(
                 if member >= size:
                     break
                 cell = uint64(at + member)
-                sums[cell] += mine * tile.weights[posting]
+                sums[cell] += weight * tile.weights[posting]
             continue
         for posting in range(begin, end):
-            member, theirs = tile.members[posting], tile.weights[posting]
+            member, other = tile.members[posting], tile.weights[posting]
             if member >= size:
                 break
             if how.operation == POWER:
-                gain = mine**p + theirs**p - abs(mine - theirs) ** p
-            elif mine >= 0:
-                gain = mine if mine < theirs else theirs
+                gain = weight**p + other**p - abs(weight - other) ** p
+            elif weight >= 0:
+                gain = weight if weight < other else other
             else:
-                ratio = -mine / theirs if -mine < theirs else theirs / -mine
-                gain = ratio * (worth if worth < tile.edge_worth[member] else tile.edge_worth[member])
+                ratio = -weight / other if -weight < other else other / -weight
+                gain = ratio * (scale if scale < tile.edge_scale[member] else tile.edge_scale[member])
             cell = uint64(at + member)
             sums[cell] += gain
     return followed
@@ -315,44 +317,45 @@ def _add_rare_terms(
 
 @loop
 def select_sparse(
-    queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool,
-    rows: Weights, tile: Tile, how: Arithmetic, scratch: Scratch,
+    queries: Side, start: int, stop: int, block: Side, first: int, last: int, symmetric: bool,
+    rows: Weights, tile: Tile, arithmetic: Arithmetic, scratch: Scratch,
 ) -> int:  # fmt: skip
     """Offers the pairs of these queries and a tile. If the ties fill up, it returns where it stopped."""
     stride = len(scratch.sums) // (GROUP + 1)
     for group in range(start, stop, GROUP):
         group_stop = group + GROUP if group + GROUP < stop else stop
-        size = (group_stop if triangle and group_stop < last else last) - first
-        _look_up(rows, group, group_stop, tile, how.first_edge, scratch.common, scratch.rare)
-        _add_common_terms(scratch.common, group_stop - group, tile, size, how.operation, scratch.sums)
+        size = (group_stop if symmetric and group_stop < last else last) - first
+        _look_up(rows, group, group_stop, tile, arithmetic.first_edge, scratch.common, scratch.rare)
+        _add_common_terms(scratch.common, group_stop - group, tile, size, arithmetic.operation, scratch.sums)
         for query in range(group, group_stop):
             if scratch.tie_count[0] + 2 * stride > len(scratch.ties):
                 return query
-            size = (query if triangle and query < last else last) - first
+            size = (query if symmetric and query < last else last) - first
             place = query - group
             has_common = scratch.common.offsets[place + 1] > scratch.common.offsets[place]
             at = (place if has_common else GROUP) * stride
             followed = _add_rare_terms(
-                scratch.rare, place, rows.edge_worth[query], tile, size, how, scratch.sums, at
+                scratch.rare, place, rows.edge_scale[query], tile, size, arithmetic, scratch.sums, at
             )
-            if has_common or how.least < 0 or followed * _REVISIT_COST > size:
-                count = _sweep(queries, query, block, first, size, at, how.least, scratch)
+            if has_common or arithmetic.min_sum < 0 or followed * _POSTING_COST > size:
+                count = _scan_sums(queries, query, block, first, size, at, arithmetic.min_sum, scratch)
             else:
-                count = _revisit(queries, query, block, first, size, at, place, tile, scratch)
+                count = _scan_postings(queries, query, block, first, size, at, place, tile, scratch)
             _offer_hits(queries, query, block, first, count, scratch)
     return stop
 
 
 @loop
 def select_dense(
-    queries: Side, start: int, stop: int, block: Side, first: int, last: int, triangle: bool, scratch: Scratch
-) -> int:
+    queries: Side, start: int, stop: int, block: Side, first: int, last: int, symmetric: bool,
+    scratch: Scratch,
+) -> int:  # fmt: skip
     """Like `select_sparse`, where `scratch.sums` already holds a row of sums for each query."""
     stride = -(-(last - first) // LANES) * LANES
     for query in range(start, stop):
         if scratch.tie_count[0] + 2 * stride > len(scratch.ties):
             return query
-        size = (query if triangle and query < last else last) - first
-        count = _sweep(queries, query, block, first, size, (query - start) * stride, -np.inf, scratch)
+        size = (query if symmetric and query < last else last) - first
+        count = _scan_sums(queries, query, block, first, size, (query - start) * stride, -np.inf, scratch)
         _offer_hits(queries, query, block, first, count, scratch)
     return stop

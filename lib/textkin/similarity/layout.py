@@ -6,10 +6,12 @@ from textkin.arrays import Floats, Ints
 
 
 class Arithmetic(NamedTuple):
-    operation: int
+    """How the kernels add up a measure."""
+
+    operation: int  # PRODUCT, MINIMUM or POWER
     p: float
     first_edge: int  # columns from here on are the edges of word graphs
-    least: float  # a smaller sum over shared terms does not make a neighbour
+    min_sum: float  # a smaller sum over shared terms does not make a neighbour
 
 
 class Weights(NamedTuple):
@@ -19,7 +21,7 @@ class Weights(NamedTuple):
     stops: Ints
     columns: Ints
     weights: Floats
-    edge_worth: Floats  # for each row, the most that one of its edges can add
+    edge_scale: Floats  # for each row, the most that one of its edges can add
 
 
 class Tile(NamedTuple):
@@ -31,21 +33,21 @@ class Tile(NamedTuple):
     slots: Ints  # each term's place in the panel, or -1
     panel: Floats  # flat, in the order (strip of LANES rows, slot, row within the strip)
     slot_count: int
-    edge_worth: Floats
+    edge_scale: Floats
 
 
 class Side(NamedTuple):
-    """The rows on one side of a search. `bias` and `floors` are padded by LANES."""
+    """The rows on one side of a search. `bias` and `thresholds` are padded by LANES."""
 
-    bias: Floats  # it includes the error, so that sums give upper ends
+    bias: Floats  # it includes the error, so that sums give upper bounds
     error: Floats
-    floors: Floats
-    lower_ends: Floats
+    thresholds: Floats
+    lower_bounds: Floats  # with `candidates`, each row's heap
     candidates: Ints
     locks: Ints
 
 
-class Terms(NamedTuple):
+class QueryTerms(NamedTuple):
     """The terms of a group of queries, as places in a tile's panel or posting lists."""
 
     offsets: Ints
@@ -58,19 +60,19 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     sums: Floats  # a row for each query of a group, and a last one that is kept at zero
-    common: Terms
-    rare: Terms
+    common: QueryTerms
+    rare: QueryTerms
     hits: Ints
     hit_sums: Floats
     ties: Ints  # (side, row, candidate)
-    tie_ends: Floats
+    tie_upper_bounds: Floats
     tie_count: Ints
 
 
 class Heaps(NamedTuple):
     """A row of k places for each document. An empty place is (-inf, -1)."""
 
-    closeness: Floats
+    scores: Floats
     others: Ints
 
 

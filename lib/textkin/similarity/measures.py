@@ -1,6 +1,6 @@
-"""Each measure's arithmetic: float32 weights that select candidates, and the exact score of a pair.
+"""The similarity and distance measures: float32 weights that select candidates, and exact scores of pairs.
 
-A search ranks by *closeness*, where larger is nearer: a similarity itself, or minus a distance's p-th power.
+Inside a search a larger score is always nearer, so a distance d is scored as -(d^p). Results report d itself.
 """
 
 from abc import ABC, abstractmethod
@@ -24,17 +24,17 @@ _EPSILON = float(np.finfo(np.float32).eps)
 _SMALLEST, _LARGEST = 1e-35, 1e36
 
 
-def plain(array: Any, dtype: Any = None) -> Any:
-    """numba compiles anew for an array that is read-only or strided."""
+def kernel_array(array: Any, dtype: Any = None) -> Any:
+    """Contiguous and writable, since numba would compile a kernel anew for any other array."""
     return np.require(array, dtype, ["C", "W", "E"])
 
 
 class FeatureRows:
-    """Features, with what a measure has worked out for each row."""
+    """A feature matrix as flat arrays, with what `Measure.prepare` has computed for each row."""
 
-    weights: Floats  # float32, in step with `values`
-    own: Floats  # the sum that a row has with itself
-    unshared: Floats  # the part of `own` that comes from terms that the row leaves out
+    weights: Floats  # float32, one for each of `values`
+    self_sums: Floats  # what a row's terms add up to, such as its squared length
+    unindexed_sums: Floats  # the part of `self_sums` from terms that have no column
     edge_counts: Ints
 
     def __init__(self, features: Features) -> None:
@@ -43,19 +43,19 @@ class FeatureRows:
         self.columns: Ints
         if isinstance(features, np.ndarray):
             self.offsets: Ints = np.arange(self.count + 1) * self.width
-            self.values: Floats = plain(features).ravel()
+            self.values: Floats = kernel_array(features).ravel()
         else:
-            self.offsets, self.values = plain(features.indptr, np.int64), plain(features.data)
+            self.offsets, self.values = kernel_array(features.indptr, np.int64), kernel_array(features.data)
             signed, unsigned = ("i8", "u8") if self.width > FIRST_EDGE else ("i4", "u4")
-            self.columns = plain(features.indices, signed).view(unsigned)
+            self.columns = kernel_array(features.indices, signed).view(unsigned)
 
     @cached_property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
     @property
-    def sparse(self) -> exact.Values:
-        return exact.Values(self.offsets, self.columns, self.values)
+    def sparse(self) -> exact.SparseRows:
+        return exact.SparseRows(self.offsets, self.columns, self.values)
 
     @property
     def dense(self) -> Floats:
@@ -72,7 +72,7 @@ class Measure(ABC):
 
     @property
     def operation(self) -> tuple[int, float]:
-        """What a shared term adds, and the exponent if there is one."""
+        """How the kernel combines the two weights of a shared term, and the exponent if there is one."""
         return PRODUCT, 1.0
 
     @abstractmethod
@@ -80,36 +80,38 @@ class Measure(ABC):
 
     @abstractmethod
     def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
-        """Of each (row, other) pair, exactly. Row numbers are int32."""
+        """The exact score of each (row, other) pair. Row numbers are int32."""
 
     @abstractmethod
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
         """What each column adds to the score, given two rows' values in all the columns that either has."""
 
     def error(self, rows: FeatureRows) -> Floats:
-        """Two rows' errors add up to more than float32 can be wrong about the pair.
+        """A bound for each row, such that a pair's float32 score is off by less than its two rows' bounds.
 
         A sum of m terms is off by at most m / 2 epsilons of their magnitudes, and those add up to no more
-        than the rows' own sums. The rest is room for the roundings before and after.
+        than the rows' `self_sums`. The rest is room for the roundings before and after.
         """
-        return _bounded((rows.lengths + 16) * _EPSILON, rows.own)
+        return _bounded((rows.lengths + 16) * _EPSILON, rows.self_sums)
 
     def bias(self, rows: FeatureRows) -> Floats:
+        """What each row adds to the score of every pair that it is in."""
         return np.zeros(rows.count)
 
-    def edge_worth(self, rows: FeatureRows) -> Floats:
+    def edge_scale(self, rows: FeatureRows) -> Floats:
         return np.zeros(rows.count)
 
-    def to_scores(self, closeness: Floats) -> Floats:
-        return closeness
+    def to_scores(self, scores: Floats) -> Floats:
+        """Search scores as results report them: similarities or distances."""
+        return scores
 
-    def floor_for(self, score: float) -> float:
-        """A closeness that every pair with this score, or a better one, reaches."""
-        return score
+    def threshold_for(self, limit: float) -> float:
+        """A search score that every pair within this limit on similarity or distance reaches."""
+        return limit
 
 
-def _bounded(share: Floats, sums: Floats) -> Floats:
-    return np.where(sums < _LARGEST, share * sums + _SMALLEST, np.inf)
+def _bounded(relative_error: Floats, sums: Floats) -> Floats:
+    return np.where(sums < _LARGEST, relative_error * sums + _SMALLEST, np.inf)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Dot(Measure):
     def prepare(self, features: Features) -> FeatureRows:
         rows = FeatureRows(features)
         with np.errstate(over="ignore"):
-            rows.weights, rows.own = rows.values.astype(np.float32, copy=False), rows.sum_squares()
+            rows.weights, rows.self_sums = rows.values.astype(np.float32, copy=False), rows.sum_squares()
         return rows
 
     def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
@@ -125,8 +127,8 @@ class Dot(Measure):
         if left.is_dense:
             exact.dense_sums(left.dense, rows, right.dense, others, False, products)
         else:
-            spread = np.zeros(left.width, left.values.dtype)
-            exact.dot_products(left.sparse, rows, right.sparse, others, spread, products)
+            dense_row = np.zeros(left.width, left.values.dtype)
+            exact.dot_products(left.sparse, rows, right.sparse, others, dense_row, products)
         return products
 
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
@@ -134,7 +136,7 @@ class Dot(Measure):
 
 
 def unindexed_length(squares: Floats) -> Floats:
-    """What is missing from a unit vector whose values have this sum of squares, rounding aside."""
+    """The length of a unit vector's terms that have no column, from the squares of those that have one."""
     return np.sqrt(np.where(squares < 1 - 8 * _EPSILON, 1 - squares, 0))
 
 
@@ -147,8 +149,8 @@ class Cosine(Dot):
     def prepare(self, features: Features) -> FeatureRows:
         rows = FeatureRows(features)
         squares = rows.sum_squares()
-        rows.own = np.where(unindexed_length(squares) > 0 if self.unit else squares == 0, 1, squares)
-        lengths = np.repeat(np.sqrt(rows.own).astype(np.float32), rows.lengths)
+        rows.self_sums = np.where(unindexed_length(squares) > 0 if self.unit else squares == 0, 1, squares)
+        lengths = np.repeat(np.sqrt(rows.self_sums).astype(np.float32), rows.lengths)
         rows.weights = np.divide(rows.values, lengths, out=lengths)
         return rows
 
@@ -157,7 +159,7 @@ class Cosine(Dot):
 
     def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         products = super().closeness(left, rows, right, others)
-        return np.clip(products / np.sqrt(left.own[rows] * right.own[others]), -1, 1)
+        return np.clip(products / np.sqrt(left.self_sums[rows] * right.self_sums[others]), -1, 1)
 
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
         return a * b / (np.linalg.norm(a) * np.linalg.norm(b) or 1)
@@ -165,7 +167,7 @@ class Cosine(Dot):
 
 @dataclass(frozen=True)
 class Minkowski(Measure):
-    """(sum |a - b|^p)^(1/p): the two rows' own sums, less a gain for each term that they share."""
+    """(sum |a - b|^p)^(1/p). The sum is sum(a^p) + sum(b^p), less a correction for each shared term."""
 
     p: float
     unit: bool = False  # as for `Cosine`. What a row leaves out counts as one term.
@@ -180,20 +182,25 @@ class Minkowski(Measure):
         if (self.p != 2) if rows.is_dense else (rows.values.min(initial=0) < 0):
             raise ValueError("Distances take sparse rows without negative values, or for p = 2 dense ones.")
         if self.p == 2:
-            rows.weights, rows.own = np.multiply(rows.values, np.sqrt(2), dtype="f4"), rows.sum_squares()
+            rows.weights, rows.self_sums = (
+                np.multiply(rows.values, np.sqrt(2), dtype="f4"),
+                rows.sum_squares(),
+            )
         else:
             rows.weights = np.multiply(rows.values, 2 if self.p == 1 else 1, dtype="f4")
             powers = np.power(rows.values, self.p, dtype="f8")
-            rows.own = np.bincount(row_numbers(rows.offsets), powers, rows.count).astype(np.float64)
-        rows.unshared = unindexed_length(rows.sum_squares()) ** self.p if self.unit else np.zeros(rows.count)
-        rows.own += rows.unshared
+            rows.self_sums = np.bincount(row_numbers(rows.offsets), powers, rows.count).astype(np.float64)
+        rows.unindexed_sums = (
+            unindexed_length(rows.sum_squares()) ** self.p if self.unit else np.zeros(rows.count)
+        )
+        rows.self_sums += rows.unindexed_sums
         return rows
 
     def error(self, rows: FeatureRows) -> Floats:
-        return _bounded((rows.lengths + 16 + 2 * self.p) * _EPSILON, rows.own)
+        return _bounded((rows.lengths + 16 + 2 * self.p) * _EPSILON, rows.self_sums)
 
     def bias(self, rows: FeatureRows) -> Floats:
-        return -rows.own
+        return -rows.self_sums
 
     def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         sums = np.empty(len(rows))
@@ -201,18 +208,18 @@ class Minkowski(Measure):
             exact.dense_sums(left.dense, rows, right.dense, others, True, sums)
         else:
             exact.powered_differences(left.sparse, rows, right.sparse, others, float(self.p), sums)
-        return -(sums + (left.unshared[rows] + right.unshared[others]))
+        return -(sums + (left.unindexed_sums[rows] + right.unindexed_sums[others]))
 
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
         """The distance, divided in proportion to |a - b|^p."""
         powers = np.abs(a - b) ** self.p
         return powers / (powers.sum() or 1) * powers.sum() ** (1 / self.p)
 
-    def to_scores(self, closeness: Floats) -> Floats:
-        return np.abs(closeness) ** (1 / self.p)
+    def to_scores(self, scores: Floats) -> Floats:
+        return np.abs(scores) ** (1 / self.p)
 
-    def floor_for(self, score: float) -> float:
-        return -float(np.float64(score * (1 + 1e-9)) ** self.p)
+    def threshold_for(self, limit: float) -> float:
+        return -float(np.float64(limit * (1 + 1e-9)) ** self.p)
 
 
 @dataclass(frozen=True)
@@ -233,12 +240,12 @@ class CommonSubgraph(Measure):
         rows = FeatureRows(features)
         is_edge = rows.columns >= FIRST_EDGE
         rows.edge_counts = np.diff(np.searchsorted(np.flatnonzero(is_edge), rows.offsets))
-        node_worth = (self.beta / np.maximum(rows.lengths - rows.edge_counts, 1)).astype(np.float32)
-        rows.weights = np.where(is_edge, rows.values, np.repeat(node_worth, rows.lengths))
-        rows.own = np.ones(rows.count)
+        node_weights = (self.beta / np.maximum(rows.lengths - rows.edge_counts, 1)).astype(np.float32)
+        rows.weights = np.where(is_edge, rows.values, np.repeat(node_weights, rows.lengths))
+        rows.self_sums = np.ones(rows.count)
         return rows
 
-    def edge_worth(self, rows: FeatureRows) -> Floats:
+    def edge_scale(self, rows: FeatureRows) -> Floats:
         return (1 - self.beta) / np.maximum(rows.edge_counts, 1)
 
     def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
@@ -256,11 +263,8 @@ class CommonSubgraph(Measure):
         nodes, edges = (
             np.count_nonzero([a[kind], b[kind]], axis=1).max() or 1 for kind in (~is_edge, is_edge)
         )
-        return (
-            np.minimum(a, b)
-            / np.maximum(a, b)
-            * np.where(is_edge, (1 - self.beta) / edges, self.beta / nodes)
-        )
+        ratios = np.minimum(a, b) / np.maximum(a, b)
+        return ratios * np.where(is_edge, (1 - self.beta) / edges, self.beta / nodes)
 
 
 def named_measure(similarity: str, p: float = 2.0, beta: float = 0.5, unit: bool = False) -> Measure:

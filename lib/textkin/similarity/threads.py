@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-# Goes through a sequence, and may show how far it has come.
+# Iterates over a sequence, perhaps with a progress bar.
 type Steps = Callable[[Sequence[Any]], Iterable[Any]]
 
 

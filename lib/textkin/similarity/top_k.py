@@ -51,9 +51,8 @@ def _canonical(matrix: Any) -> sparse.csr_array:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"top_k takes real numbers, not {matrix.dtype}; convert the matrix with astype().")
     source = matrix.tocsr()
-    values = source.data.astype(
-        np.float32 if matrix.dtype in (np.float16, np.float32) else np.float64, copy=False
-    )
+    dtype = np.float32 if matrix.dtype in (np.float16, np.float32) else np.float64
+    values = source.data.astype(dtype, copy=False)
     rows = sparse.csr_array((values, source.indices, source.indptr), shape=source.shape)
     try:
         rows.check_format()  # the kernels do not check their indices
@@ -91,17 +90,16 @@ def _complete(graph: sparse.csr_array, rows: sparse.csr_array, k: int) -> sparse
     owners = row_numbers(graph.indptr)
     clear = np.bincount(owners[graph.data > error[owners] + error.max(initial=0)], minlength=count)
     nearest = Nearest(count, k)
-    settled = clear[owners] == k
-    nearest.add(Pairs(owners[settled], graph.indices[settled], graph.data[settled]))
+    is_final = clear[owners] == k
+    nearest.add(Pairs(owners[is_final], graph.indices[is_final], graph.data[is_final]))
 
     columns = rows.astype(np.float64).T.tocsr()
     doubtful = np.flatnonzero(clear < k)
     products = np.cumsum(rows[doubtful].astype(bool) @ np.diff(columns.indptr).astype(np.int64))
     for chosen in np.split(doubtful, np.flatnonzero(np.diff(products // _PRODUCTS_AT_ONCE)) + 1):
         nearest.add(_ranked_pairs(rows[chosen].astype(np.float64) @ columns, chosen, k))
-    return nearest.finish(
-        Dot(), find_copies(np.arange(count), np.arange(count), count)
-    )  # they are in already
+    no_copies = find_copies(np.arange(count), np.arange(count), count)  # the pairs include them already
+    return nearest.finish(Dot(), no_copies)
 
 
 def _ranked_pairs(products: sparse.csr_array, chosen: Ints, k: int) -> Pairs:

@@ -1,15 +1,14 @@
-"""Exact neighbours among distributed rows, one shared block at a time.
+"""Exact neighbours among distributed rows, one broadcast block at a time.
 
-The driver fetches a block, searches it against itself, and shares it with the floors found so far. Tasks
-score the rows of later blocks against it, and return only the pairs that beat a floor, for both sides.
-They also hand in their rows of the next block, so that the corpus is read once for each.
+The driver fetches a block, searches it against itself, and broadcasts it with each row's threshold: the score
+of its k-th neighbour so far. Tasks score the rows of later blocks against it, and return only the pairs that
+reach the threshold of either row.
 """
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from textkin.arrays import Bools, Floats, Ints
 from textkin.engine.protocol import Broadcast, Dataset, Engine
 from textkin.similarity.block import Block
-from textkin.similarity.copies import closeness_to_copies, find_copies, fingerprints
+from textkin.similarity.copies import find_copies, fingerprints, scores_against_copies
 from textkin.similarity.index import score_matrix
 from textkin.similarity.measures import FeatureRows, Features, Measure
 from textkin.similarity.nearest import Nearest, Pairs
@@ -38,19 +37,15 @@ class FeatureBatch(NamedTuple):
     def where(self, wanted: Bools) -> FeatureBatch:
         """The rows whose ordinal is marked."""
         rows = np.flatnonzero(wanted[self.ordinals])
-        return (
-            self
-            if len(rows) == len(self.ordinals)
-            else FeatureBatch(self.ordinals[rows], self.features[rows])
-        )
+        if len(rows) == len(self.ordinals):
+            return self
+        return FeatureBatch(self.ordinals[rows], self.features[rows])
 
 
 def stack(batches: list[FeatureBatch]) -> FeatureBatch:
     """One batch, in the order of the ordinals, since ties go to the earlier row."""
-    ordinals, parts = (
-        np.concatenate([batch.ordinals for batch in batches]),
-        [batch.features for batch in batches],
-    )
+    ordinals = np.concatenate([batch.ordinals for batch in batches])
+    parts = [batch.features for batch in batches]
     features = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
     if np.all(ordinals[1:] > ordinals[:-1]):
         return FeatureBatch(ordinals, features)
@@ -58,16 +53,15 @@ def stack(batches: list[FeatureBatch]) -> FeatureBatch:
     return FeatureBatch(ordinals[order], features[order])
 
 
-class _Round(NamedTuple):
-    """What the tasks are told about a block."""
+class _BlockTask(NamedTuple):
+    """What a task needs to search a block."""
 
     block: Block
-    members: Ints
+    members: Ints  # the ordinals of the block's rows
     k: int
-    askers: Bools
-    floors: Floats
-    member_floors: Floats | None  # None where the members want no neighbours
-    upcoming: Bools | None  # the rows of the next block
+    is_query: Bools  # by ordinal, as are `thresholds`
+    thresholds: Floats
+    member_thresholds: Floats | None  # None where the block's rows collect no neighbours
 
 
 class BlockSearch:
@@ -89,7 +83,7 @@ class BlockSearch:
     ) -> None:
         self._engine, self._corpus, self._measure = engine, corpus, measure
         self._limit, self._steps = limit, steps
-        self._least = -np.inf if limit is None else measure.floor_for(limit)
+        self._min_score = -np.inf if limit is None else measure.threshold_for(limit)
         self._threads = driver_threads(engine)
 
         ordinals, lengths, hashes = map(np.concatenate, zip(*corpus.map(_describe).collect(), strict=True))
@@ -100,7 +94,7 @@ class BlockSearch:
         else:
             entries = int(lengths[np.isin(ordinals, searched)].sum()) + len(searched) * self._k
             self._blocks = min(len(searched), -(-entries // _entries_per_block(engine)))
-        # Dealt out in turn, each block is a fair sample of the corpus, and takes alike from every partition.
+        # Round robin makes each block a fair sample of the corpus, drawn evenly from the partitions.
         self._block_of = np.full(count, -1, np.int32)
         self._block_of[searched] = np.arange(len(searched)) % self._blocks
         if self._blocks > 2:  # keeping the bare features then costs less than picking them out each time
@@ -109,57 +103,59 @@ class BlockSearch:
     def within(self) -> sparse.csr_array:
         """Each row's k nearest other rows."""
         firsts, places, _ = self._copies
-        nearest, own = Nearest(len(firsts), self._k, self._threads), np.empty(len(firsts))
-        upcoming = self._fetch(0)
-        for number in self._each_block():
-            members, features = stack(upcoming)
-            block = Block(features, self._measure, self._threads)
-            own[places[members]] = closeness_to_copies(block, members, self._copies)
-            floors = self._floors(nearest)[places[members]]
-            found = search_within(block, self._k, floors, self._threads, self._steps).pairs()
-            nearest.add(_renumber(found, places[members], places[members]))
+        nearest, self_scores = Nearest(len(firsts), self._k, self._threads), np.empty(len(firsts))
+        for number, members, block in self._each_block():
+            rows = places[members]
+            self_scores[rows] = scores_against_copies(block, members, self._copies)
+            thresholds = self._thresholds(nearest)[rows]
+            found = search_within(block, self._k, thresholds, self._threads, self._steps).pairs()
+            nearest.add(_renumber(found, rows, rows))
             if (later := self._block_of > number).any():
-                floors, following = self._floors(nearest)[places], self._block_of == number + 1
-                news = _Round(block, members, self._k, later, floors, floors[members], following)
-                answers, upcoming = self._ask(self._corpus, news)
-                for pairs in answers:
+                thresholds = self._thresholds(nearest)[places]
+                task = _BlockTask(block, members, self._k, later, thresholds, thresholds[members])
+                for pairs in self._search(self._corpus, task):
                     nearest.add(_renumber(pairs, places, places))
-        return nearest.finish(self._measure, self._copies, own, self._limit)
+        return nearest.finish(self._measure, self._copies, self_scores, self._limit)
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
-        nearest, everyone = Nearest(count, self._k, self._threads), np.ones(count, bool)
-        for number in self._each_block():
-            members, features = stack(self._fetch(number))
-            block = Block(features, self._measure, self._threads)
-            news = _Round(block, members, self._k, everyone, self._floors(nearest), None, None)
-            for pairs in self._ask(queries, news)[0]:
+        nearest, every_row = Nearest(count, self._k, self._threads), np.ones(count, bool)
+        for _, members, block in self._each_block():
+            task = _BlockTask(block, members, self._k, every_row, self._thresholds(nearest), None)
+            for pairs in self._search(queries, task):
                 nearest.add(pairs._replace(others=self._copies.sources[pairs.others]))
         return nearest.finish(self._measure, self._copies, limit=self._limit)
 
-    def _each_block(self) -> Iterator[int]:
+    def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
+        """Each block's number, its rows' ordinals, and the block."""
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
         with threadpool_limits(1, "blas"):
-            yield from self._steps(range(self._blocks)) if self._blocks > 1 else [0]
+            for number in self._steps(range(self._blocks)) if self._blocks > 1 else [0]:
+                with _marked_rows(self._engine, self._corpus, self._block_of == number) as rows:
+                    members, features = stack(rows.collect())
+                yield number, members, Block(features, self._measure, self._threads)
 
-    def _fetch(self, number: int) -> list[FeatureBatch]:
-        with closing(self._engine.broadcast(self._block_of == number)) as wanted:
-            return self._corpus.map(lambda batch: batch.where(wanted.value)).collect()
+    def _thresholds(self, nearest: Nearest) -> Floats:
+        return np.maximum(nearest.thresholds, self._min_score)
 
-    def _floors(self, nearest: Nearest) -> Floats:
-        return np.maximum(nearest.floors, self._least)
-
-    def _ask(self, askers: Dataset[FeatureBatch], news: _Round) -> tuple[list[Pairs], list[FeatureBatch]]:
-        with closing(self._engine.broadcast(news)) as shared:
-            task = partial(_search_partition, shared, _entries_per_block(self._engine))
-            answers, upcoming = zip(*askers.map_partitions(task).collect(), strict=True)
-        return list(chain(*answers)), list(chain(*upcoming))
+    def _search(self, queries: Dataset[FeatureBatch], task: _BlockTask) -> list[Pairs]:
+        with closing(self._engine.broadcast(task)) as broadcast:
+            search = partial(_search_partition, broadcast, _entries_per_block(self._engine))
+            return queries.map_partitions(search).collect()
 
 
 def gather(engine: Engine, batches: Dataset[FeatureBatch], wanted: Bools) -> FeatureBatch:
     """The marked rows, on the driver, even if they are more than Spark's heap holds."""
-    with closing(engine.broadcast(wanted)) as shared:
-        return stack(list(batches.map(lambda batch: batch.where(shared.value)).stream()))
+    with _marked_rows(engine, batches, wanted) as rows:
+        return stack(list(rows.stream()))
+
+
+@contextmanager
+def _marked_rows(
+    engine: Engine, batches: Dataset[FeatureBatch], wanted: Bools
+) -> Iterator[Dataset[FeatureBatch]]:
+    with closing(engine.broadcast(wanted)) as broadcast:
+        yield batches.map(lambda batch: batch.where(broadcast.value))
 
 
 def full_matrix(engine: Engine, batches: Dataset[FeatureBatch], measure: Measure) -> Floats:
@@ -181,24 +177,20 @@ def _describe(batch: FeatureBatch) -> tuple[Ints, Ints, Ints]:
 
 
 def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:
-    return Pairs(rows[pairs.rows], others[pairs.others], pairs.closeness)
+    return Pairs(rows[pairs.rows], others[pairs.others], pairs.scores)
 
 
 def _search_partition(
-    shared: Broadcast[_Round], most: int, batches: Iterator[FeatureBatch]
-) -> list[tuple[list[Pairs], list[FeatureBatch]]]:
-    block, members, k, askers, floors, member_floors, upcoming = shared.value
-    answers, handed_in = [], []
-    for batch in _regroup((batch.where(askers) for batch in batches), k, most):
-        rows = block.measure.prepare(batch.features)
-        theirs, ours = search_across(block, rows, k, floors[batch.ordinals], member_floors)
-        answers.append(_renumber(theirs.pairs(), batch.ordinals, members))
-        if member_floors is not None:
-            answers.append(_renumber(ours.pairs(), members, batch.ordinals))
-            member_floors = np.maximum(member_floors, ours.floors)
-        if upcoming is not None:
-            handed_in.append(batch.where(upcoming))
-    return [(answers, handed_in)]
+    task: Broadcast[_BlockTask], most: int, batches: Iterator[FeatureBatch]
+) -> Iterator[Pairs]:
+    block, members, k, is_query, thresholds, member_thresholds = task.value
+    for ordinals, features in _regroup((batch.where(is_query) for batch in batches), k, most):
+        rows = block.measure.prepare(features)
+        of_queries, of_members = search_across(block, rows, k, thresholds[ordinals], member_thresholds)
+        yield _renumber(of_queries.pairs(), ordinals, members)
+        if member_thresholds is not None:
+            yield _renumber(of_members.pairs(), members, ordinals)
+            member_thresholds = np.maximum(member_thresholds, of_members.thresholds)
 
 
 def _regroup(batches: Iterable[FeatureBatch], k: int, most: int) -> Iterator[FeatureBatch]:
