@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from textkin.classifiers.calibration import NO_CLASS, Calibration, calibration_error, fit_shares
+from textkin.classifiers.calibration import NO_CLASS, Calibration, calibration_error, fit_blend
 
 
 def draw(scores, random):
@@ -12,13 +12,13 @@ def draw(scores, random):
     return (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
 
 
-def test_shares_recover_the_blend_that_made_the_labels():
+def test_the_weights_recover_the_blend_that_made_the_labels():
     random = np.random.default_rng(0)
     first, second, misleading = random.normal(size=(3, 20_000, 4))
     labels = draw(2 * first + 0.5 * second - misleading / 5, random)
-    shares = fit_shares([first, 100 * second, misleading], labels)
-    assert shares[:2] == pytest.approx([2, 0.005], rel=0.06)
-    assert shares[2] == 0
+    weights = fit_blend([first, 100 * second, misleading], labels)
+    assert weights[:2] == pytest.approx([2, 0.005], rel=0.06)
+    assert weights[2] == 0
 
 
 def test_scores_that_no_temperature_suits_are_corrected():
@@ -26,7 +26,7 @@ def test_scores_that_no_temperature_suits_are_corrected():
     scores = random.normal(size=(20_000, 10))
     labels = draw(3 * scores, random)
     scores *= np.exp(random.normal(size=(len(scores), 1)))
-    scores *= fit_shares([scores], labels)
+    scores *= fit_blend([scores], labels)
     correct = scores.argmax(axis=1) == labels
     _, confidence = Calibration([1] * 10).fit(scores, labels).decide(scores, np.ones(len(scores), bool))
     assert (
@@ -41,7 +41,7 @@ def test_scores_that_no_temperature_suits_are_corrected():
 def test_calibration_never_changes_the_winner_or_claims_certainty(seed, documents, classes):
     random = np.random.default_rng(seed)
     scores, labels = random.normal(size=(documents, classes)), random.integers(classes, size=documents)
-    scaled = scores * fit_shares([scores], labels)
+    scaled = scores * fit_blend([scores], labels)
     winners, confidence = (
         Calibration([1] * classes).fit(scaled, labels).decide(scaled, np.ones(documents, bool))
     )
@@ -52,7 +52,7 @@ def test_calibration_never_changes_the_winner_or_claims_certainty(seed, document
 def test_a_few_right_answers_give_only_modest_confidence():
     labels = np.arange(8) % 2
     scores = np.eye(2)[labels]
-    assert softmax(scores * fit_shares([scores], labels), 1).max() == pytest.approx(9 / 10, abs=1e-3)
+    assert softmax(scores * fit_blend([scores], labels), 1).max() == pytest.approx(9 / 10, abs=1e-3)
 
 
 def test_an_unfamiliar_document_gets_no_class():

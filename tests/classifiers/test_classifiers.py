@@ -94,7 +94,7 @@ def test_the_rbf_svm_solves_its_dual(problem):
     assert found[:, 2] == pytest.approx(expected, abs=2e-3)
 
 
-@pytest.mark.parametrize("learner", [RbfSvm(), Network((32,)), Network((32, 16))], ids=str)
+@pytest.mark.parametrize("estimator", [RbfSvm(), Network((32,)), Network((32, 16))], ids=str)
 def test_the_non_linear_classifiers_learn_exclusive_or(estimator):
     corners, labels = [[1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 0, 1], [0, 1, 1, 0]], [0, 0, 1, 1]
     examples = examples_of(corners * 5, labels * 5)
@@ -141,23 +141,23 @@ def test_a_tied_vote_goes_to_the_nearer_neighbour():
 
 def test_an_empty_document_does_not_vote():
     examples = examples_of([[0, 0, 0], [1, 1, 0]], [0, 1])
-    voters = Knn(1, measure=Minkowski(2)).fit(examples)
-    assert voters.scores(examples_of([[0, 1, 1]], [0]).vectors / 10).argmax() == 1
+    model = Knn(1, measure=Minkowski(2)).fit(examples)
+    assert model.scores(examples_of([[0, 1, 1]], [0]).vectors / 10).argmax() == 1
 
 
 def test_a_blend_scores_as_the_sum_of_its_parts(problem):
     known, new = problem
     parts = [(0.3, Bayes().fit(known)), (2.0, LinearSvm().fit(known))]
-    expected = sum(share * model.scores(new.vectors) for share, model in parts)
+    expected = sum(weight * model.scores(new.vectors) for weight, model in parts)
     assert np.diff(Linear.blend(parts).scores(new.vectors)) == pytest.approx(np.diff(expected), abs=1e-4)
 
 
-@pytest.mark.parametrize("learner", ESTIMATORS, ids=str)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
 def test_a_row_scores_the_same_alone_as_in_a_batch(problem, estimator):
     known, new = problem
-    scorer = estimator.fit(known)
-    alone = np.concatenate([scorer.scores(new.vectors[[row]]) for row in range(20)])
-    assert np.array_equal(alone, scorer.scores(new.vectors)[:20])
+    model = estimator.fit(known)
+    alone = np.concatenate([model.scores(new.vectors[[row]]) for row in range(20)])
+    assert np.array_equal(alone, model.scores(new.vectors)[:20])
 
 
 @pytest.mark.parametrize("svm", [LinearSvm, RbfSvm])
@@ -166,7 +166,7 @@ def test_threads_change_nothing(problem, svm):
     assert np.array_equal(*(svm(threads=threads).fit(known).scores(new.vectors) for threads in (1, 3)))
 
 
-@pytest.mark.parametrize("learner", ESTIMATORS, ids=str)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
 @pytest.mark.parametrize("rows", [[[1, 0], [0, 1]], [[0, 0], [0, 0]], [[], []]])
 def test_a_fold_may_lack_a_class_or_any_feature(estimator, rows):
     examples = examples_of(rows, [0, 2], classes=3)

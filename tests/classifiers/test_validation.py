@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from textkin.classifiers.folds import NEVER_HELD_OUT, deal_folds, held_out_rows, sample_rows
+from textkin.classifiers.folds import NEVER_HELD_OUT, assign_folds, held_out_rows, sample_rows
 from textkin.classifiers.sample import Sample
 from textkin.vectors.features import FeatureConfig
 from textkin.vectors.grams import GramCounts
@@ -14,14 +14,14 @@ from textkin.vectors.grams import GramCounts
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 20)), min_size=1), st.integers(2, 6))
 def test_copies_share_a_fold(documents, folds):
     labels, fingerprints = np.array(documents).T
-    fold_of = deal_folds(labels, fingerprints, folds, seed=0)
+    fold_of = assign_folds(labels, fingerprints, folds, seed=0)
     assert len(set(zip(fingerprints, fold_of, strict=True))) == len(set(fingerprints))
 
 
 @given(st.lists(st.integers(0, 5), min_size=1), st.integers(2, 6))
 def test_each_class_is_spread_evenly_unless_it_has_one_example(labels, folds):
     labels = np.array(labels)
-    fold_of = deal_folds(labels, np.arange(len(labels)), folds, seed=0)
+    fold_of = assign_folds(labels, np.arange(len(labels)), folds, seed=0)
     for of_class in (fold_of[labels == label] for label in set(labels)):
         if len(of_class) == 1:
             assert of_class[0] == NEVER_HELD_OUT

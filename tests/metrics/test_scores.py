@@ -28,7 +28,7 @@ def test_partition_scores_equal_scikit_learn_and_brute_force(pairs):
 def test_label_scores_equal_scikit_learn(pairs):
     true, predicted = [label for label, _ in pairs], ["abce"[number] for _, number in pairs]
     scores = label_metrics(true, predicted)
-    expected = metrics.precision_recall_fscore_support(true, predicted, zero_division=0)
+    expected = metrics.precision_recall_fscore_support(true, predicted, average=None, zero_division=0)
     found = [[row[name] for row in scores["classes"]] for name in ("precision", "recall", "f", "size")]
     np.testing.assert_allclose(found, expected)
     assert scores["macro_f"] == pytest.approx(metrics.f1_score(true, predicted, average="macro"))

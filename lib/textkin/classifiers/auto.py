@@ -1,4 +1,4 @@
-"""The default classifier: a blend of linear ones, with the features and shares that validate best.
+"""The default classifier: a blend of linear ones, with the features and weights that validate best.
 
 SVMs and naive Bayes make different mistakes, and which is better depends on the texts' length and number.
 Their blend is itself linear, so it costs no more to store or apply than one of them.

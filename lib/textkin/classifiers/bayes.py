@@ -19,6 +19,11 @@ def log_likelihoods(sums: Floats, alpha: float) -> Floats:
     return np.log(smoothed, out=smoothed)
 
 
+def log_ratios(inside: Floats, outside: Floats, alpha: float = 0.1) -> Floats:
+    """ln P(term | class) - ln P(term | the other classes)."""
+    return log_likelihoods(inside, alpha) - log_likelihoods(outside, alpha)
+
+
 @dataclass(frozen=True)
 class Bayes:
     alpha: float = 0.03

@@ -1,12 +1,10 @@
-"""The terms that tell each class from the others, whichever classifier is used."""
+"""The discriminative terms of each class, whichever classifier is used."""
 
 import numpy as np
 
 from textkin.arrays import Ints
-from textkin.classifiers.bayes import log_likelihoods
+from textkin.classifiers.bayes import log_ratios
 from textkin.classifiers.examples import ClassSums
-
-_ALPHA = 0.1
 
 
 def discriminative_columns(sums: ClassSums, terms: int, count: int) -> list[Ints]:
@@ -17,8 +15,7 @@ def discriminative_columns(sums: ClassSums, terms: int, count: int) -> list[Ints
     columns, total = [], sums.total[:terms]
     for inside in sums.inside[:, :terms]:
         used = np.flatnonzero(inside)
-        ratios = log_likelihoods(inside, _ALPHA) - log_likelihoods(total - inside, _ALPHA)
-        worth = inside[used] * ratios[used]
-        best = np.argsort(-worth, kind="stable")[:count]
-        columns.append(used[best[worth[best] > 0]])
+        gains = inside[used] * log_ratios(inside, total - inside)[used]
+        best = np.argsort(-gains, kind="stable")[:count]
+        columns.append(used[best[gains[best] > 0]])
     return columns

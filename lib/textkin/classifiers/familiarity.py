@@ -1,8 +1,8 @@
-"""Whether a model knows enough of a document to label it.
+"""Whether a model knows enough of a document to label it: its vocabulary coverage, or *known share*.
 
 A vector has unit length however little of its text is known, and a model then answers with its largest class.
-So the question goes to the counts, and only to those of *content* features: terms, and the Chinese characters
-that are in no stop word. Any text at all may share a stop word, a digit or a comma with the training ones.
+So coverage is measured on the counts, and only on *content* features: terms, and the Chinese characters that
+are in no stop word. Any text at all may share a stop word, a digit or a comma with the training ones.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _LEAST_KNOWN = 0.1
 # Of a text with no content, such as "who are you": the share of its grams that such training texts had.
 _LEAST_KNOWN_PHRASE = 0.5
 # So many unknown words, such as names, say nothing against a text, however short it is.
-_EXCUSED = 2
+_UNKNOWN_WORDS_ALLOWED = 2
 _COMMON_NUMBERS = (*range(101), *range(1900, 2100))
 _READ_ONE_BY_ONE = range(0x3040, 0xD7A4)  # kana, Chinese characters and hangul
 
@@ -38,12 +38,14 @@ def known_shares(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[
     everything, content, known, known_of_phrases = _totals(
         counts, np.ones(len(is_known), bool), is_content, is_content & is_known, in_phrases
     )
-    shares = np.minimum((known + _EXCUSED) / np.maximum(content, 1), 1) * (known / _LEAST_KNOWN >= content)
+    shares = np.minimum((known + _UNKNOWN_WORDS_ALLOWED) / np.maximum(content, 1), 1) * (
+        known / _LEAST_KNOWN >= content
+    )
     return np.where(content > 0, shares, known_of_phrases > _LEAST_KNOWN_PHRASE * everything)
 
 
 def find_phrase_keys(counts: GramCounts, chosen: Bools) -> Ints:
-    """The keys of the chosen documents that have no content, which may be a class's whole way of speaking."""
+    """The keys of the chosen documents that are only stop words, as a whole class of small talk may be."""
     (content,) = _totals(counts, _is_content(counts.keys))
     return counts.keys[np.unique(counts.matrix[np.flatnonzero(chosen & (content == 0))].indices)]
 

@@ -15,7 +15,7 @@ from textkin.similarity.measures import Cosine, Measure
 
 _MOST_BY_DEFAULT = 30
 # A class that gets no vote is unlikely, not impossible.
-_SPARE_SHARE = 0.02
+_SMOOTHING = 0.02
 _LEAST = 1e-9
 
 
@@ -47,11 +47,11 @@ class Knn:
             weights = np.maximum(neighbors.data, _LEAST) ** (-1 if self.measure.is_distance else 1)
         votes = np.bincount(rows * classes + labels[neighbors.indices], weights, count * classes)
         votes = votes.reshape(count, classes)
-        return np.log(votes / np.maximum(votes.sum(axis=1, keepdims=True), _LEAST) + _SPARE_SHARE)
+        return np.log(votes / np.maximum(votes.sum(axis=1, keepdims=True), _LEAST) + _SMOOTHING)
 
 
 def nonempty_rows(vectors: sparse.csr_array) -> Ints:
-    """The rows that are not empty. By any distance, an empty one would be everybody's neighbour."""
+    """The rows that are not empty. By any distance, an empty one would be near to every row."""
     return np.flatnonzero(np.diff(vectors.indptr))
 
 

@@ -28,10 +28,10 @@ class Linear:
         """The model whose scores are the weighted sum of these models'."""
         weights: Floats | float = 0.0
         bias: Floats | float = 0.0
-        for share, model in parts:
+        for weight, model in parts:
             # Only differences between classes count, and float32 keeps them better without the common part.
-            weights += float(share) * (model.weights - model.weights.mean(axis=1, keepdims=True))
-            bias += float(share) * model.bias
+            weights += float(weight) * (model.weights - model.weights.mean(axis=1, keepdims=True))
+            bias += float(weight) * model.bias
         return cls(np.asarray(weights), np.asarray(bias))
 
     @classmethod

@@ -17,8 +17,8 @@ _MOST_WEIGHTS = 500_000_000
 _BATCH = 64
 _FEWEST_STEPS = 300
 _FIRST_RATE, _RATE = 0.05, 0.01
-_FIRST_SPREAD = 0.01
-_FIRST_HISTORY = 1e-3
+_FIRST_DEVIATION = 0.01
+_FIRST_SQUARES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ class Network:
                 "lower --hidden, or raise --min-df."
             )
         # A document has unit length and few of the features, so the first layer starts small.
-        spreads = [_FIRST_SPREAD, *(np.sqrt(2 / size) for size in self.hidden)]
+        deviations = [_FIRST_DEVIATION, *(np.sqrt(2 / size) for size in self.hidden)]
         weights = [
-            random.standard_normal(shape, np.float32) * np.float32(spread)
-            for shape, spread in zip(pairwise(sizes), spreads, strict=True)
+            random.standard_normal(shape, np.float32) * np.float32(deviation)
+            for shape, deviation in zip(pairwise(sizes), deviations, strict=True)
         ]
         layers = Layers(weights, [np.zeros(size, np.float32) for size in sizes[1:]])
         trainer = _Trainer(layers)
@@ -91,8 +91,8 @@ class _Trainer:
     def __init__(self, layers: Layers) -> None:
         self._layers = layers
         # AdaGrad's sums of squared gradients: one for each row of weights.
-        self._history = [np.full(len(weights), _FIRST_HISTORY, np.float32) for weights in layers.weights]
-        self._bias_history = np.full(len(layers.biases), _FIRST_HISTORY, np.float32)
+        self._squares = [np.full(len(weights), _FIRST_SQUARES, np.float32) for weights in layers.weights]
+        self._bias_squares = np.full(len(layers.biases), _FIRST_SQUARES, np.float32)
 
     def step(self, batch: sparse.csr_array, used: Ints, labels: Ints) -> None:
         biases = self._layers.biases
@@ -108,9 +108,9 @@ class _Trainer:
             if layer:
                 errors = errors @ weights[layer].T * (inputs[layer] > 0)
             rows = slice(None) if layer else used
-            self._history[layer][rows] += np.einsum("ij,ij->i", gradient, gradient) / gradient.shape[1]
-            gradient *= (_RATE if layer else _FIRST_RATE) / np.sqrt(self._history[layer][rows, None])
+            self._squares[layer][rows] += np.einsum("ij,ij->i", gradient, gradient) / gradient.shape[1]
+            gradient *= (_RATE if layer else _FIRST_RATE) / np.sqrt(self._squares[layer][rows, None])
             weights[layer] -= gradient
-            self._bias_history[layer] += (bias_gradient**2).mean()
-            biases[layer] -= _RATE * bias_gradient / np.sqrt(self._bias_history[layer])
+            self._bias_squares[layer] += (bias_gradient**2).mean()
+            biases[layer] -= _RATE * bias_gradient / np.sqrt(self._bias_squares[layer])
         self._layers.weights[0][used] = weights[0]

@@ -37,21 +37,17 @@ class SupportVectors:
         return cls(postings, weights, float(arrays["gamma"]))
 
     def to_arrays(self) -> Arrays:
-        postings = {
-            "values": self.postings.data,
-            "rows": self.postings.indices,
-            "offsets": self.postings.indptr,
-        }
+        matrix = self.postings
+        postings = {"values": matrix.data, "rows": matrix.indices, "offsets": matrix.indptr}
         return postings | {"weights": self.weights, "gamma": np.array(self.gamma)}
 
     def scores(self, vectors: sparse.csr_array) -> Floats:
         blocks = (vectors[start : start + _BLOCK] for start in range(0, vectors.shape[0], _BLOCK))
         # Not BLAS, which rounds a row differently in batches of different sizes.
-        return np.concatenate(
-            [np.einsum("ds,cs->dc", self.closeness(rows), self._by_class) for rows in blocks]
-        )
+        parts = [np.einsum("ds,cs->dc", self.kernel_values(rows), self._by_class) for rows in blocks]
+        return np.concatenate(parts)
 
-    def closeness(self, vectors: sparse.csr_array) -> Floats:
+    def kernel_values(self, vectors: sparse.csr_array) -> Floats:
         """exp(-gamma |x - s|²) for each row and support vector."""
         squares = vectors.power(2).sum(axis=1)[:, None] + self._squares
         return np.exp(np.float32(self.gamma) * (2 * (vectors @ self.postings).toarray() - squares))
@@ -80,10 +76,10 @@ class RbfSvm:
         vectors, count = examples.vectors, len(examples)
         gamma = self.gamma or count / (float((vectors.data**2).sum()) or 1)
         every_row = SupportVectors(vectors.T.tocsr(), np.empty((count, 0)), gamma)
-        closeness = np.empty((count, count), np.float32)
+        gram = np.empty((count, count), np.float32)
 
         def fill(start: int) -> None:
-            closeness[start : start + _BLOCK] = every_row.closeness(vectors[start : start + _BLOCK])
+            gram[start : start + _BLOCK] = every_row.kernel_values(vectors[start : start + _BLOCK])
 
         def separate(label: int) -> Floats:
             signs = np.where(examples.labels == label, 1.0, -1.0)
@@ -91,7 +87,7 @@ class RbfSvm:
             random = np.random.default_rng(self.seed)
             for _ in range(_MOST_PASSES):
                 order = random.permutation(count)
-                if _sweep(closeness, signs, 0.5 / self.cost, order, weights, outputs) < self.tolerance:
+                if _descend_once(gram, signs, 0.5 / self.cost, order, weights, outputs) < self.tolerance:
                     break
             return weights
 
@@ -102,19 +98,19 @@ class RbfSvm:
 
 
 @loop
-def _sweep(
-    closeness: Floats, signs: Floats, ridge: float, order: Ints, weights: Floats, outputs: Floats
+def _descend_once(
+    gram: Floats, signs: Floats, ridge: float, order: Ints, weights: Floats, outputs: Floats
 ) -> float:
-    """One pass of coordinate descent on the dual. Returns the steepest slope that it met."""
+    """One pass of coordinate descent on the dual. Returns the steepest gradient that it met."""
     steepest = 0.0
     for row in order:
         dual = weights[row] * signs[row]
-        slope = signs[row] * outputs[row] - 1 + ridge * dual
-        if dual == 0 and slope >= 0:
+        gradient = signs[row] * outputs[row] - 1 + ridge * dual
+        if dual == 0 and gradient >= 0:
             continue
-        steepest = max(steepest, abs(slope))
-        step = signs[row] * max(-slope / (closeness[row, row] + ridge), -dual)
+        steepest = max(steepest, abs(gradient))
+        step = signs[row] * max(-gradient / (gram[row, row] + ridge), -dual)
         weights[row] += step
         for other in range(len(outputs)):
-            outputs[other] += np.float32(step) * closeness[row, other]
+            outputs[other] += np.float32(step) * gram[row, other]
     return steepest

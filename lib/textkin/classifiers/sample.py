@@ -52,7 +52,7 @@ class Sample:
         return np.unique(np.concatenate(found)).tolist()
 
     def known_shares(self, space: FeatureSpace, training: Ints, rows: Ints) -> Floats:
-        """Of each of `rows`, to a model of the `training` ones."""
+        """How much of each of `rows` a model of the `training` ones knows."""
         phrase_keys = self.phrase_keys(training)
         parts = [known_shares(batch, space, phrase_keys) for batch in self.batches]
         return np.concatenate(parts)[self.places[rows]]

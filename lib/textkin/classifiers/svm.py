@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textkin.arrays import Floats, Ints
-from textkin.classifiers.bayes import log_likelihoods
+from textkin.classifiers.bayes import log_ratios
 from textkin.classifiers.examples import Examples
 from textkin.classifiers.linear import Linear
 from textkin.compiling import kernel
@@ -18,7 +18,6 @@ from textkin.similarity.threads import in_threads
 
 # The square of the constant feature whose weight is the bias. A larger one slows the descent.
 _BIAS_SQUARE = 0.1
-_EMPHASIS_ALPHA = 0.1
 _MOST_PASSES = 1000
 
 
@@ -30,8 +29,8 @@ class LinearSvm:
     emphasis: float = 1.0
     seed: int = 0
     threads: int = 1
-    # Of the slopes' root mean square; a finer one labels no better. The worst slope, which liblinear
-    # watches, takes ever more passes to settle as the documents grow in number.
+    # Of the gradients' root mean square; a finer one labels no better. The worst gradient, which liblinear
+    # watches, takes ever more passes to converge as the documents grow in number.
     tolerance: float = 0.15
 
     def __str__(self) -> str:
@@ -62,8 +61,7 @@ class LinearSvm:
         """Each feature's scale, such that the vectors keep their mean square length."""
         if not self.emphasis:
             return np.ones_like(inside)
-        ratios = log_likelihoods(inside, _EMPHASIS_ALPHA) - log_likelihoods(outside, _EMPHASIS_ALPHA)
-        scales = np.abs(ratios) ** np.float32(self.emphasis)
+        scales = np.abs(log_ratios(inside, outside)) ** np.float32(self.emphasis)
         scaled = (scales * squares).sum()
         return scales * np.float32(squares.sum() / scaled) if scaled else np.ones_like(scales)
 
@@ -83,9 +81,9 @@ def _descend(
     """Fills `weights`, for the unscaled features, and returns the bias."""
     count = rows = len(signs)
     duals, curvatures = np.zeros(rows), np.zeros(rows)
-    bias, far, state = 0.0, np.inf, 1
+    bias, shrink_above, state = 0.0, np.inf, 1
     for _ in range(_MOST_PASSES):
-        highest = unrest = 0.0
+        highest = squared_gradients = 0.0
         kept = moved = 0
         for place in range(count):
             row = active[place]
@@ -93,9 +91,9 @@ def _descend(
             margin = np.float32(0)
             for at in range(start, end):
                 margin += values[at] * weights[columns[at]]
-            slope = signs[row] * (margin + bias) - 1 + ridge * duals[row]
-            if duals[row] == 0 and slope > far:
-                continue  # well outside the margin: left out until the others have settled
+            gradient = signs[row] * (margin + bias) - 1 + ridge * duals[row]
+            if duals[row] == 0 and gradient > shrink_above:
+                continue  # well outside the margin: left out until the others have converged
 
             # The rows that stay are shuffled as they are kept: a fixed order converges far more slowly.
             state = state * 48271 % 2147483647
@@ -104,26 +102,27 @@ def _descend(
             active[kept] = active[other]
             active[other] = row
             kept += 1
-            if duals[row] == 0 and slope >= 0:
+            if duals[row] == 0 and gradient >= 0:
                 continue
 
-            highest, unrest, moved = max(highest, slope), unrest + slope * slope, moved + 1
+            highest, moved = max(highest, gradient), moved + 1
+            squared_gradients += gradient * gradient
             if curvatures[row] == 0:
                 square = np.float32(0)
                 for at in range(start, end):
                     square += values[at] * values[at] * scales[columns[at]]
                 curvatures[row] = square + _BIAS_SQUARE + ridge
-            change = max(-slope / curvatures[row], -duals[row])
+            change = max(-gradient / curvatures[row], -duals[row])
             duals[row] += change
             step = np.float32(change * signs[row])
             bias += change * signs[row] * _BIAS_SQUARE
             for at in range(start, end):
                 weights[columns[at]] += step * values[at] * scales[columns[at]]
 
-        if unrest > moved * tolerance**2:
-            count, far = kept, highest if highest > 0 else np.inf
+        if squared_gradients > moved * tolerance**2:
+            count, shrink_above = kept, highest if highest > 0 else np.inf
         elif count < rows:
-            count, far = rows, np.inf
+            count, shrink_above = rows, np.inf
         else:
             break
     return bias

@@ -14,6 +14,7 @@ def contingency(truth: Any, found: Any) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
 
 
+# NMI and ARI are written out, since importing scikit-learn's would add 0.6 s to `evaluate`.
 def _entropy(counts: Ints) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log(shares)).sum())
@@ -53,11 +54,6 @@ def class_scores(table: sparse.csr_array, matches: Ints) -> tuple[Floats, Floats
     return right / np.maximum(found, 1), right / np.maximum(true, 1), 2 * right / np.maximum(true + found, 1)
 
 
-def matched_accuracy(table: sparse.csr_array) -> float:
-    _, recall, _ = class_scores(table, match_classes(table))
-    return float(np.average(recall, weights=table.sum(axis=1)))
-
-
 def overlap_scores(groups: sparse.csr_array, clusters: sparse.csr_array) -> tuple[float, float]:
     """F and reverse F, from two 0/1 matrices with a row for each set and a column for each item.
 
@@ -72,6 +68,5 @@ def overlap_scores(groups: sparse.csr_array, clusters: sparse.csr_array) -> tupl
         (2 * shared.data / (group_sizes[shared.row] + cluster_sizes[shared.col]), shared.coords),
         shape=shared.shape,
     )
-    return float(f.max(axis=1).toarray().mean()), float(
-        np.average(f.max(axis=0).toarray(), weights=cluster_sizes)
-    )
+    of_groups, of_clusters = f.max(axis=1).toarray(), f.max(axis=0).toarray()
+    return float(of_groups.mean()), float(np.average(of_clusters, weights=cluster_sizes))

@@ -31,16 +31,13 @@ def partition_metrics(true: list[str], clusters: list[int]) -> Scores:
     """Each class is scored against the cluster that it is matched to."""
     table = scores.contingency(np.array(true, object), clusters)
     matches = scores.match_classes(table)
-    report = _class_report(sorted(set(true)), table, scores.class_scores(table, matches))
+    _, recall, _ = per_class = scores.class_scores(table, matches)
+    report = _class_report(sorted(set(true)), table, per_class)
     cluster_ids = sorted(set(clusters))
     for row, match in zip(report["classes"], matches, strict=True):
         row["cluster"] = cluster_ids[match] if match >= 0 else None
-    return {
-        "nmi": scores.nmi(table),
-        "ari": scores.ari(table),
-        "accuracy": scores.matched_accuracy(table),
-        **report,
-    }
+    accuracy = float(np.average(recall, weights=table.sum(axis=1)))
+    return {"nmi": scores.nmi(table), "ari": scores.ari(table), "accuracy": accuracy, **report}
 
 
 def cover_metrics(truth: pa.Table, found: pa.Table, smallest_group: int = 1) -> Scores:

@@ -72,9 +72,8 @@ def _move_columns(matrix: sparse.csr_array, places: Ints, width: int) -> sparse.
 def only_keys(counts: GramCounts, known: KeyIndex) -> GramCounts:
     kept = known.places(counts.keys) != NO_TERM
     places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, NO_TERM)
-    return replace(
-        counts, keys=counts.keys[kept], matrix=_move_columns(counts.matrix, places, int(kept.sum()))
-    )
+    matrix = _move_columns(counts.matrix, places, int(kept.sum()))
+    return replace(counts, keys=counts.keys[kept], matrix=matrix)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def count_grams(tokens: Tokens, terms: Terms, kinds: Collection[Kind]) -> GramCo
         found.append(_pack(Kind.OPENING, hashes[early], rows[early]))
     if Kind.GRAM in kinds:
         hashes, rows, is_mark = _units(replace(tokens, spellings=terms.simplified))
-        # Punctuation tells something beside a word; alone, it would make any text look familiar.
+        # Punctuation is informative beside a word; alone, it would make any text look familiar.
         found += [_pack(Kind.GRAM, hashes[~is_mark], rows[~is_mark]), _pack(Kind.GRAM, *_pairs(hashes, rows))]
     return _count(np.concatenate(found), len(tokens))
 
