@@ -180,7 +180,7 @@ def known_terms() -> None:
 
 
 def second_domains() -> None:
-    def judge(truth: Truth) -> list[float]:
+    def score_sample(truth: Truth) -> list[float]:
         found = memberships(truth, domains=DOMAINS)
         labels = sorted({label for labels in truth.values() for label in labels})
         label_of = (as_matrix(found, truth) @ as_matrix(truth, truth).T).argmax(axis=1)
@@ -199,7 +199,7 @@ def second_domains() -> None:
             both / len(flagged),
         ]
 
-    rows = [[name, *mean(judge(sample(name, SIZES[-1], seed)) for seed in SEEDS)] for name in LISTS]
+    rows = [[name, *mean(score_sample(sample(name, SIZES[-1], seed)) for seed in SEEDS)] for name in LISTS]
     header = ["list", "base rate", "flagged", "precision", "recall", "both domains right"]
     harness.print_table("Terms put in several domains", header, rows)
 

@@ -44,7 +44,7 @@ def test_any_hierarchy_agrees_with_shortest_paths_even_with_cycles(links):
     assert parts[first == second] == pytest.approx(1)
     assert parts.reshape(10, 10, 5) == pytest.approx(parts.reshape(10, 10, 5).transpose(1, 0, 2))
     assert parts.min() >= 0
-    assert parts.max() <= 1 + 1e-9 or np.isfinite(up + up.T).sum() > 10  # a cycle has no "lower" ancestor
+    assert parts.max() <= 1 + 1e-9
 
 
 def test_weights_are_those_of_the_principal_components():

@@ -92,9 +92,8 @@ class _Compiler:
                 for form in (entry.get("lemma", {}), *entry.get("forms", ()))
                 if "writtenForm" in form
             ]
-            for place, sense in enumerate(
-                (sense for sense in entry.get("senses", ()) if "synset" in sense), 1
-            ):
+            senses = [sense for sense in entry.get("senses", ()) if "synset" in sense]
+            for place, sense in enumerate(senses, 1):
                 number = self.numbers.get(sense["synset"])
                 if number is None:
                     raise InputError(
@@ -116,14 +115,10 @@ class _Compiler:
         for source in (*lexicon.get("synsets", ()), *senses):
             for relation in source.get("relations", ()):
                 start, end = self.numbers.get(source["id"]), self.numbers.get(relation["target"])
-                if (
-                    start is not None
-                    and end is not None
-                    and start != end
-                    and relation["relType"] not in _IGNORED
-                ):
-                    kind, backwards = _DIRECTED.get(relation["relType"], ("links", False))
-                    self.links[kind].append((end, start) if backwards else (start, end))
+                if start is None or end is None or start == end or relation["relType"] in _IGNORED:
+                    continue
+                kind, backwards = _DIRECTED.get(relation["relType"], ("links", False))
+                self.links[kind].append((end, start) if backwards else (start, end))
 
     def finish(self) -> Wordnet:
         words, senses = self._index_words()

@@ -10,7 +10,7 @@ from textkin.clustering.algebra import reciprocal, scaled
 from textkin.text.characters import is_han
 from textkin.text.tokens import Tokens
 
-# Every term keeps the same lucky documents, so two terms' samples overlap as their whole sets do.
+# Every term keeps its documents with the lowest hashes, so two terms' samples overlap as their whole sets do.
 _MOST_DOCUMENTS = 300
 
 
@@ -39,8 +39,8 @@ def find_uses(patterns: list[str], texts: list[str], documents: Ints) -> pa.Tabl
 def sample_uses(uses: pa.Table) -> pa.Table:
     """At most a few hundred documents for each pattern. Sampling samples gives the same result."""
     patterns = uses["pattern"].to_numpy()
-    luck = uses["document"].to_numpy().astype(np.uint64) * MIXER
-    order = np.lexsort((luck, patterns))
+    sampling_keys = uses["document"].to_numpy().astype(np.uint64) * MIXER
+    order = np.lexsort((sampling_keys, patterns))
     ranks = np.arange(len(order)) - np.searchsorted(patterns[order], patterns[order])
     return uses.take(order[ranks < _MOST_DOCUMENTS])
 

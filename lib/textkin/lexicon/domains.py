@@ -7,11 +7,11 @@ from textkin.arrays import Bools, Floats, Ints
 from textkin.clustering.algebra import membership, multiply, reciprocal, repeatable, unit_rows
 from textkin.clustering.kmeans import kmeans
 from textkin.clustering.spectral import spectral_embedding
-from textkin.lexicon.matching import shares
+from textkin.lexicon.matching import unit_sum
 
 MOST_AUTOMATIC = 30
 _REGULARIZATION = 0.2
-_SPREADING_ROUNDS, _SPREADING = 10, 0.8
+_PROPAGATION_ROUNDS, _DAMPING = 10, 0.8
 _REFINING_ROUNDS, _SHARPNESS = 4, 3
 
 
@@ -22,29 +22,29 @@ def neighbor_count(terms: int) -> int:
 def find_domains(
     vectors: sparse.csr_array, neighbors: sparse.csr_array, count: int | None, known: Floats, seed: int
 ) -> Floats:
-    """Each term's belief in each domain. Its row sums to 1, or to 0 if nothing speaks for any.
+    """Each term's probability of each domain. Its row sums to 1, or to 0 if there is no evidence for any.
 
     `known` is terms x labels, 1 where a term is known to have a label; those domains come first.
     Without a `count` there is one domain for each label or, without labels, as many as the graph suggests.
     """
     graph = (neighbors + neighbors.T).tocsr().astype(np.float32)
-    walk, is_known = shares(graph), known.sum(axis=1) > 0
+    walk, is_known = unit_sum(graph), known.sum(axis=1) > 0
     with repeatable():
         if known.size and count in (None, known.shape[1]):
-            beliefs = _spread(walk, known)
+            probabilities = _propagate(walk, known)
         else:
-            beliefs = _partition(vectors, graph, count, seed)
+            probabilities = _partition(vectors, graph, count, seed)
             if known.size:
-                beliefs = _known_first(beliefs, _spread(walk, known))
-        fixed = np.pad(_normalize(known[is_known]), ((0, 0), (0, beliefs.shape[1] - known.shape[1])))
-        return _refine(vectors, walk, beliefs, is_known, fixed)
+                probabilities = _known_first(probabilities, _propagate(walk, known))
+        fixed = np.pad(_normalize(known[is_known]), ((0, 0), (0, probabilities.shape[1] - known.shape[1])))
+        return _refine(vectors, walk, probabilities, is_known, fixed)
 
 
-def _normalize(beliefs: Floats) -> Floats:
-    return (beliefs * reciprocal(beliefs.sum(axis=1))[:, None]).astype(np.float32)
+def _normalize(probabilities: Floats) -> Floats:
+    return (probabilities * reciprocal(probabilities.sum(axis=1))[:, None]).astype(np.float32)
 
 
-def _against_best(evidence: Floats) -> Floats:
+def _relative_to_best(evidence: Floats) -> Floats:
     return evidence * reciprocal(evidence.max(axis=1))[:, None]
 
 
@@ -59,7 +59,7 @@ def _partition(vectors: sparse.csr_array, graph: sparse.csr_array, count: int | 
         axes = axes * np.maximum(1 - values, 0.01).astype(np.float32)
 
         def split(parts: int) -> Ints:
-            # A spare eigenvector keeps a tight family from taking a domain's; in short lists it is noise.
+            # A clique of terms may use up an eigenvector, so take a spare; in short lists it is noise.
             return kmeans(unit_rows(axes[:, : parts + (len(linked) > 20 * parts)]), parts, seed)
 
         if count or len(values) < 3:
@@ -71,9 +71,9 @@ def _partition(vectors: sparse.csr_array, graph: sparse.csr_array, count: int | 
             candidates = [split(int(place) + 2) for place in widest]
             modularities = np.array([max(_modularity(vectors, labels), 0) for labels in candidates])
             labels = candidates[np.argmax(gaps[widest] * modularities**8)]
-    beliefs = np.zeros((terms, count or labels.max(initial=0) + 1), np.float32)
-    beliefs[linked, labels] = 1
-    return beliefs
+    probabilities = np.zeros((terms, count or labels.max(initial=0) + 1), np.float32)
+    probabilities[linked, labels] = 1
+    return probabilities
 
 
 def _modularity(vectors: sparse.csr_array, labels: Ints) -> float:
@@ -85,37 +85,37 @@ def _modularity(vectors: sparse.csr_array, labels: Ints) -> float:
     return float(np.trace(between) - np.sum(between.sum(axis=0) ** 2))
 
 
-def _spread(walk: sparse.csr_array, known: Floats) -> Floats:
-    """Beliefs from the known terms outwards. A label gains nothing from having more of them."""
+def _propagate(walk: sparse.csr_array, known: Floats) -> Floats:
+    """Label propagation from the known terms. A label gains nothing from having more of them."""
     reached = known
-    for _ in range(_SPREADING_ROUNDS):
-        reached = known + _SPREADING * multiply(walk, reached)
-    return _normalize(_against_best(reached * reciprocal(reached.sum(axis=0))) ** _SHARPNESS)
+    for _ in range(_PROPAGATION_ROUNDS):
+        reached = known + _DAMPING * multiply(walk, reached)
+    return _normalize(_relative_to_best(reached * reciprocal(reached.sum(axis=0))) ** _SHARPNESS)
 
 
-def _known_first(found: Floats, spread: Floats) -> Floats:
+def _known_first(found: Floats, propagated: Floats) -> Floats:
     """The domains that were found, led by the one that best fits each label."""
     from scipy.optimize import linear_sum_assignment
 
-    _, matched = linear_sum_assignment(spread.T @ found * reciprocal(found.sum(axis=0)), maximize=True)
+    _, matched = linear_sum_assignment(propagated.T @ found * reciprocal(found.sum(axis=0)), maximize=True)
     return found[:, [*matched, *np.setdiff1d(np.arange(found.shape[1]), matched)]]
 
 
 def _refine(
-    vectors: sparse.csr_array, walk: sparse.csr_array, beliefs: Floats, is_known: Bools, fixed: Floats
+    vectors: sparse.csr_array, walk: sparse.csr_array, probabilities: Floats, is_known: Bools, fixed: Floats
 ) -> Floats:
-    """Rounds in which a term hears its neighbours and, leaving itself out, the domains' centroids."""
+    """Rounds that mix the votes of a term's neighbours with its leave-one-out similarity to each centroid."""
     columns, own = vectors.T.tocsr(), vectors.power(2).sum(axis=1)[:, None]
-    beliefs[is_known] = fixed
+    probabilities[is_known] = fixed
     for _ in range(_REFINING_ROUNDS):
-        sums = multiply(columns, beliefs)
-        others = multiply(vectors, sums) - own * beliefs
-        likeness = np.where(others > 1e-5, others, 0) * reciprocal(np.linalg.norm(sums, axis=0))
-        votes = multiply(walk, beliefs)
+        sums = multiply(columns, probabilities)
+        others = multiply(vectors, sums) - own * probabilities
+        similarities = np.where(others > 1e-5, others, 0) * reciprocal(np.linalg.norm(sums, axis=0))
+        votes = multiply(walk, probabilities)
         votes *= reciprocal(np.sqrt(votes.mean(axis=0)))  # or large domains would swallow small ones
-        refined = _normalize((_against_best(likeness) + _against_best(votes)) ** _SHARPNESS)
+        refined = _normalize((_relative_to_best(similarities) + _relative_to_best(votes)) ** _SHARPNESS)
         refined[is_known] = fixed
-        if np.setdiff1d(beliefs.argmax(axis=1), refined.argmax(axis=1)).size:
+        if np.setdiff1d(probabilities.argmax(axis=1), refined.argmax(axis=1)).size:
             break  # a domain would vanish
-        beliefs = refined
-    return beliefs
+        probabilities = refined
+    return probabilities

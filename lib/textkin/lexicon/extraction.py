@@ -14,10 +14,10 @@ from textkin.arrays import Floats, Ints
 
 # Sums across machines must be integers, so uses * log2(uses) is counted in units of this size.
 _UNIT = 2.0**-24
-# A phrase with this share of its uses inside one longer phrase is only a piece of that.
+# A phrase with this share of its uses inside one longer phrase is only a part of that.
 _NESTED = 0.7
 _FORMULAIC, _FEWEST_REPEATS = 0.5, 4
-# PreTokens and formulas are dropped after ranking, so more terms are ranked than were asked for.
+# Nested and formulaic terms are dropped after ranking, so more terms are ranked than were asked for.
 SPARE = 4
 
 
@@ -27,7 +27,7 @@ def boilerplate_floor(documents: int) -> int:
 
 
 def tally_candidates(candidates: pa.Table, labels: Ints) -> pa.Table:
-    """A batch's share of (key, label, uses, documents, lumpiness), to be summed by key and label."""
+    """A batch's share of (key, label, uses, n_log_n), to be summed by key and label."""
     counted = candidates.group_by(["key", "document"], use_threads=False).aggregate([([], "count_all")])
     uses = counted["count_all"].to_numpy()
     table = pa.table(
@@ -35,13 +35,13 @@ def tally_candidates(candidates: pa.Table, labels: Ints) -> pa.Table:
             "key": counted["key"],
             "label": labels[counted["document"].to_numpy()],
             "uses": uses,
-            "lumpiness": np.rint(uses * np.log2(uses) / _UNIT).astype(np.int64),
+            "n_log_n": np.rint(uses * np.log2(uses) / _UNIT).astype(np.int64),
         }
     )
     sums = table.group_by(["key", "label"], use_threads=False).aggregate(
-        [("uses", "sum"), ("lumpiness", "sum")]
+        [("uses", "sum"), ("n_log_n", "sum")]
     )
-    return sums.rename_columns({"uses_sum": "uses", "lumpiness_sum": "lumpiness"})
+    return sums.rename_columns({"uses_sum": "uses", "n_log_n_sum": "n_log_n"})
 
 
 def score_candidates(tally: pa.Table, words: Floats, documents: Ints) -> pa.Table:
@@ -51,7 +51,7 @@ def score_candidates(tally: pa.Table, words: Floats, documents: Ints) -> pa.Tabl
     keys = tally["key"].combine_chunks().dictionary_encode().indices.to_numpy()
     rates = uses / words[labels]
     relevance = rates / np.bincount(keys, rates)[keys]
-    entropy = np.log2(uses) - tally["lumpiness"].to_numpy() * _UNIT / uses
+    entropy = np.log2(uses) - tally["n_log_n"].to_numpy() * _UNIT / uses
     # A label's only document is all of its documents, and agrees with itself.
     consensus = np.where(documents[labels] > 1, entropy / np.log2(documents.clip(2))[labels], 1).clip(max=1)
     columns = {"relevance": relevance, "consensus": consensus, "score": relevance * consensus}
@@ -86,24 +86,24 @@ def free_terms(finalists: pa.Table, commonest: pa.Table) -> pa.Table:
 
 
 def whole_terms(finalists: pa.Table, spellings: pa.Table) -> pa.Table:
-    """The finalists, each in its commonest spelling, without those that are pieces of others."""
+    """The finalists, each in its commonest spelling, without those that are nested in longer ones."""
     rarest_first = spellings.sort_by([("uses", "ascending"), ("term", "descending")]).to_pylist()
     commonest = {row["key"]: row for row in rarest_first}
-    rows = [
-        row
-        | {"term": commonest[row["key"]]["term"], "parts": tuple(commonest[row["key"]]["parts"].split("\t"))}
-        for row in finalists.to_pylist()
-    ]
+    rows = finalists.to_pylist()
+    for row in rows:
+        spelling = commonest[row["key"]]
+        row["term"], row["parts"] = spelling["term"], tuple(spelling["parts"].split("\t"))
     uses_inside: dict[Any, int] = {}
     for row in rows:
-        for piece in _pieces(row["parts"]):
-            uses_inside[row["label"], piece] = max(row["uses"], uses_inside.get((row["label"], piece), 0))
+        for subphrase in _subphrases(row["parts"]):
+            key = row["label"], subphrase
+            uses_inside[key] = max(row["uses"], uses_inside.get(key, 0))
     is_whole = [uses_inside.get((row["label"], row["parts"]), 0) < _NESTED * row["uses"] for row in rows]
     named = finalists.append_column("term", pa.array([row["term"] for row in rows], pa.string()))
     return named.filter(pa.array(is_whole, pa.bool_()))
 
 
-def _pieces(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _subphrases(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     for length in range(1, len(parts)):
         for start in range(len(parts) - length + 1):
             yield parts[start : start + length]

@@ -64,7 +64,7 @@ def _edges_above(
     rows: Ints,
     mean_distance: float,
     weights: Floats,
-    floor: float,
+    threshold: float,
 ) -> tuple[list[int], list[int]]:
     sources, targets = [0][:0], [0][:0]
     steps_to = np.full(len(tree.depth), _UNRELATED, np.int32)
@@ -76,7 +76,8 @@ def _edges_above(
             for other in range(row):
                 for place in range(offsets[other], offsets[other + 1]):
                     x1, x2, x3, x4, x5 = _parts(tree, steps_to, a, senses[place], mean_distance)
-                    if w1 * x1 + w2 * x2 + w3 * x3 + w4 * x4 + w5 * x5 > floor and linked_to[other] != row:
+                    score = w1 * x1 + w2 * x2 + w3 * x3 + w4 * x4 + w5 * x5
+                    if score > threshold and linked_to[other] != row:
                         linked_to[other] = row
                         sources.append(row)
                         targets.append(other)
@@ -106,11 +107,10 @@ class Ksim:
         taxonomy = build_taxonomy(wordnet.parents)
         concepts = np.flatnonzero(wordnet.is_noun if wordnet.is_noun.any() else ~wordnet.is_noun)
         first, second = np.random.default_rng(0).choice(concepts, (2, _SAMPLE_PAIRS))
-        closeness = _parts_of_pairs(taxonomy, first, second, 1.0)[first != second, 0]  # 1 / (1 + distance)
-        mean_distance = float(np.mean(1 / closeness[closeness > 0] - 1)) if closeness.any() else 1.0
-        return cls(
-            taxonomy, mean_distance, pca_weights(_parts_of_pairs(taxonomy, first, second, mean_distance))
-        )
+        scores = _parts_of_pairs(taxonomy, first, second, 1.0)[first != second, 0]  # 1 / (1 + distance)
+        mean_distance = float(np.mean(1 / scores[scores > 0] - 1)) if scores.any() else 1.0
+        weights = pca_weights(_parts_of_pairs(taxonomy, first, second, mean_distance))
+        return cls(taxonomy, mean_distance, weights)
 
     def parts(self, first: Ints, second: Ints) -> Floats:
         """The five similarities of each pair of synsets."""
@@ -148,8 +148,8 @@ class Ksim:
         kept = np.unique(tree.ancestors[take_rows(tree.offsets, synsets)[0]])
         places, offsets = take_rows(tree.offsets, kept)
         ancestors = np.searchsorted(kept, tree.ancestors[places]).astype(np.int32)
-        metadata = tree.depth[kept], tree.density[kept], tree.information[kept]
-        return replace(self, taxonomy=Taxonomy(offsets, ancestors, tree.steps[places], *metadata)), kept
+        per_synset = tree.depth[kept], tree.density[kept], tree.information[kept]
+        return replace(self, taxonomy=Taxonomy(offsets, ancestors, tree.steps[places], *per_synset)), kept
 
     def edges(self, senses: sparse.csr_array, rows: Ints, threshold: float) -> Ints:
         """As two rows, the pairs of these terms with earlier ones whose KSIM exceeds the threshold."""

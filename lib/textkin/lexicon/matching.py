@@ -63,17 +63,17 @@ def match_terms(spelled: list[str], wordnet: Wordnet) -> Matches:
             weights.append((end - start) ** 1.5 * (1 if (row, end) > reached else _NESTED))
             reached = max(reached, (row, end))
     parts = sparse.csr_array((weights, (rows, columns)), shape=(len(spelled), len(numbers)), dtype=np.float32)
-    return Matches(shares(whole + parts @ of_parts).sorted_indices(), is_exact)
+    return Matches(unit_sum(whole + parts @ of_parts).sorted_indices(), is_exact)
 
 
-def shares(matrix: sparse.csr_array) -> sparse.csr_array:
+def unit_sum(matrix: sparse.csr_array) -> sparse.csr_array:
     """Each row over its sum."""
     return scaled(matrix, reciprocal(matrix.sum(axis=1)))
 
 
 def word_senses(wordnet: Wordnet) -> sparse.csr_array:
     """How each word of the wordnet is shared among its senses."""
-    return shares(scaled(wordnet.senses, columns=np.where(wordnet.is_noun, 1, _NOT_NOUN)))
+    return unit_sum(scaled(wordnet.senses, columns=np.where(wordnet.is_noun, 1, _NOT_NOUN)))
 
 
 def _look_up(spelled: list[str], wordnet: Wordnet, languages: list[str]) -> sparse.csr_array:
@@ -88,9 +88,8 @@ def _look_up(spelled: list[str], wordnet: Wordnet, languages: list[str]) -> spar
                 found[row] = entry
     rows = np.flatnonzero(found != UNKNOWN)
     shape = (len(spelled), wordnet.senses.shape[0])
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, found[rows])), shape) @ word_senses(
-        wordnet
-    )
+    words = sparse.csr_array((np.ones(len(rows), np.float32), (rows, found[rows])), shape)
+    return words @ word_senses(wordnet)
 
 
 def _forms(term: str, language: str) -> Iterator[str]:

@@ -8,21 +8,21 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Bools
-from textkin.clustering.algebra import reciprocal, scaled
-from textkin.lexicon.matching import shares, word_senses
+from textkin.clustering.algebra import scaled, unit_sparse_rows
+from textkin.lexicon.matching import unit_sum, word_senses
 from textkin.lexicon.spelling import character_grams
 from textkin.lexicon.wordnet import Wordnet
 
 # What the synsets one and two links away, and the fields of all those, count beside the sense itself.
 _ONE_LINK, _TWO_LINKS, _FIELDS = 1.5, 2.5, 0.8
 _ANCESTOR_STEPS, _ANCESTOR_DECAY = 8, 0.8
-_KEPT_SYNSETS, _KEPT_FIELDS, _KEPT_WORDS, _KEPT_LOOKALIKES = 100, 20, 200, 60
-_LOOKALIKES = 1.5
+_KEPT_SYNSETS, _KEPT_FIELDS, _KEPT_WORDS, _KEPT_SIMILAR_WORDS = 100, 20, 200, 60
+_BORROWED_WEIGHT = 1.5
 # Flatter weights make a domain's many faint words count against a family's few strong ones.
 _FLATTENING = 0.4
 
 
-def strongest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+def keep_largest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     """Only the `count` greatest values of each row."""
     matrix = matrix.copy()
     for row in np.flatnonzero(np.diff(matrix.indptr) > count).tolist():
@@ -32,13 +32,9 @@ def strongest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     return matrix
 
 
-def unit_length(matrix: sparse.csr_array) -> sparse.csr_array:
-    return scaled(matrix, reciprocal(np.sqrt(matrix.power(2).sum(axis=1))))
-
-
 @dataclass(frozen=True)
 class Meanings:
-    """The parts of a wordnet that descriptions are made from. A row's result depends on no other row."""
+    """Describes senses by their glosses and those of related synsets, as extended Lesk does, row by row."""
 
     glosses: sparse.csr_array
     neighbors: sparse.csr_array
@@ -51,27 +47,27 @@ class Meanings:
         is_field = (wordnet.topics.sum(axis=0) > 2).astype(np.float32)
         return cls(
             wordnet.glosses,
-            shares(wordnet.links + directed + directed.T),
-            shares(wordnet.parents) * np.float32(_ANCESTOR_DECAY),
+            unit_sum(wordnet.links + directed + directed.T),
+            unit_sum(wordnet.parents) * np.float32(_ANCESTOR_DECAY),
             wordnet.topics + sparse.diags_array(is_field, format="csr"),
         )
 
     def describe(self, senses: sparse.csr_array) -> sparse.csr_array:
         """For each row of weighted synsets, the weighted words of their glosses and their neighbours'."""
-        near = strongest(senses @ self.neighbors, _KEPT_SYNSETS)
-        far = strongest(near @ self.neighbors, _KEPT_SYNSETS)
+        near = keep_largest(senses @ self.neighbors, _KEPT_SYNSETS)
+        far = keep_largest(near @ self.neighbors, _KEPT_SYNSETS)
         lineage = above = senses
         for _ in range(_ANCESTOR_STEPS):
             above = above @ self.parents
             lineage = lineage + above
-        fields = strongest((lineage + near + far) @ self.fields, _KEPT_FIELDS)
+        fields = keep_largest((lineage + near + far) @ self.fields, _KEPT_FIELDS)
         context = senses + _ONE_LINK * near + _TWO_LINKS * far + _FIELDS * fields
-        return strongest(context @ self.glosses, _KEPT_WORDS).power(_FLATTENING).sorted_indices()
+        return keep_largest(context @ self.glosses, _KEPT_WORDS).power(_FLATTENING).sorted_indices()
 
 
 @dataclass(frozen=True)
 class Lookalikes:
-    """Chinese words that share characters tend to share a field, so they can speak for an unknown term."""
+    """An unknown Chinese term borrows the senses of words with its characters, which often share a field."""
 
     grams: sparse.csr_array  # terms x grams, weighted
     words: sparse.csr_array  # grams x the wordnet's words
@@ -89,6 +85,6 @@ class Lookalikes:
         return cls(of_unknown, words, word_senses(wordnet)[chinese])
 
     def add_to(self, senses: sparse.csr_array, rows: slice) -> sparse.csr_array:
-        """The senses of these rows' terms, with those of their lookalikes."""
-        borrowed = strongest(self.grams[rows] @ self.words, _KEPT_LOOKALIKES) @ self.senses
-        return unit_length(senses) + _LOOKALIKES * unit_length(borrowed)
+        """The senses of these rows' terms, with those of the words that share their characters."""
+        borrowed = keep_largest(self.grams[rows] @ self.words, _KEPT_SIMILAR_WORDS) @ self.senses
+        return unit_sparse_rows(senses) + _BORROWED_WEIGHT * unit_sparse_rows(borrowed.sorted_indices())

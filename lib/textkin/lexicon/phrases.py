@@ -56,9 +56,8 @@ class Phrases:
         starts[self.tokens.offsets] = True
         offsets = np.flatnonzero(starts)
         keys = np.add.reduceat(self._shapes * ~is_mark, offsets[:-1]).view(np.int64)
-        return keys * (
-            np.diff(offsets) - sum_rows(is_mark.view(np.int8), offsets) >= _SHORTEST_CLAUSE
-        ), offsets
+        words = np.diff(offsets) - sum_rows(is_mark.view(np.int8), offsets)
+        return keys * (words >= _SHORTEST_CLAUSE), offsets
 
     def tally_clauses(self) -> pa.Table:
         """(key, documents) for each clause."""
@@ -88,7 +87,7 @@ class Phrases:
             keys = keys[goes_on] * MIXER + hashes[codes[firsts + step]]
             columns = {"key": keys.view(np.int64), "document": documents[firsts]}
             table = pa.table(columns | {"first": positions[firsts], "last": positions[firsts + step]})
-            # A lone Chinese character is a piece of a term, and hardly ever a whole one.
+            # A lone Chinese character is part of a term, and hardly ever a whole one.
             tables.append(table if step else table.filter(~is_character[codes[firsts]]))
         return pa.concat_tables(tables)
 
@@ -113,11 +112,8 @@ class Phrases:
         is_alone = opens & (is_mark[last + 1] | (last + 1 == offsets[documents + 1])) & is_prose[documents]
         tables = [rows(is_alone, np.zeros(np.count_nonzero(is_alone), np.uint64))]
         for side, starts in enumerate((first - _CONTEXT, last + 1)):
-            fits = (
-                (starts >= offsets[documents])
-                & (starts + _CONTEXT <= offsets[documents + 1])
-                & is_long[documents]
-            )
+            is_inside = (starts >= offsets[documents]) & (starts + _CONTEXT <= offsets[documents + 1])
+            fits = is_inside & is_long[documents]
             hashes = np.full(np.count_nonzero(fits), side, np.uint64)
             for step in range(_CONTEXT):
                 hashes = hashes * MIXER + self._shapes[starts[fits] + step]

@@ -30,11 +30,8 @@ def build_taxonomy(parents: sparse.csr_array) -> Taxonomy:
         frontier = frontier - frontier.multiply(reached.sign())  # this also ends a cycle
         reached = reached + level * frontier
     reached.sort_indices()
-    offsets, ancestors, steps = (
-        reached.indptr.astype(np.int64),
-        reached.indices.astype(np.int32),
-        reached.data.astype(np.int32) - 1,
-    )
+    offsets, ancestors = reached.indptr.astype(np.int64), reached.indices.astype(np.int32)
+    steps = reached.data.astype(np.int32) - 1
 
     # A synset's root is its nearest ancestor without a parent, or in a cycle its farthest.
     is_root = np.diff(parents.indptr) == 0

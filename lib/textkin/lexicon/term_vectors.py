@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats
-from textkin.clustering.algebra import scaled
-from textkin.lexicon.meanings import unit_length
+from textkin.clustering.algebra import scaled, unit_sparse_rows
 
 # What the cosines of spellings and of uses in a corpus count, beside 1 for the glosses'.
 _SPELLING, _USES = 0.3, 2.0
@@ -33,11 +32,12 @@ class TermVectors:
     @classmethod
     def join(cls, glosses: sparse.csr_array, grams: sparse.csr_array, uses: sparse.csr_array | None) -> Self:
         gloss_weights = _rarity(glosses) ** _GLOSS_RARITY
-        glosses = unit_length(scaled(glosses, columns=gloss_weights))
-        parts = [glosses, _SPELLING**0.5 * unit_length(scaled(grams, columns=_rarity(grams)))]
+        glosses = unit_sparse_rows(scaled(glosses, columns=gloss_weights))
+        parts = [glosses, _SPELLING**0.5 * unit_sparse_rows(scaled(grams, columns=_rarity(grams)))]
         if uses is not None:
             documents = np.diff(uses.indptr)
-            parts.append(scaled(unit_length(uses), np.sqrt(_USES * documents / (documents + _FEW_DOCUMENTS))))
-        vectors = unit_length(sparse.hstack(parts, format="csr"))
+            strengths = np.sqrt(_USES * documents / (documents + _FEW_DOCUMENTS))
+            parts.append(scaled(unit_sparse_rows(uses), strengths))
+        vectors = unit_sparse_rows(sparse.hstack(parts, format="csr"))
         vectors.eliminate_zeros()
         return cls(vectors[:, np.flatnonzero(np.bincount(vectors.indices))], glosses, gloss_weights)
