@@ -16,7 +16,7 @@ from textkin.arrays import Floats
 from textkin.io.wordnets import WordnetSources
 from textkin.lexicon.ksim import Ksim, concept_senses
 from textkin.lexicon.matching import match_terms
-from textkin.lexicon.meanings import Lookalikes, Meanings
+from textkin.lexicon.meanings import CharacterBackoff, GlossExpander
 from textkin.lexicon.spelling import character_grams
 from textkin.lexicon.term_vectors import TermVectors
 from textkin.lexicon.wordnet import NO_SENSE, Wordnet, spell
@@ -114,9 +114,9 @@ def k_means(terms: Iterable[str], with_glosses: bool) -> dict[str, list[int]]:
     spelled, wordnet = spell(list(terms)), load_wordnet()
     if with_glosses:
         matches = match_terms(spelled, wordnet)
-        senses = Lookalikes.of(spelled, ~matches.is_exact, wordnet).add_to(matches.senses, slice(None))
+        senses = CharacterBackoff.of(spelled, ~matches.is_exact, wordnet).add_to(matches.senses, slice(None))
         joined = TermVectors.join(
-            Meanings.of(wordnet).describe(senses), character_grams(spelled)[0], None
+            GlossExpander.of(wordnet).describe(senses), character_grams(spelled)[0], None
         ).vectors
         vectors = sparse.csr_matrix(
             (joined.data, joined.indices.astype(np.int32), joined.indptr.astype(np.int32))

@@ -63,9 +63,7 @@ _PLACES = {
 def __getattr__(name: str) -> Any:
     """Imports a public name on first use, since NumPy, Arrow and numba take a while."""
     if name in COMMANDS:
-        from textkin.commands.common.signatures import with_keywords
-
-        return with_keywords(COMMANDS[name])
+        return COMMANDS[name].function
     if name in _PLACES:
         return resolve_name(f"textkin.{_PLACES[name]}")
     if name == "__version__":

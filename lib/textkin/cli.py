@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from textkin.commands import COMMANDS, Command
-from textkin.commands.common.options import VectorizeOptions
-from textkin.commands.neighbors.options import SimilarityOptions
+from textkin.commands.vectorize.options import VectorizeOptions
 from textkin.errors import InputError, TextkinError
-from textkin.options import Field, fields_of, nearest
+from textkin.options import Field, nearest
 from textkin.reporting.terminal import LogLines, show, show_line
+from textkin.stages.config import SimilarityConfig
 
 _LONGEST_NAME = 200
 
@@ -52,17 +52,10 @@ def main(arguments: Sequence[str]) -> int:
             f"textkin: {name} is not UTF-8; if it is a file's name, rename it, for example with convmv."
         )
         return 2
-    except BaseException as error:
-        if not _is_interruption(error):
-            raise
+    except KeyboardInterrupt:
         show_line("textkin: Interrupted; the same command resumes the run.")
         return 1
     return 0
-
-
-def _is_interruption(error: BaseException | None) -> bool:
-    """py4j can fail while it handles one, and then raises an error of its own."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__context__))
 
 
 def _answer(name: str, arguments: list[str]) -> str:
@@ -79,22 +72,7 @@ def _answer(name: str, arguments: list[str]) -> str:
     logger = logging.getLogger("textkin")
     logger.handlers, logger.propagate = [LogLines()], False
     logger.setLevel(logging.INFO)
-    _spare_arrow_pandas()
     return command.summarize(command.function(*positional, **options))
-
-
-def _spare_arrow_pandas() -> None:
-    """Arrow imports pandas, if it can, just to see whether a list is a Series. It tries only once."""
-    import pyarrow
-
-    class HidePandas:
-        def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-            if name == "pandas":
-                raise ImportError(name)
-
-    sys.meta_path.insert(0, HidePandas())
-    pyarrow.array([""])
-    del sys.meta_path[0]
 
 
 def _overview() -> str:
@@ -119,9 +97,9 @@ def _parse(command: Command, arguments: list[str]) -> tuple[list[str], dict[str,
     )
     parser.add_argument("positional", nargs="*", help=argparse.SUPPRESS)
     main_options, others = (parser.add_argument_group(title) for title in ("main options", "other options"))
-    fields = fields_of(command.options).values()
+    fields = command.options.FIELDS.values()
     # A command's own options come before those that it inherits.
-    inherited = fields_of(VectorizeOptions), fields_of(SimilarityOptions)
+    inherited = VectorizeOptions.FIELDS, SimilarityConfig.FIELDS
     for field in sorted(fields, key=lambda field: [field.name in each for each in inherited]):
         _add_flag(main_options if field.option.main else others, field)
     others.add_argument("-h", "--help", action="help", help="show this help")

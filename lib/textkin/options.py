@@ -1,19 +1,20 @@
 """Declaring options, and checking the values that users give them.
 
-A command's options are a TypedDict whose fields are `Annotated[type, Option(...)]`. A type is bool, int,
-float, str, Location, a Literal or a Sequence of one of these, optionally `| None`.
+Options are the fields of a `Config`, each made by `option`. A flag, TOML key, keyword, Spark Param, help
+text and check all derive from that one line. A type is bool, int, float, str, Location, a Literal or a
+Sequence of one of these, optionally `| None`.
 """
 
+import dataclasses
 import difflib
 import math
 import operator
 import os
 import re
 import types
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, NamedTuple, Self, Union, dataclass_transform, get_args, get_origin
 
 from textkin.errors import InputError
 
@@ -22,8 +23,8 @@ Location = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Option:
+    default: Any
     help: str
-    default: Any = None
     metavar: str | None = None
     minimum: float | None = None
     maximum: float | None = None
@@ -32,6 +33,58 @@ class Option:
     parse: Callable[[Any], Any] | None = None
     main: bool = False  # listed first in --help
     affects_result: bool = True
+
+
+def option[Value](default: Value, *description: Any, **details: Any) -> Value:
+    """A field of a `Config`. The arguments are `Option`'s."""
+    return dataclasses.field(default=default, metadata={"option": Option(default, *description, **details)})
+
+
+class OnlyWith(NamedTuple):
+    """These options have an effect only where the option `choice` has one of `values`."""
+
+    names: Sequence[str]
+    choice: str
+    values: Sequence[str | None]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclass(frozen=True, eq=False)
+class Config:
+    """A frozen group of options. A command's options inherit the configs of the stages that it runs."""
+
+    FIELDS: ClassVar[dict[str, Field]]
+    ONLY_WITH: ClassVar[Sequence[OnlyWith]] = ()
+    # Values of two options that do not go together, where other values of each do.
+    CLASHES: ClassVar[Sequence[Mapping[str, Sequence[str]]]] = ()
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
+        cls.FIELDS = {declared.name: _describe(declared) for declared in dataclasses.fields(cls)}
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any], where: str = "") -> Self:
+        """From what a user gave."""
+        fields = cls.FIELDS
+        for name in given:
+            if name not in fields:
+                raise InputError(
+                    f"There is no option {name!r}{where}; the nearest is {nearest(name, fields)!r}."
+                )
+        return cls(**{name: fields[name].check(value) for name, value in given.items()})
+
+    @classmethod
+    def of(cls, settings: Config | Mapping[str, Any]) -> Self:
+        """From other options, or a stored run's settings. What those lack keeps its default."""
+        values = vars(settings) if isinstance(settings, Config) else settings
+        return cls(**{name: values[name] for name in cls.FIELDS if values.get(name) is not None})
+
+    def without_effect(self, choice: str | None = None) -> Iterator[tuple[Field, OnlyWith]]:
+        """The options that were set, but that this choice, or any, leaves no use for."""
+        for rule in self.ONLY_WITH:
+            if choice in (None, rule.choice) and getattr(self, rule.choice) not in rule.values:
+                fields = (self.FIELDS[name] for name in rule.names)
+                yield from ((each, rule) for each in fields if not each.is_default(getattr(self, each.name)))
 
 
 @dataclass(frozen=True)
@@ -47,6 +100,16 @@ class Field:
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
+
+    @property
+    def accepts(self) -> set[str]:
+        """What its help says that it takes, such as FILE and none."""
+        return set((self.option.metavar or "").split("|"))
+
+    def is_default(self, value: Any) -> bool:
+        if self.option.default is None:  # the value may be a table, which cannot be compared
+            return value is None
+        return value in (None, [], self.option.default, self.check(self.option.default))
 
     def check(self, value: Any) -> Any:
         if value is None:
@@ -90,30 +153,23 @@ class Field:
         return number
 
 
-@cache
-def fields_of(options: type) -> dict[str, Field]:
-    fields = {}
-    for name, annotation in get_type_hints(options, include_extras=True).items():
-        kind, option = get_args(annotation)
-        members = _members(kind)
-        sequence = next((member for member in members if get_origin(member) in (Sequence, list)), None)
-        kind = _members(get_args(sequence)[0])[0] if sequence else members[0]
-        choices = get_args(kind) if get_origin(kind) is Literal else ()
-        fields[name] = Field(name, option, str if choices else kind, choices, sequence is not None)
-    return fields
+def _describe(declared: dataclasses.Field[Any]) -> Field:
+    members = _members(declared.type)
+    sequence = next((member for member in members if get_origin(member) is Sequence), None)
+    kind = _members(get_args(sequence)[0])[0] if sequence else members[0]
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    return Field(
+        declared.name, declared.metadata["option"], str if choices else kind, choices, bool(sequence)
+    )
 
 
 def _members(kind: Any) -> tuple[Any, ...]:
     return get_args(kind) if get_origin(kind) in (Union, types.UnionType) else (kind,)
 
 
-def check_settings(options: type, given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
-    """A valid value for every option: the given one, or its default."""
-    fields = fields_of(options)
-    for name in given:
-        if name not in fields:
-            raise InputError(f"There is no option {name!r}{where}; the nearest is {nearest(name, fields)!r}.")
-    return {name: field.check(given.get(name)) for name, field in fields.items()}
+def as_list(locations: Location | Sequence[Location]) -> list[str]:
+    """The value of a repeatable option, whose type also allows a caller a single one."""
+    return [os.fspath(each) for each in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

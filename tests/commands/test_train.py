@@ -177,7 +177,7 @@ def test_learning_from_embeddings(classifier):
     assert accuracy(model.predict(table[60:]), table[60:]) == 1
     with pytest.raises(textkin.InputError, match="of 16 numbers and these have 2"):
         model.predict(pa.table({"vector": [[1.0, 2.0]]}))
-    with pytest.raises(textkin.InputError, match="learnt from embeddings"):
+    with pytest.raises(textkin.InputError, match="works on embeddings"):
         model.predict(["a text"])
 
 

@@ -12,7 +12,6 @@ from pyspark.sql import SparkSession, functions
 import textkin
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.ml import Classifier, Clusterer
-from textkin.options import fields_of
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +27,7 @@ def test_params_are_the_declared_options():
     clusterer = Clusterer(clusters="5-9")
     assert clusterer.getOrDefault("clusters") == "5..9"
     assert clusterer.getOrDefault(clusterer.method) == "hybrid"
-    assert clusterer.laplacian.doc == fields_of(ClusterOptions)["laplacian"].option.help
+    assert clusterer.laplacian.doc == ClusterOptions.FIELDS["laplacian"].option.help
     assert clusterer.copy({clusterer.k: 7}).getOrDefault("k") == 7
     assert not clusterer.hasParam("output")
 

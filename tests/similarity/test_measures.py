@@ -61,9 +61,9 @@ def test_the_nearest_row_may_share_no_term():
 
 
 def test_unit_vectors_that_share_nothing_are_not_all_compared(monkeypatch):
-    scored, closeness = [], Minkowski.closeness
+    scored, score_pairs = [], Minkowski.score_pairs
     monkeypatch.setattr(
-        Minkowski, "closeness", lambda *pairs: scored.append(len(pairs[2])) or closeness(*pairs)
+        Minkowski, "score_pairs", lambda *pairs: scored.append(len(pairs[2])) or score_pairs(*pairs)
     )
     graph = Index(sparse.eye_array(3000, dtype=np.float32, format="csr"), Minkowski(2), 2).neighbors()
     assert graph.indices.tolist() == [1, 2, 0, 2] + [0, 1] * 2998

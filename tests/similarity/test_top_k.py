@@ -102,8 +102,10 @@ def test_a_row_that_shares_little_has_few_neighbours():
 def test_thousands_of_identical_rows_take_the_first_ones_and_are_not_all_compared(monkeypatch):
     from textkin.similarity.measures import Dot
 
-    scored, closeness = [], Dot.closeness
-    monkeypatch.setattr(Dot, "closeness", lambda *pairs: scored.append(len(pairs[2])) or closeness(*pairs))
+    scored, score_pairs = [], Dot.score_pairs
+    monkeypatch.setattr(
+        Dot, "score_pairs", lambda *pairs: scored.append(len(pairs[2])) or score_pairs(*pairs)
+    )
     graph = top_k(sparse.csr_array(np.ones((20_000, 30))), 3)
     assert graph.indices.reshape(-1, 3).tolist() == [[1, 2, 3], [0, 2, 3], [0, 1, 3]] + [[0, 1, 2]] * 19_997
     assert sum(scored) < 100

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from textkin.options import Config
+
 
 @dataclass(frozen=True)
 class Command:
-    """Its function is in `textkin.pipelines.NAME`, and its summary in `textkin.reporting.NAME`."""
+    """Its folder has options.py, command.py with a function of its name, and summary.py."""
 
     name: str
     summary: str
-    options_class: str
     arguments: tuple[str, ...] = ("INPUT...",)
 
     @property
-    def options(self) -> type:
-        return resolve_name(f"textkin.commands.{self.options_class}")
+    def options(self) -> type[Config]:
+        return resolve_name(f"textkin.commands.{self.name}.options:{self.name.title()}Options")
 
     @property
     def function(self) -> Any:
@@ -31,33 +32,16 @@ class Command:
 COMMANDS = {
     command.name: command
     for command in [
-        Command("cluster", "sort documents into named topics", "cluster.options:ClusterOptions"),
-        Command("train", "learn to label documents from labelled ones", "train.options:TrainOptions"),
-        Command(
-            "predict", "label or place new documents with a saved model", "common.options:PredictOptions"
-        ),
-        Command("evaluate", "score a run against true labels", "common.options:EvaluateOptions", ("RUN",)),
-        Command("report", "show a run as one web page", "common.options:ReportOptions", ("RUN",)),
-        Command("neighbors", "find each document's nearest documents", "neighbors.options:NeighborsOptions"),
-        Command(
-            "explain",
-            "show what makes two documents or terms alike",
-            "neighbors.options:ExplainOptions",
-            ("RUN", "ID", "ID"),
-        ),
-        Command("vectorize", "turn documents into TF-IDF vectors", "common.options:VectorizeOptions"),
-        Command("terms", "find the terms that are typical of each label", "concepts.options:TermsOptions"),
-        Command(
-            "concepts",
-            "group terms into domains with a wordnet",
-            "concepts.options:ConceptsOptions",
-            ("INPUT",),
-        ),
-        Command(
-            "communities",
-            "find overlapping groups in any graph",
-            "concepts.options:CommunitiesOptions",
-            ("EDGES",),
-        ),
+        Command("cluster", "sort documents into named topics"),
+        Command("train", "learn to label documents from labelled ones"),
+        Command("predict", "label or place new documents with a saved model"),
+        Command("evaluate", "score a run against true labels", ("RUN",)),
+        Command("report", "show a run as one web page", ("RUN",)),
+        Command("neighbors", "find each document's nearest documents"),
+        Command("explain", "show what makes two documents or terms alike", ("RUN", "ID", "ID")),
+        Command("vectorize", "turn documents into TF-IDF vectors"),
+        Command("terms", "find the terms that are typical of each label"),
+        Command("concepts", "group terms into domains with a wordnet", ("INPUT",)),
+        Command("communities", "find overlapping groups in any graph", ("EDGES",)),
     ]
 }

@@ -1,9 +1,8 @@
 """Deciding which of a table's columns hold the ids, texts and labels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,14 +29,6 @@ class Columns:
     keep: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()  # names above that a model remembers, and that new data may lack
     needs_text: bool = True
-
-    @classmethod
-    def named_in(cls, settings: Mapping[str, Any]) -> Self:
-        vector = settings.get("vector_column")
-        text, keep = (tuple(settings.get(name) or ()) for name in ("text_column", "keep"))
-        return cls(
-            text, settings.get("id_column"), settings.get("label_column"), vector, keep, (), not vector
-        )
 
     def or_remembered(self, remembered: Columns) -> Columns:
         """These columns, and a run's where none is named. New data need not have the run's id or label."""

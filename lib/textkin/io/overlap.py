@@ -13,6 +13,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from urllib.parse import unquote
 
 from textkin.io.address import Address, without_secrets
+from textkin.options import Location
 
 _REMOTE = re.compile(r"(?!file:)([a-z][a-z0-9+.-]+):(/.*)", re.IGNORECASE | re.DOTALL)
 _USUAL_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfss": "abfs", "viewfs": "hdfs"}
@@ -22,9 +23,9 @@ class _Remote(PurePosixPath):
     """A scheme, then a path."""
 
 
-def path_of(location: str) -> PurePath:
+def path_of(location: Location) -> PurePath:
     """A path or a pattern, from any address. Nothing is asked of a remote store."""
-    uri = _REMOTE.fullmatch(without_secrets(location))
+    uri = _REMOTE.fullmatch(without_secrets(os.fspath(location)))
     if not uri or (uri[1].lower() == "dbfs" and os.path.isdir("/dbfs")):
         path = Path(Address.of(location).path)
         # The working folder's name is no part of a pattern.

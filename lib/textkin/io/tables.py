@@ -1,9 +1,7 @@
 """Reading one file as a table, whatever its format."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -43,14 +41,6 @@ class Reading:
     sheet: str | None = None
     format: str | None = None
     header: bool = True
-
-    @classmethod
-    def of(cls, settings: Mapping[str, Any], columns: Columns | None = None) -> Self:
-        """From a job's settings, or a stored run's."""
-        encoding, sheet, format_ = map(settings.get, ("encoding", "sheet", "format"))
-        return cls(
-            columns or Columns.named_in(settings), encoding, sheet, format_, settings.get("header", True)
-        )
 
     @property
     def request(self) -> ColumnRequest:

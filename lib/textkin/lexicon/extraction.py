@@ -18,10 +18,10 @@ _UNIT = 2.0**-24
 _NESTED = 0.7
 _FORMULAIC, _FEWEST_REPEATS = 0.5, 4
 # Nested and formulaic terms are dropped after ranking, so more terms are ranked than were asked for.
-SPARE = 4
+OVERSAMPLING = 4
 
 
-def boilerplate_floor(documents: int) -> int:
+def boilerplate_threshold(documents: int) -> int:
     """A clause in this many documents was copied: a disclaimer, a byline or a signature."""
     return 10 if documents >= 500 else 5
 
@@ -76,7 +76,7 @@ def commonest_contexts(contexts: pa.Table) -> pa.Table:
     return greatest.rename_columns({"uses_max": "repeats"})
 
 
-def free_terms(finalists: pa.Table, commonest: pa.Table) -> pa.Table:
+def drop_formulaic(finalists: pa.Table, commonest: pa.Table) -> pa.Table:
     """Without the terms that mostly stand beside the same words, as those of bylines and signatures do."""
     joined = finalists.join(commonest, ["key", "label"])
     labels, repeats = joined["label"].to_numpy(), joined["repeats"].fill_null(0).to_numpy()
@@ -85,7 +85,7 @@ def free_terms(finalists: pa.Table, commonest: pa.Table) -> pa.Table:
     return joined.filter(is_free | ~np.isin(labels, labels[is_free]))
 
 
-def whole_terms(finalists: pa.Table, spellings: pa.Table) -> pa.Table:
+def drop_nested(finalists: pa.Table, spellings: pa.Table) -> pa.Table:
     """The finalists, each in its commonest spelling, without those that are nested in longer ones."""
     rarest_first = spellings.sort_by([("uses", "ascending"), ("term", "descending")]).to_pylist()
     commonest = {row["key"]: row for row in rarest_first}

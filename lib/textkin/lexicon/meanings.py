@@ -33,7 +33,7 @@ def keep_largest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
 
 
 @dataclass(frozen=True)
-class Meanings:
+class GlossExpander:
     """Describes senses by their glosses and those of related synsets, as extended Lesk does, row by row."""
 
     glosses: sparse.csr_array
@@ -66,7 +66,7 @@ class Meanings:
 
 
 @dataclass(frozen=True)
-class Lookalikes:
+class CharacterBackoff:
     """An unknown Chinese term borrows the senses of words with its characters, which often share a field."""
 
     grams: sparse.csr_array  # terms x grams, weighted

@@ -22,7 +22,7 @@ _SHORT_TEXT = 20
 
 
 @dataclass(frozen=True)
-class Phrases:
+class CandidateExtractor:
     tokens: Tokens
     terms: Terms
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import membership, multiply, reciprocal, scaled, unit_sparse_rows
-from textkin.lexicon.meanings import Meanings, keep_largest
+from textkin.lexicon.meanings import GlossExpander, keep_largest
 from textkin.lexicon.term_vectors import TermVectors
 from textkin.lexicon.wordnet import NO_SENSE
 
@@ -40,7 +40,7 @@ class Placements(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SenseJudge:
+class SenseAssigner:
     sums: Floats  # gloss words x domains
     scales: Floats  # for each domain, what makes its median member's fit 1
     gloss_weights: Floats
@@ -59,7 +59,7 @@ class SenseJudge:
 
     def place(
         self,
-        meanings: Meanings,
+        expander: GlossExpander,
         senses: sparse.csr_array,
         is_exact: Bools,
         glosses: sparse.csr_array,
@@ -72,7 +72,7 @@ class SenseJudge:
         terms, first = row_numbers(senses.indptr), np.repeat(first_domains, np.diff(senses.indptr))
         synsets, places = np.unique(senses.indices, return_inverse=True)
         alone = sparse.eye_array(senses.shape[1], dtype=np.float32, format="csr")[synsets]
-        described = unit_sparse_rows(scaled(meanings.describe(alone), columns=self.gloss_weights))
+        described = unit_sparse_rows(scaled(expander.describe(alone), columns=self.gloss_weights))
         fits, all_senses = multiply(described, self.sums)[places], np.arange(len(terms))
         # The term is part of its domain's sum, and would make any of its own senses fit there.
         fits[all_senses, first] -= described[places].multiply(glosses[terms]).sum(axis=1) * (first >= 0)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, Unpack
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -138,7 +138,7 @@ class ClustererModel(_FittedModel, _ClustererParams):
 
 
 class ClassifierModel(_FittedModel, _ClassifierParams):
-    """Adds each row's label, and the chance that it is right. Every row and column is kept.
+    """Adds each row's label, and the probability that it is right. Every row and column is kept.
 
     Numeric labels come back as doubles, which is what Spark's evaluators take.
     """
@@ -151,9 +151,6 @@ class Clusterer(
 ):
     """`textkin.cluster` as an Estimator: `Clusterer(clusters=9).fit(frame).transform(frame)`."""
 
-    def __init__(self, **options: Unpack[ClustererOptions]) -> None:
-        super().__init__(**options)
-
     def _fit(self, dataset: DataFrame) -> ClustererModel:
         _find(dataset, Columns(tuple(self._text_columns())))
         bundle = ModelBundle.of(_run(cluster, dataset, self._command_options()))
@@ -164,9 +161,6 @@ class Classifier(
     Estimator[ClassifierModel], _ClassifierParams, DefaultParamsReadable[Any], DefaultParamsWritable
 ):
     """`textkin.train` as an Estimator: `Classifier(classifier="svm").fit(labelled).transform(frame)`."""
-
-    def __init__(self, **options: Unpack[ClassifierOptions]) -> None:
-        super().__init__(**options)
 
     def _fit(self, dataset: DataFrame) -> ClassifierModel:
         named = Columns(tuple(self._text_columns()), label=self._value("label_column") or "label")

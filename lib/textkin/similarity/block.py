@@ -11,7 +11,7 @@ from textkin.compiling import loop
 from textkin.similarity import kernels
 from textkin.similarity.instructions import CACHE_LINE, LANES
 from textkin.similarity.layout import Arithmetic, Tile, Weights
-from textkin.similarity.measures import FeatureRows, Features, Measure
+from textkin.similarity.measures import FeatureMatrix, FeatureRows, Measure
 from textkin.similarity.threads import in_threads
 from textkin.vectors.word_graphs import FIRST_EDGE
 
@@ -27,7 +27,7 @@ _MOST_COMMON_TERMS = 1024
 class Block:
     """Rows in cache-sized tiles. Sparse tiles have an inverted index; BLAS multiplies those of embeddings."""
 
-    def __init__(self, features: Features, measure: Measure, threads: int = 1) -> None:
+    def __init__(self, features: FeatureMatrix, measure: Measure, threads: int = 1) -> None:
         self.measure, self.rows = measure, measure.prepare(features)
         rows = self.rows
         is_short = len(rows.values) < _SHORT_ROW * rows.count

@@ -33,5 +33,5 @@ def scores_against_copies(block: Block, members: Ints, copies: Copies) -> Floats
     """For each row of a block that has copies, its score against them."""
     scores = np.zeros(len(members))
     copied = np.flatnonzero(copies.following[members] >= 0).astype(np.int32)
-    scores[copied] = block.measure.closeness(block.rows, copied, block.rows, copied)
+    scores[copied] = block.measure.score_pairs(block.rows, copied, block.rows, copied)
     return scores

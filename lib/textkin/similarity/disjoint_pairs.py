@@ -18,7 +18,7 @@ def nearest_disjoint_pairs(rows: FeatureRows, others: FeatureRows, k: int, thres
     scores = -(rows.self_sums[:, None] + others.self_sums[smallest])
     owners, places = np.nonzero(scores >= thresholds[:, None])
     pairs = Pairs(owners.astype(np.int32), smallest[places], scores[owners, places])
-    is_disjoint = Dot().closeness(rows, pairs.rows, others, pairs.others) == 0
+    is_disjoint = Dot().score_pairs(rows, pairs.rows, others, pairs.others) == 0
     if rows is others:
         is_disjoint &= pairs.rows != pairs.others
     return Pairs(*(column[is_disjoint] for column in pairs))

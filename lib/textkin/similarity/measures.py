@@ -17,7 +17,7 @@ from textkin.similarity.kernels import MINIMUM, POWER, PRODUCT
 from textkin.vectors.word_graphs import FIRST_EDGE
 
 # A row for each document: a CSR array in term order, or a dense array of embeddings.
-type Features = sparse.csr_array | Floats
+type FeatureMatrix = sparse.csr_array | Floats
 
 _EPSILON = float(np.finfo(np.float32).eps)
 # Between these, float32 neither underflows nor overflows.
@@ -37,7 +37,7 @@ class FeatureRows:
     unindexed_sums: Floats  # the part of `self_sums` from terms that have no column
     edge_counts: Ints
 
-    def __init__(self, features: Features) -> None:
+    def __init__(self, features: FeatureMatrix) -> None:
         self.count, self.width = features.shape
         self.is_dense = isinstance(features, np.ndarray)
         self.columns: Ints
@@ -76,10 +76,10 @@ class Measure(ABC):
         return PRODUCT, 1.0
 
     @abstractmethod
-    def prepare(self, features: Features) -> FeatureRows: ...
+    def prepare(self, features: FeatureMatrix) -> FeatureRows: ...
 
     @abstractmethod
-    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
+    def score_pairs(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         """The exact score of each (row, other) pair. Row numbers are int32."""
 
     @abstractmethod
@@ -101,7 +101,7 @@ class Measure(ABC):
     def edge_scale(self, rows: FeatureRows) -> Floats:
         return np.zeros(rows.count)
 
-    def to_scores(self, scores: Floats) -> Floats:
+    def to_reported(self, scores: Floats) -> Floats:
         """Search scores as results report them: similarities or distances."""
         return scores
 
@@ -116,13 +116,13 @@ def _bounded(relative_error: Floats, sums: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Dot(Measure):
-    def prepare(self, features: Features) -> FeatureRows:
+    def prepare(self, features: FeatureMatrix) -> FeatureRows:
         rows = FeatureRows(features)
         with np.errstate(over="ignore"):
             rows.weights, rows.self_sums = rows.values.astype(np.float32, copy=False), rows.sum_squares()
         return rows
 
-    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
+    def score_pairs(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         products = np.empty(len(rows))
         if left.is_dense:
             exact.dense_sums(left.dense, rows, right.dense, others, False, products)
@@ -146,7 +146,7 @@ class Cosine(Dot):
 
     unit: bool = False  # rows are unit vectors, less some terms that no two of them share
 
-    def prepare(self, features: Features) -> FeatureRows:
+    def prepare(self, features: FeatureMatrix) -> FeatureRows:
         rows = FeatureRows(features)
         squares = rows.sum_squares()
         rows.self_sums = np.where(unindexed_length(squares) > 0 if self.unit else squares == 0, 1, squares)
@@ -157,8 +157,8 @@ class Cosine(Dot):
     def error(self, rows: FeatureRows) -> Floats:
         return (rows.lengths + 16) * (_EPSILON / 2)
 
-    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
-        products = super().closeness(left, rows, right, others)
+    def score_pairs(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
+        products = super().score_pairs(left, rows, right, others)
         return np.clip(products / np.sqrt(left.self_sums[rows] * right.self_sums[others]), -1, 1)
 
     def parts(self, columns: Ints, a: Floats, b: Floats) -> Floats:
@@ -177,7 +177,7 @@ class Minkowski(Measure):
     def operation(self) -> tuple[int, float]:
         return {1.0: MINIMUM, 2.0: PRODUCT}.get(self.p, POWER), float(self.p)
 
-    def prepare(self, features: Features) -> FeatureRows:
+    def prepare(self, features: FeatureMatrix) -> FeatureRows:
         rows = FeatureRows(features)
         if (self.p != 2) if rows.is_dense else (rows.values.min(initial=0) < 0):
             raise ValueError("Distances take sparse rows without negative values, or for p = 2 dense ones.")
@@ -202,7 +202,7 @@ class Minkowski(Measure):
     def bias(self, rows: FeatureRows) -> Floats:
         return -rows.self_sums
 
-    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
+    def score_pairs(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         sums = np.empty(len(rows))
         if left.is_dense:
             exact.dense_sums(left.dense, rows, right.dense, others, True, sums)
@@ -215,7 +215,7 @@ class Minkowski(Measure):
         powers = np.abs(a - b) ** self.p
         return powers / (powers.sum() or 1) * powers.sum() ** (1 / self.p)
 
-    def to_scores(self, scores: Floats) -> Floats:
+    def to_reported(self, scores: Floats) -> Floats:
         return np.abs(scores) ** (1 / self.p)
 
     def threshold_for(self, limit: float) -> float:
@@ -236,7 +236,7 @@ class CommonSubgraph(Measure):
     def operation(self) -> tuple[int, float]:
         return MINIMUM, 1.0
 
-    def prepare(self, features: Features) -> FeatureRows:
+    def prepare(self, features: FeatureMatrix) -> FeatureRows:
         rows = FeatureRows(features)
         is_edge = rows.columns >= FIRST_EDGE
         rows.edge_counts = np.diff(np.searchsorted(np.flatnonzero(is_edge), rows.offsets))
@@ -248,7 +248,7 @@ class CommonSubgraph(Measure):
     def edge_scale(self, rows: FeatureRows) -> Floats:
         return (1 - self.beta) / np.maximum(rows.edge_counts, 1)
 
-    def closeness(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
+    def score_pairs(self, left: FeatureRows, rows: Ints, right: FeatureRows, others: Ints) -> Floats:
         nodes, edges = np.zeros(len(rows)), np.zeros(len(rows))
         marks = np.zeros(2**exact.MARK_BITS, np.int32)
         exact.common_subgraphs(left.sparse, rows, right.sparse, others, FIRST_EDGE, marks, nodes, edges)

@@ -81,7 +81,7 @@ class Nearest:
 
         def rank(start: int, stop: int) -> None:
             kernels.rank(self._heaps, copies, self_scores, sources, start, stop, ranked)
-            scores[start:stop] = part = measure.to_scores(scores[start:stop])
+            scores[start:stop] = part = measure.to_reported(scores[start:stop])
             kept = (others[start:stop] >= 0) & (measure.is_distance | (part != 0))
             if limit is not None:
                 kept &= part <= limit if measure.is_distance else part >= limit

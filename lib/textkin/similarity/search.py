@@ -146,7 +146,7 @@ class _Search:
     def _score(self, side: int, rows: Ints, others: Ints) -> Pairs:
         row_set, opposite = self._row_sets[side], self._row_sets[1 - side]
         rows, others = row_set.order[rows], opposite.order[others]
-        return Pairs(rows, others, self._block.measure.closeness(row_set.rows, rows, opposite.rows, others))
+        return Pairs(rows, others, self._block.measure.score_pairs(row_set.rows, rows, opposite.rows, others))
 
 
 def _empty_terms(count: int) -> QueryTerms:

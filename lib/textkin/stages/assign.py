@@ -1,56 +1,52 @@
-"""Saved models: what each kind must do, and loading one."""
+"""Applying a stored model to documents."""
 
 from abc import ABC, abstractmethod
-from pkgutil import resolve_name
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from textkin.commands.common.job import Job
+from textkin.arrays import Floats
 from textkin.errors import InputError
-from textkin.runs.run import Run
+from textkin.similarity.measures import FeatureMatrix
+from textkin.stages.context import Context
+from textkin.stages.featurize import Featurizer
 from textkin.stages.tokenize import TokenizedCorpus
-from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
-_LOADERS = {
-    "cluster": "textkin.commands.cluster.model:load_predictor",
-    "train": "textkin.commands.train.model:load_predictor",
-}
+NO_NEIGHBORS = "--show-neighbors needs a model trained with --classifier knn; drop it."
 
 
 class Predictor(ABC):
-    """A fitted model. It is sent to the executors whole, unless it overrides `apply_to_corpus`."""
+    """Its tables have a row for each document, without ids: a label or a cluster, and a score."""
 
-    table: str  # "predictions" (label, score) or "assignments" (cluster, score)
-    tokenizer: Tokenizer
+    featurizer: Featurizer
 
     @abstractmethod
     def apply(self, tokens: Tokens) -> pa.Table:
-        """One row for each document, in order, without ids."""
+        """In this process, in the documents' order."""
 
-    def apply_to_corpus(self, job: Job[Any], tokenized: TokenizedCorpus) -> pa.Table:
-        """One row for each document, by ordinal, without ids."""
-        shared = job.engine.broadcast(self)
-        results = tokenized.batches.map(
-            lambda batch: (batch.ordinals, shared.value.apply(batch.tokens))
-        ).collect()
+    @abstractmethod
+    def apply_to_corpus(self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool) -> pa.Table:
+        """On the engine, by ordinal."""
+
+
+@dataclass(frozen=True)
+class BroadcastPredictor(Predictor):
+    """A model that is small enough to send to every task."""
+
+    featurizer: Featurizer
+    decide: Callable[[FeatureMatrix, Floats], pa.Table]  # from an `Encoded`'s two parts
+
+    def apply(self, tokens: Tokens) -> pa.Table:
+        return self.decide(*self.featurizer.of_tokens(tokens))
+
+    def apply_to_corpus(self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool) -> pa.Table:
+        if show_neighbors:
+            raise InputError(NO_NEIGHBORS)
+        decide = context.engine.broadcast(self.decide)
+        encoded = self.featurizer.of_corpus(context.engine, tokenized)
+        results = encoded.map(lambda batch: (batch[0], decide.value(*batch[1]))).collect()
         ordinals, tables = zip(*results, strict=True)
         return pa.concat_tables(tables).take(np.argsort(np.concatenate(ordinals)))
-
-
-def load_predictor(run: Run) -> Predictor:
-    if run.command not in _LOADERS:
-        raise InputError(
-            f"{run.folder.address} is a run of `{run.command}`, which has no model; "
-            "give a run of `train` or `cluster`."
-        )
-    try:
-        return resolve_name(_LOADERS[run.command])(run)
-    except InputError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:  # format 1 has no checksums
-        raise InputError(
-            f"The model in {run.folder.address} is damaged; restore it, or make the run again."
-        ) from error

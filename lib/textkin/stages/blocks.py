@@ -20,7 +20,7 @@ from textkin.engine.protocol import Broadcast, Dataset, Engine
 from textkin.similarity.block import Block
 from textkin.similarity.copies import find_copies, fingerprints, scores_against_copies
 from textkin.similarity.index import score_matrix
-from textkin.similarity.measures import FeatureRows, Features, Measure
+from textkin.similarity.measures import FeatureMatrix, FeatureRows, Measure
 from textkin.similarity.nearest import Nearest, Pairs
 from textkin.similarity.search import search_across, search_within
 from textkin.similarity.threads import Steps
@@ -32,7 +32,7 @@ _MOST_ENTRIES = 2**23
 
 class FeatureBatch(NamedTuple):
     ordinals: Ints
-    features: Features
+    features: FeatureMatrix
 
     def where(self, wanted: Bools) -> FeatureBatch:
         """The rows whose ordinal is marked."""

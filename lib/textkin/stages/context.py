@@ -1,11 +1,11 @@
-"""A command at work: its settings, its engine and its progress."""
+"""What every stage is given: the engine, the progress display, and the run with its cache."""
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import pyarrow as pa
 
@@ -15,30 +15,35 @@ from textkin.errors import InputError
 from textkin.io.address import Address
 from textkin.io.inputs import Documents, kind_of
 from textkin.reporting.progress import show_progress
-from textkin.runs.folder import DamageError, Folder
-from textkin.stages.memory.corpus_size import CorpusSize
+from textkin.runs.folder import DamageError, Folder, to_parquet
+from textkin.runs.writer import RunWriter
+from textkin.stages.config import EngineConfig
 
 
-class Work[Settings: Mapping[str, Any]]:
-    def __init__(self, command: str, inputs: Sequence[Documents], settings: Settings) -> None:
-        self.command, self.inputs, self.settings = command, inputs, settings
-        self.seconds: dict[str, float] = {}
-        self.corpus_sizes: list[CorpusSize] = []  # of those read so far, in-process
+class Runtime:
+    """The engine and the progress display. It is all that a command needs if it writes no run."""
+
+    def __init__(
+        self, command: str, inputs: Sequence[Documents], config: EngineConfig, memory: int | None = None
+    ) -> None:
+        self._command, self._config, self._memory = command, config, memory
+        if any(".connect." in type(item).__module__ for item in inputs):
+            raise InputError(NO_SPARK_CONNECT)
+        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+        self._is_on_spark = bool(config.master) or submitted or "spark" in map(kind_of, inputs)
         self._stage: tuple[str, Listener | None] = (command, None)
+        self.seconds: dict[str, float] = {}
 
     @cached_property
     def engine(self) -> Engine:
         """Started on first use, so that a mistake is reported without waiting for Spark."""
-        master, memory = self.settings["master"], self.settings.get("memory")
-        if any(".connect." in type(item).__module__ for item in self.inputs):
-            raise InputError(NO_SPARK_CONNECT)
         engine: Engine
         if self._is_on_spark:
             from textkin.engine.spark import SparkEngine
 
-            engine = SparkEngine(master, f"textkin {self.command}", memory)
+            engine = SparkEngine(self._config.master, f"textkin {self._command}", self._memory)
         else:
-            engine = LocalEngine(memory)
+            engine = LocalEngine(self._memory)
         engine.announce(*self._stage)
         return engine
 
@@ -47,16 +52,11 @@ class Work[Settings: Mapping[str, Any]]:
         """None on Spark, which this does not start."""
         return None if self._is_on_spark else cast(LocalEngine, self.engine)
 
-    @property
-    def _is_on_spark(self) -> bool:
-        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-        return bool(self.settings["master"]) or submitted or "spark" in map(kind_of, self.inputs)
-
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         """Times the work inside, and shows its progress. Datasets are lazy: their actions must be inside."""
         outer, started = self._stage, time.perf_counter()
-        with show_progress(name, self.settings["quiet"] or outer[1] is not None) as listener:
+        with show_progress(name, self._config.quiet or outer[1] is not None) as listener:
             self._announce(name, listener or outer[1])
             try:
                 yield
@@ -104,3 +104,32 @@ class Work[Settings: Mapping[str, Any]]:
         self._stage = name, listener
         if "engine" in self.__dict__:
             self.engine.announce(name, listener)
+
+
+class Context(Runtime):
+    def __init__(
+        self, run: RunWriter, inputs: Sequence[Documents], config: EngineConfig, memory: int | None
+    ) -> None:
+        super().__init__(run.command, inputs, config, memory)
+        self.run = run
+
+    def cached[Result](
+        self, stage: str, key: str, compute: Callable[[], Result], load: Callable[[], Result]
+    ) -> Result:
+        """A stage whose files are reused, from an unfinished attempt or `--previous`, while its key holds.
+
+        `compute` writes the files to the run, and `load` reads them back from its folder.
+        """
+        with self.stage(stage):
+            return self.run.cached(stage, key, compute, load)
+
+    def write_parts(self, name: str, tables: Dataset[pa.Table]) -> None:
+        """Writes a table that stays distributed, as a folder of parts."""
+        self.run.output.claim(name)
+        folder = Folder(self.run.folder.address)
+        parts = tables.numbered().map(lambda part: (part[0], to_parquet(part[1])))
+        if self.tasks_reach(folder.address):
+            attempts = parts.map(lambda part: folder.attempt_part(name, *part)).collect()
+        else:
+            attempts = [folder.attempt_part(name, *part) for part in parts.stream()]
+        self.run.output.commit_parts(name, attempts)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints, sum_rows
-from textkin.commands.common.job import Job
 from textkin.engine.protocol import Dataset
+from textkin.options import as_list
+from textkin.stages.config import TextConfig
+from textkin.stages.context import Runtime
 from textkin.stages.read.corpus import Corpus
 from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
+from textkin.text.dictionary import parse_dictionary, parse_stop_words
 from textkin.text.languages import BUILT_IN, detect_languages, stop_words_of, survey_languages
 from textkin.text.negation import built_in_negators
 from textkin.text.tokens import Tokens
@@ -29,13 +32,42 @@ _SHORT_TEXT = 50  # tokens
 _SHOWN_PASSAGES = 3
 
 
+class WordLists(NamedTuple):
+    """What the files of the two options hold."""
+
+    user_dict: tuple[str, ...] = ()
+    stop_words: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, user_dict: str, stop_words: str) -> Self:
+        return cls(parse_dictionary(user_dict), parse_stop_words(stop_words))
+
+
 @dataclass(frozen=True)
 class Survey:
+    config: TextConfig
+    word_lists: WordLists
     languages: tuple[str, ...]  # the usual one first
     boilerplate: Boilerplate
     passages: list[Passage]
     short_share: float  # of the documents: those that are short, and in the language that most such are in
     has_words: bool
+
+    def analyzer(self, purpose: Purpose) -> Analyzer:
+        languages, is_raw = list(dict.fromkeys([*self.languages, *BUILT_IN])), self.config.pretokenized
+        no_built_in = is_raw or "none" in map(str.lower, as_list(self.config.stop_words))
+        is_plain = is_raw or purpose == "words"
+        return Analyzer(
+            stop_words={} if no_built_in else stop_words_of(languages),
+            language=languages[0],
+            detect_language=self.config.language == "auto" and not is_raw,
+            user_stop_words=self.word_lists.stop_words,
+            dictionary=self.word_lists.user_dict,
+            pretokenized=is_raw,
+            steps=WORD_STEPS if is_plain else STEPS,
+            negators={} if is_plain else {language: built_in_negators(language) for language in languages},
+            short_text=_SHORT_TEXT if purpose == "meaning" and not no_built_in else 0,
+        )
 
     def describe(self, quote: bool) -> list[str]:
         """A note on the boilerplate, if there is any."""
@@ -55,16 +87,21 @@ def _percent(share: float) -> str:
 
 
 def survey_corpus(
-    job: Job[Any], corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]], labels: Ints | None
+    runtime: Runtime,
+    corpus: Corpus,
+    batches: Dataset[tuple[Ints, Tokens]],
+    config: TextConfig,
+    word_lists: WordLists,
+    labels: Ints | None,
 ) -> Survey:
-    if job.settings["pretokenized"]:
-        return Survey(BUILT_IN, NO_BOILERPLATE, [], 0, True)
-    with job.stage("survey"):
-        ordinals, sample = _draw_sample(job, corpus, batches)
-        named = "en" if job.settings["language"] == "zh" else job.settings["language"]
+    if config.pretokenized:
+        return Survey(config, word_lists, BUILT_IN, NO_BOILERPLATE, [], 0, True)
+    with runtime.stage("survey"):
+        ordinals, sample = _draw_sample(runtime, corpus, batches)
+        named = "en" if config.language == "zh" else config.language
         languages = survey_languages(sample) if named == "auto" else [named]
         stop_words = stop_words_of([*languages, *BUILT_IN])
-        analyzer = Analyzer(stop_words, languages[0], named == "auto", dictionary=job.word_lists["user_dict"])
+        analyzer = Analyzer(stop_words, languages[0], named == "auto", dictionary=word_lists.user_dict)
         boilerplate, passages = find_boilerplate(
             sample, analyzer, None if labels is None else labels[ordinals]
         )
@@ -77,16 +114,18 @@ def survey_corpus(
         others = np.bincount(detect_languages(short, stop_words, languages[0])[~is_chinese])
         share = float(max(is_chinese.sum(), others.max(initial=0)) / len(sample))
         has_words = len(short) < len(sample) or bool((analyzer(short).codes != NO_TERM).any())
-    return Survey(tuple(languages), boilerplate, passages, share, has_words)
+    return Survey(config, word_lists, tuple(languages), boilerplate, passages, share, has_words)
 
 
-def _draw_sample(job: Job[Any], corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]]) -> tuple[Ints, Tokens]:
+def _draw_sample(
+    runtime: Runtime, corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]]
+) -> tuple[Ints, Tokens]:
     """The distinct texts with the lowest hashes, in that order. It changes little as a corpus grows."""
     hashes = corpus.hashes
     enough = min(len(hashes), 8 * _MOST_DOCUMENTS)  # as a rule, even if most are copies
     lowest = np.flatnonzero(hashes <= np.partition(hashes, enough - 1)[enough - 1])
     chosen = lowest[np.unique(hashes[lowest], return_index=True)[1][:_MOST_DOCUMENTS]]
-    shared = job.engine.broadcast(pa.array(chosen.astype(np.int32)))
+    shared = runtime.engine.broadcast(pa.array(chosen.astype(np.int32)))
 
     def draw(batch: tuple[Ints, Tokens]) -> Iterator[tuple[Ints, Tokens]]:
         ranks = pc.index_in(batch[0].astype(np.int32), shared.value).fill_null(-1).to_numpy()
@@ -104,22 +143,3 @@ def _within_budget(ranks: Ints, tokens: Tokens) -> Ints:
     rows = np.flatnonzero(ranks >= 0)
     rows = rows[np.argsort(ranks[rows])]
     return rows[np.cumsum(np.diff(tokens.offsets)[rows].clip(max=2 * _ENDS)) <= _MOST_TOKENS]
-
-
-def choose_analyzer(job: Job[Any], survey: Survey, purpose: Purpose) -> Analyzer:
-    settings, languages = job.settings, list(dict.fromkeys([*survey.languages, *BUILT_IN]))
-    is_raw = settings["pretokenized"]
-    stop_words = stop_words_of(languages)
-    no_built_in = is_raw or "none" in map(str.lower, settings["stop_words"])
-    is_plain = is_raw or purpose == "words"
-    return Analyzer(
-        stop_words={} if no_built_in else stop_words,
-        language=languages[0],
-        detect_language=settings["language"] == "auto" and not is_raw,
-        user_stop_words=job.word_lists["stop_words"],
-        dictionary=job.word_lists["user_dict"],
-        pretokenized=is_raw,
-        steps=WORD_STEPS if is_plain else STEPS,
-        negators={} if is_plain else {language: built_in_negators(language) for language in languages},
-        short_text=_SHORT_TEXT if purpose == "meaning" and not no_built_in else 0,
-    )

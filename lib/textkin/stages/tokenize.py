@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Bools, Ints, offsets_of, row_numbers, take_rows
-from textkin.commands.common.job import Identities, Job, fingerprint
-from textkin.engine.protocol import Dataset
+from textkin.engine.protocol import Dataset, Engine
 from textkin.io.rows import bundles
 from textkin.runs.code_version import code_version
 from textkin.runs.folder import DamageError
 from textkin.runs.run import Run
+from textkin.runs.writer import fingerprint
+from textkin.stages.config import TextConfig
+from textkin.stages.context import Context
+from textkin.stages.embed import hash_embeddings
 from textkin.stages.read.corpus import Corpus, TextBatch
-from textkin.stages.survey import Survey, survey_corpus
+from textkin.stages.survey import Survey, WordLists, survey_corpus
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.cleaning.markup import HTML_PAGE, strip_html
 from textkin.text.cleaning.rewriting import replace_where
@@ -56,6 +57,7 @@ class TokenizedCorpus:
     batches: Dataset[TokenBatch]  # without boilerplate
     key: str
     stored: Dataset[TokenBatch]  # with it, for reading only a few documents
+    identities: pa.Table  # what a later run can know documents by: id, hash, and any vector_hash
 
 
 def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
@@ -67,23 +69,30 @@ def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
 
 
 def tokenize(
-    job: Job[Any], corpus: Corpus, prefix: str = "", labels: Ints | None = None
+    context: Context,
+    corpus: Corpus,
+    config: TextConfig,
+    word_lists: WordLists,
+    prefix: str = "",
+    labels: Ints | None = None,
 ) -> tuple[TokenizedCorpus, Survey]:
-    """As the job's options say. A job's second corpus needs a `prefix` for its files.
+    """A job's second corpus needs a `prefix` for its files.
 
     `labels` are for a run that is to be a classifier. People share those, so it keeps none of the texts.
     """
-    settings = job.settings
-    tokenizer = Tokenizer(settings["segmenter"], job.word_lists["user_dict"], settings["pretokenized"])
-    cut = _cut(job, corpus, tokenizer, prefix, store=labels is None)
-    survey = survey_corpus(job, corpus, cut.batches.map(lambda batch: (batch.ordinals, batch.tokens)), labels)
-    job.notes += survey.describe(quote=labels is None)
+    tokenizer = Tokenizer(config.segmenter, word_lists.user_dict, config.pretokenized)
+    cut = _cut(context, corpus, tokenizer, prefix, store=labels is None)
+    batches = cut.batches.map(lambda batch: (batch.ordinals, batch.tokens))
+    survey = survey_corpus(context, corpus, batches, config, word_lists, labels)
+    context.run.notes += survey.describe(quote=labels is None)
     return _without(cut, survey.boilerplate), survey
 
 
-def tokenize_with(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str = "") -> TokenizedCorpus:
+def tokenize_with(
+    context: Context, corpus: Corpus, tokenizer: Tokenizer, prefix: str = ""
+) -> TokenizedCorpus:
     """As another corpus was, such as a model's."""
-    cut = _cut(job, corpus, replace(tokenizer, boilerplate=NO_BOILERPLATE), prefix, store=True)
+    cut = _cut(context, corpus, replace(tokenizer, boilerplate=NO_BOILERPLATE), prefix, store=True)
     return _without(cut, tokenizer.boilerplate)
 
 
@@ -92,55 +101,48 @@ def _without(cut: TokenizedCorpus, boilerplate: Boilerplate) -> TokenizedCorpus:
     if not cut.tokenizer.pretokenized:
         batches = batches.map(lambda batch: replace(batch, tokens=boilerplate.strip(batch.tokens)))
     tokenizer = replace(cut.tokenizer, boilerplate=boilerplate)
-    return TokenizedCorpus(
-        cut.corpus, tokenizer, batches, fingerprint(cut.key, boilerplate.layers), cut.stored
-    )
+    return replace(cut, tokenizer=tokenizer, batches=batches, key=fingerprint(cut.key, boilerplate.layers))
 
 
-def _cut(job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, prefix: str, store: bool) -> TokenizedCorpus:
+def _cut(context: Context, corpus: Corpus, tokenizer: Tokenizer, prefix: str, store: bool) -> TokenizedCorpus:
     """Unless it may `store` the tokens and excerpts, the run gets only each document's id and hash."""
     tokenizer_key = fingerprint(asdict(tokenizer), code_version())
     name, identities = f"{prefix}tokens", _identify(corpus)
-    if not prefix:
-        job.identities = identities
 
     def compute() -> Dataset[TokenBatch]:
-        previous = _run_with_tokens(job.previous, name, tokenizer_key)
-        batches = _reuse_or_tokenize(job, corpus, tokenizer, previous, prefix)
+        previous = _run_with_tokens(context.run.previous, name, tokenizer_key)
+        batches = _reuse_or_tokenize(context, corpus, tokenizer, previous, prefix)
         if store:
-            job.write_parts(f"{name}.parquet", batches.map(TokenBatch.to_table))
+            context.write_parts(f"{name}.parquet", batches.map(TokenBatch.to_table))
         else:
             batches.map(lambda batch: None).collect()  # so that the work is timed and shown as this stage
-        job.write(f"{prefix}documents.parquet", identities.table)
+        context.run.write(f"{prefix}documents.parquet", identities)
         return batches
 
     def load() -> Dataset[TokenBatch]:
-        job.counts["reused"] += len(corpus)
-        return job.read_parts(job.folder, f"{name}.parquet").map(TokenBatch.from_table).persist()
+        context.run.counts["reused"] += len(corpus)
+        return context.read_parts(context.run.folder, f"{name}.parquet").map(TokenBatch.from_table).persist()
 
     key = f"{tokenizer_key}/{corpus.content_key}"
     if store:
-        batches = job.cached(name, key, compute, load)
+        batches = context.cached(name, key, compute, load)
     else:
-        with job.stage(name):
+        with context.stage(name):
             batches = compute()
-    return TokenizedCorpus(corpus, tokenizer, batches, key, batches)
+    return TokenizedCorpus(corpus, tokenizer, batches, key, batches, identities)
 
 
-def _identify(corpus: Corpus) -> Identities:
+def _identify(corpus: Corpus) -> pa.Table:
     # Signed, since Spark cannot read unsigned integers back.
     table = pa.table({"id": corpus.ids, "hash": corpus.hashes.view(np.int64)})
     if corpus.columns.vector:
         hashes = np.zeros(len(corpus), np.uint64)
-        for ordinals, of_batch in corpus.batches.map(_hash_embeddings).collect():
+        for ordinals, of_batch in corpus.batches.map(
+            lambda batch: (batch.ordinals, hash_embeddings(batch.embeddings))
+        ).collect():
             hashes[ordinals] = of_batch
         table = table.append_column("vector_hash", pa.array(hashes.view(np.int64)))
-    return Identities(table, corpus.columns.id is not None)
-
-
-def _hash_embeddings(batch: TextBatch) -> tuple[Ints, Ints]:
-    assert batch.embeddings is not None
-    return batch.ordinals, np.array([xxh3_64_intdigest(row.tobytes()) for row in batch.embeddings], np.uint64)
+    return table
 
 
 def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | None:
@@ -149,7 +151,7 @@ def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | N
 
 
 def _reuse_or_tokenize(
-    job: Job[Any], corpus: Corpus, tokenizer: Tokenizer, previous: Run | None, prefix: str
+    context: Context, corpus: Corpus, tokenizer: Tokenizer, previous: Run | None, prefix: str
 ) -> Dataset[TokenBatch]:
     """The result is persisted."""
 
@@ -158,47 +160,49 @@ def _reuse_or_tokenize(
 
     reused, is_new = None, np.ones(len(corpus), bool)
     if previous:
-        with job.noting_damage("so every text was tokenised again"):
-            reused, is_new = _previous_tokens(job, corpus, previous, prefix)
-    job.counts["tokenized"] += int(is_new.sum())
-    job.counts["reused"] += int((~is_new).sum())
-    texts = corpus.batches if reused is None else _only(job, corpus.batches, is_new)
+        with context.run.noting_damage("so every text was tokenised again"):
+            reused, is_new = _previous_tokens(context, corpus, previous, prefix)
+    context.run.counts["tokenized"] += int(is_new.sum())
+    context.run.counts["reused"] += int((~is_new).sum())
+    texts = corpus.batches if reused is None else _only(context.engine, corpus.batches, is_new)
     tokenized = texts.map(tokenize_batch, tokenizer.segmenter != "builtin").persist()
     return tokenized if reused is None else reused.union(tokenized)
 
 
 def _previous_tokens(
-    job: Job[Any], corpus: Corpus, previous: Run, prefix: str
+    context: Context, corpus: Corpus, previous: Run, prefix: str
 ) -> tuple[Dataset[TokenBatch], Bools]:
     """The tokens of the texts that the previous run has, and which documents that leaves."""
     old_hashes, name = previous.table(f"{prefix}documents")["hash"], f"{prefix}tokens.parquet"
     found = pc.index_in(corpus.hashes.view(np.int64), old_hashes).fill_null(-1).to_numpy()
     is_known = found >= 0
     # For each old ordinal, the new ordinals that have its text.
-    heirs = np.argsort(found, kind="stable")[(~is_known).sum() :].astype(np.int32)
-    shared = job.engine.broadcast(
-        (heirs, offsets_of(np.bincount(found[is_known], minlength=len(old_hashes))))
+    successors = np.argsort(found, kind="stable")[(~is_known).sum() :].astype(np.int32)
+    shared = context.engine.broadcast(
+        (successors, offsets_of(np.bincount(found[is_known], minlength=len(old_hashes))))
     )
 
     def renumber(part: pa.Table) -> Iterator[TokenBatch]:
-        heirs, heir_offsets = shared.value
+        successors, successor_offsets = shared.value
         old = TokenBatch.from_table(part)
-        positions, offsets = take_rows(heir_offsets, old.ordinals)
+        positions, offsets = take_rows(successor_offsets, old.ordinals)
         if len(positions):
             rows = row_numbers(offsets)
-            yield TokenBatch(heirs[positions], old.tokens.take(rows), old.excerpts.take(rows))
+            yield TokenBatch(successors[positions], old.tokens.take(rows), old.excerpts.take(rows))
 
-    reused = job.read_parts(previous.folder, name, skip_damaged=True).flat_map(renumber).persist()
+    reused = context.read_parts(previous.folder, name, skip_damaged=True).flat_map(renumber).persist()
     is_new = np.ones(len(corpus), bool)
     for ordinals in reused.map(lambda batch: batch.ordinals).collect():
         is_new[ordinals] = False
     if (is_new & is_known).any():
-        job.note_damage(DamageError.at(previous.folder.address / name), "so some texts were tokenised again")
+        context.run.note_damage(
+            DamageError.at(previous.folder.address / name), "so some texts were tokenised again"
+        )
     return reused, is_new
 
 
-def _only(job: Job[Any], texts: Dataset[TextBatch], is_wanted: Bools) -> Dataset[TextBatch]:
-    shared = job.engine.broadcast(is_wanted)
+def _only(engine: Engine, texts: Dataset[TextBatch], is_wanted: Bools) -> Dataset[TextBatch]:
+    shared = engine.broadcast(is_wanted)
 
     def new_texts(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
         wanted = ((batch, np.flatnonzero(shared.value[batch.ordinals])) for batch in batches)

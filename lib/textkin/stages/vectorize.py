@@ -1,18 +1,21 @@
-"""The `vectorize` command, and the vectors stage that other commands build on."""
+"""The vectors stage: counting terms, and weighting them by TF-IDF."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Ints
-from textkin.commands.common.job import Job, fingerprint
+from textkin.arrays import Ints, csr_from_lists, csr_to_lists
 from textkin.engine.protocol import Dataset
 from textkin.engine.sums import sum_by_key
 from textkin.runs.vectorizers import read_vectorizer, write_vectorizer
-from textkin.stages.survey import Survey, choose_analyzer
+from textkin.runs.writer import fingerprint
+from textkin.stages.blocks import FeatureBatch
+from textkin.stages.config import TfidfConfig
+from textkin.stages.context import Context
+from textkin.stages.survey import Survey
 from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.analyzer import Analyzer
 from textkin.vectors.counts import TermCounts, count_terms, tally_words
@@ -28,6 +31,23 @@ class VectorBatch:
     counts: sparse.csr_array  # int32
     vectors: sparse.csr_array  # float32 TF-IDF
 
+    def to_table(self, ids: pa.Array) -> pa.Table:
+        vectors = self.vectors
+        cells = {
+            "indices": vectors.indices.astype(np.int32),
+            "values": vectors.data,
+            "counts": self.counts.data,
+        }
+        lists = {name: csr_to_lists(vectors, cells[name]) for name in cells}
+        return pa.table({"id": ids.take(self.ordinals), **lists, "ordinal": self.ordinals.astype(np.int32)})
+
+    @classmethod
+    def from_table(cls, part: pa.Table, width: int) -> Self:
+        counts, vectors = (
+            csr_from_lists(part[name], part["indices"], width) for name in ("counts", "values")
+        )
+        return cls(part["ordinal"].to_numpy(), counts, vectors)
+
 
 @dataclass(frozen=True)
 class WeightedCorpus:
@@ -37,18 +57,19 @@ class WeightedCorpus:
     batches: Dataset[VectorBatch]
     key: str
 
+    @property
+    def features(self) -> Dataset[FeatureBatch]:
+        return self.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.vectors))
 
-def weighting_of(job: Job[Any]) -> WeightingConfig:
-    settings = job.settings
-    return WeightingConfig(
-        settings["weighting"], settings["normalize"], settings["min_df"], 1, _FUNCTION_WEIGHT
-    )
+
+def weighting_of(config: TfidfConfig) -> WeightingConfig:
+    return WeightingConfig(config.weighting, config.normalize, config.min_df, 1, _FUNCTION_WEIGHT)
 
 
 def weigh_corpus(
-    job: Job[Any], tokenized: TokenizedCorpus, survey: Survey, config: WeightingConfig
+    context: Context, tokenized: TokenizedCorpus, survey: Survey, config: WeightingConfig
 ) -> WeightedCorpus:
-    analyzer = choose_analyzer(job, survey, "meaning")
+    analyzer = survey.analyzer("meaning")
     # Stop words that only some texts have would mark those out as short, or as French. The steps are
     # coarse, so that the weights hold still while a corpus grows.
     share = max(round(survey.short_share * 4) / 4, _LEAST_SHARE)
@@ -56,27 +77,27 @@ def weigh_corpus(
 
     def compute() -> tuple[Vectorizer, Dataset[VectorBatch]]:
         counted = tokenized.batches.map(lambda batch: _count(batch, analyzer)).persist()
-        tallies = sum_by_key(counted.map(lambda batch: batch[2]), ["term", "word"], job.engine.workers)
+        tallies = sum_by_key(counted.map(lambda batch: batch[2]), ["term", "word"], context.engine.workers)
         terms = pa.concat_tables(tallies.map(lambda tally: frequent_terms(tally, config.min_df)).collect())
         vocabulary = Vocabulary.fit(terms, len(tokenized.corpus), config, analyzer)
-        shared, ids = job.engine.broadcast(vocabulary), job.engine.broadcast(tokenized.corpus.ids)
+        shared, ids = context.engine.broadcast(vocabulary), context.engine.broadcast(tokenized.corpus.ids)
         batches = counted.map(lambda batch: VectorBatch(batch[0], *shared.value.weigh(batch[1]))).persist()
-        job.write_parts("vectors.parquet", batches.map(lambda batch: _to_table(batch, ids.value)))
+        context.write_parts("vectors.parquet", batches.map(lambda batch: batch.to_table(ids.value)))
         counted.release()
         vectorizer = Vectorizer(tokenized.tokenizer, analyzer, vocabulary)
-        write_vectorizer(vectorizer, job.write)
+        write_vectorizer(vectorizer, context.run.write)
         return vectorizer, batches
 
     def load() -> tuple[Vectorizer, Dataset[VectorBatch]]:
-        vectorizer = read_vectorizer(job.folder)
+        vectorizer = read_vectorizer(context.run.folder)
         width = len(vectorizer.vocabulary)
-        return vectorizer, job.read_parts(job.folder, "vectors.parquet").map(
-            lambda part: _from_table(part, width)
+        return vectorizer, context.read_parts(context.run.folder, "vectors.parquet").map(
+            lambda part: VectorBatch.from_table(part, width)
         ).persist()
 
     key = fingerprint(tokenized.key, asdict(analyzer), asdict(config))
-    vectorizer, batches = job.cached("vectors", key, compute, load)
-    job.counts["terms"] = len(vectorizer.vocabulary)
+    vectorizer, batches = context.cached("vectors", key, compute, load)
+    context.run.counts["terms"] = len(vectorizer.vocabulary)
     return WeightedCorpus(tokenized, survey, vectorizer, batches, key)
 
 
@@ -84,28 +105,3 @@ def _count(batch: TokenBatch, analyzer: Analyzer) -> tuple[Ints, TermCounts, pa.
     terms = analyzer(batch.tokens)
     counts = count_terms(terms)
     return batch.ordinals, counts, tally_words(terms, counts)
-
-
-def _to_table(batch: VectorBatch, ids: pa.Array) -> pa.Table:
-    def lists(cells: Any) -> pa.ListArray:
-        return pa.ListArray.from_arrays(batch.vectors.indptr.astype(np.int32), cells)
-
-    return pa.table(
-        {
-            "id": ids.take(batch.ordinals),
-            "indices": lists(batch.vectors.indices.astype(np.int32)),
-            "values": lists(batch.vectors.data),
-            "counts": lists(batch.counts.data),
-            "ordinal": batch.ordinals.astype(np.int32),
-        }
-    )
-
-
-def _from_table(part: pa.Table, width: int) -> VectorBatch:
-    indices = part["indices"].combine_chunks()
-
-    def matrix(column: str) -> sparse.csr_array:
-        cells = (part[column].combine_chunks().flatten(), indices.flatten(), indices.offsets)
-        return sparse.csr_array(tuple(np.array(array) for array in cells), shape=(len(part), width))
-
-    return VectorBatch(part["ordinal"].to_numpy(), matrix("counts"), matrix("values"))

@@ -1,13 +1,18 @@
-"""How a run's clusters differ from the previous run's."""
+"""How a run's settings and clusters differ from the previous run's."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 
 from textkin.clustering.graphs import UNPLACED
+from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.common.job import Job
 from textkin.runs.run import Run
+from textkin.runs.writer import RunWriter, storable
+from textkin.stages.config import ReadConfig
+from textkin.stages.survey import WordLists
 
 _SCHEMA = pa.schema(
     {
@@ -21,33 +26,49 @@ _SCHEMA = pa.schema(
 _DESCRIPTION = ["cluster", "name", "size"]
 
 
-def write_changes(job: Job[Any]) -> None:
+def has_same_settings(previous: Run, options: ClusterOptions) -> bool:
+    """Of those that say what to make of the texts. A word list may have moved."""
+
+    def shaping(options: ClusterOptions) -> dict[str, Any]:
+        values = {
+            name: storable(getattr(options, name))
+            for name, field in ClusterOptions.FIELDS.items()
+            if field.option.affects_result and name not in ReadConfig.FIELDS
+        }
+        return values | {name: [PurePath(file).name for file in values[name]] for name in WordLists._fields}
+
+    return shaping(ClusterOptions.of(previous.settings)) == shaping(options)
+
+
+def write_changes(job: Job[ClusterOptions]) -> None:
     """Only between `cluster` runs of one method, since only those share their ids."""
-    previous = job.previous
-    if not previous or {job.command, previous.command} != {"cluster"}:
+    run, previous = job.run, job.run.previous
+    if (
+        not previous
+        or previous.command != "cluster"
+        or ClusterOptions.of(previous.settings).method != job.options.method
+    ):
         return
-    if previous.settings["method"] != job.settings["method"]:
+    if (old := _previous_clusters(run, previous)) is None:
         return
-    if (old := _previous_clusters(job, previous)) is None:
-        return
-    new = _by_cluster(job.folder.table("clusters.parquet", _DESCRIPTION))
+    new = _by_cluster(run.folder.table("clusters.parquet", _DESCRIPTION))
     rows = []
     for cluster, latest in sorted((old | new).items()):
         before, after = (side[cluster]["size"] if cluster in side else 0 for side in (old, new))
         if before != after:
             change = "new" if not before else "gone" if not after else "grown" if after > before else "shrunk"
             rows.append({**latest, "change": change, "before": before, "after": after})
-    job.write("changes.parquet", pa.Table.from_pylist(rows, _SCHEMA))
+    run.write("changes.parquet", pa.Table.from_pylist(rows, _SCHEMA))
     tally = ", ".join(
         f"{count:,} {change}" for change, count in Counter(row["change"] for row in rows).most_common()
     )
-    job.notes.append(f"Clusters since the previous run: {tally or 'no change in size'}.")
+    run.notes.append(f"Clusters since the previous run: {tally or 'no change in size'}.")
 
 
-def _previous_clusters(job: Job[Any], previous: Run) -> dict[int, dict[str, Any]] | None:
-    with job.noting_damage("so clusters that are gone have no names"):
+def _previous_clusters(run: RunWriter, previous: Run) -> dict[int, dict[str, Any]] | None:
+    with run.noting_damage("so clusters that are gone have no names"):
         return _by_cluster(previous.table("clusters", _DESCRIPTION))
-    with job.noting_damage("so no changes are listed"):
+    with run.noting_damage("so no changes are listed"):
         sizes = Counter(previous.table("assignments", ["cluster"])["cluster"].to_pylist())
         del sizes[UNPLACED]
         return {cluster: {"cluster": cluster, "name": "", "size": size} for cluster, size in sizes.items()}

@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints, sum_rows
-from textkin.commands.cluster.options import ClusterOptions
-from textkin.commands.common.job import Job
+from textkin.engine.protocol import Engine
 from textkin.stages.tokenize import TokenBatch
 from textkin.stages.vectorize import WeightedCorpus
 from textkin.text.languages import detect_languages
@@ -15,12 +14,12 @@ _SCRIPTS = r"^\p{Han}", r"^\p{Latin}", r"^[^\p{Han}\p{Latin}\PL]"
 _SAMPLE = 8_000
 
 
-def sample_languages(job: Job[ClusterOptions], weighted: WeightedCorpus, ordinals: Ints) -> Ints:
+def sample_languages(engine: Engine, weighted: WeightedCorpus, ordinals: Ints, seed: int) -> Ints:
     """For each of these documents a number that stands for its language, or -1 if it was not looked at."""
     languages = np.full(len(weighted.tokenized.corpus), -1)
-    sample = np.random.default_rng(job.settings["seed"]).permutation(ordinals)[:_SAMPLE]
+    sample = np.random.default_rng(seed).permutation(ordinals)[:_SAMPLE]
     is_sampled = np.bincount(sample, minlength=len(languages)) > 0
-    shared = job.engine.broadcast((weighted.vectorizer.analyzer, is_sampled))
+    shared = engine.broadcast((weighted.vectorizer.analyzer, is_sampled))
 
     def detect(batch: TokenBatch) -> tuple[Ints, Ints]:
         analyzer, is_sampled = shared.value

@@ -1,11 +1,11 @@
 """The options of `cluster`."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from textkin.commands.common.options import VectorizeOptions
-from textkin.commands.neighbors.options import SimilarityOptions
-from textkin.options import Option
+from textkin.commands.common.options import CorpusOptions
+from textkin.options import OnlyWith, option
+from textkin.stages.config import SimilarityConfig, TextConfig, TfidfConfig
 
 
 def parse_counts(value: Any) -> int | str:
@@ -20,36 +20,40 @@ def parse_counts(value: Any) -> int | str:
     raise ValueError("auto, a whole number of at least 1, or a range such as 5..20")
 
 
-def count_bounds(counts: int | str) -> tuple[int, int | None]:
-    """The fewest and most clusters that a parsed `clusters` allows; "auto" has no most."""
-    if counts == "auto":
-        return 1, None
-    fewest, _, most = str(counts).partition("..")
-    return int(fewest), int(most or fewest)
+class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig):
+    clusters: int | str = option(
+        "auto", "how many clusters to make", "auto|N|MIN..MAX", parse=parse_counts, main=True
+    )
+    method: Literal["hybrid", "spectral", "entropy"] = option(
+        "hybrid", "hybrid and spectral find topics; entropy finds small, overlapping stories", main=True
+    )
+    k: int | None = option(
+        None, "each document's neighbours in the graph (default: 20, and 10 for entropy)", "N", 1, 1000
+    )
+    laplacian: Literal["sym", "rw", "unnormalized"] = option("sym", "spectral: which Laplacian")
+    affinity: Literal["neighbors", "full"] = option(
+        "neighbors", "spectral: the neighbour graph, or every pair's similarity"
+    )
+    fit_documents: int = option(
+        200_000, "hybrid: fit on at most this many documents, then assign the rest", "N", 2
+    )
 
+    ONLY_WITH = (
+        OnlyWith(["clusters"], "method", ["hybrid", "spectral"]),
+        OnlyWith(["laplacian", "affinity"], "method", ["spectral"]),
+        OnlyWith(["fit_documents"], "method", ["hybrid"]),
+        *SimilarityConfig.ONLY_WITH,
+    )
 
-class ClusterOptions(SimilarityOptions, VectorizeOptions, total=False):
-    clusters: Annotated[
-        int | str,
-        Option("how many clusters to make", "auto", "auto|N|MIN..MAX", parse=parse_counts, main=True),
-    ]
-    method: Annotated[
-        Literal["hybrid", "spectral", "entropy"],
-        Option(
-            "hybrid and spectral find topics; entropy finds small, overlapping stories", "hybrid", main=True
-        ),
-    ]
-    k: Annotated[
-        int | None,
-        Option(
-            "each document's neighbours in the graph (default: 20, and 10 for entropy)", None, "N", 1, 1000
-        ),
-    ]
-    laplacian: Annotated[Literal["sym", "rw", "unnormalized"], Option("spectral: which Laplacian", "sym")]
-    affinity: Annotated[
-        Literal["neighbors", "full"],
-        Option("spectral: the neighbour graph, or every pair's similarity", "neighbors"),
-    ]
-    fit_documents: Annotated[
-        int, Option("hybrid: fit on at most this many documents, then assign the rest", 200_000, "N", 2)
-    ]
+    @property
+    def count_bounds(self) -> tuple[int, int | None]:
+        """The fewest and most clusters allowed; "auto" has no most."""
+        if self.clusters == "auto":
+            return 1, None
+        fewest, _, most = str(self.clusters).partition("..")
+        return int(fewest), int(most or fewest)
+
+    @property
+    def counts_rare_terms(self) -> bool:
+        """A story has a bar for similarity. Words that no other text has should not keep a text under it."""
+        return self.normalize and self.method != "entropy"

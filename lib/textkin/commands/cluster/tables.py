@@ -8,20 +8,23 @@ from textkin.arrays import Ints
 from textkin.clustering.algebra import membership
 from textkin.clustering.keywords import Shortlist, name_clusters
 from textkin.clustering.profiles import cohesion, typical_documents
-from textkin.commands.cluster.model import Found
-from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.cluster.model import Clustering
 from textkin.commands.cluster.unique_documents import UniqueDocuments
-from textkin.commands.common.job import Job
+from textkin.engine.protocol import Engine
+from textkin.stages.context import Context
+from textkin.stages.history import History
 from textkin.stages.memberships import write_assignments
 
 
-def write_tables(job: Job[ClusterOptions], subjects: UniqueDocuments, found: Found) -> Ints:
+def write_tables(
+    context: Context, unique: UniqueDocuments, found: Clustering, history: History | None
+) -> Ints:
     """Writes assignments and clusters, and returns the id that each of the found clusters was given."""
-    ids = subjects.weighted.tokenized.corpus.ids
-    with job.stage("keywords"):
-        with_copies = (found.members @ membership(subjects.originals, len(subjects))).sorted_indices()
-        cluster_ids = write_assignments(job, with_copies, ids)
-        keywords, neighborhood = _keywords(job, subjects, found.members), found.neighborhood
+    ids = unique.ids
+    with context.stage("keywords"):
+        with_copies = (found.members @ membership(unique.originals, len(unique))).sorted_indices()
+        cluster_ids = write_assignments(context.run, with_copies, ids, history)
+        keywords, neighborhood = _keywords(context.engine, unique, found.members), found.neighborhood
         in_graph = found.members[:, neighborhood.ordinals]
         examples = pa.array(typical_documents(neighborhood.graph, in_graph), pa.list_(pa.int32()))
         example_ids = ids.take(neighborhood.ordinals[examples.flatten().to_numpy()])
@@ -33,18 +36,16 @@ def write_tables(job: Job[ClusterOptions], subjects: UniqueDocuments, found: Fou
             "examples": pa.ListArray.from_arrays(examples.offsets, example_ids),
             "cohesion": cohesion(neighborhood.graph, in_graph).astype(np.float64),
         }
-        job.write("clusters.parquet", pa.table(clusters).sort_by("cluster"))
+        context.run.write("clusters.parquet", pa.table(clusters).sort_by("cluster"))
     return cluster_ids
 
 
-def _keywords(
-    job: Job[ClusterOptions], subjects: UniqueDocuments, members: sparse.csr_array
-) -> list[list[str]]:
-    everyone = sparse.csr_array(subjects.mask(subjects.ordinals)[None, :])
-    sums = subjects.sum_vectors(job, sparse.vstack([members, everyone], "csr"))
-    shortlist = Shortlist.draw(members, sums, subjects.weighted.vectorizer.vocabulary.table)
-    shared = job.engine.broadcast(shortlist)
-    tokenized = subjects.weighted.tokenized
+def _keywords(engine: Engine, unique: UniqueDocuments, members: sparse.csr_array) -> list[list[str]]:
+    everyone = sparse.csr_array(unique.mask(unique.ordinals)[None, :])
+    sums = unique.sum_vectors(engine, sparse.vstack([members, everyone], "csr"))
+    shortlist = Shortlist.draw(members, sums, unique.weighted.vectorizer.vocabulary.table)
+    shared = engine.broadcast(shortlist)
+    tokenized = unique.weighted.tokenized
     boilerplate = tokenized.tokenizer.boilerplate
     return shortlist.keywords(
         tokenized.stored.map(

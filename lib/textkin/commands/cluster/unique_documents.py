@@ -7,22 +7,22 @@ so that identical texts always share a cluster.
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import Bools, Ints
-from textkin.clustering.graphs import as_similarities
 from textkin.clustering.keywords import sum_vectors
 from textkin.clustering.select_k import KRange
-from textkin.commands.cluster.options import ClusterOptions, count_bounds
-from textkin.commands.common.job import Job
+from textkin.commands.cluster.options import ClusterOptions
+from textkin.engine.protocol import Engine
 from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
 from textkin.similarity.copies import fingerprints
-from textkin.similarity.measures import FeatureRows, Features
+from textkin.similarity.measures import FeatureRows
 from textkin.stages.blocks import FeatureBatch
-from textkin.stages.history import predecessor
-from textkin.stages.knn_graph import ComparedCorpus, neighbor_graph
+from textkin.stages.context import Context
+from textkin.stages.featurize import CorpusFeatures, Encoded
 from textkin.stages.vectorize import WeightedCorpus
 from textkin.vectors.non_answers import says_nothing
 
@@ -34,7 +34,7 @@ class Neighborhood:
     ordinals: Ints
     graph: sparse.csr_array
     k: int
-    reach: float | None  # for a distance, the median neighbour's
+    bandwidth: float | None  # for a distance, the median neighbour's
 
     def by_ordinal(self, matrix: sparse.csr_array, size: int) -> sparse.csr_array:
         """A matrix with a column for each of these documents, widened to one for each in the corpus."""
@@ -45,13 +45,24 @@ class Neighborhood:
 @dataclass(frozen=True)
 class UniqueDocuments:
     weighted: WeightedCorpus
-    compared: ComparedCorpus
+    features: CorpusFeatures
     originals: Ints  # for each document, the first that is identical to it
     ordinals: Ints  # of the originals that are not empty
-    wanted: KRange
 
     def __len__(self) -> int:
         return len(self.originals)
+
+    @property
+    def ids(self) -> pa.Array:
+        return self.weighted.tokenized.corpus.ids
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether they are compared by their terms, and not by embeddings."""
+        return not self.features.comparison.embeddings
+
+    def only(self, engine: Engine, ordinals: Ints) -> CorpusFeatures:
+        return self.features.only(engine, self.mask(ordinals))
 
     def copies(self, ordinals: Ints) -> Ints:
         return np.bincount(self.originals)[ordinals]
@@ -59,74 +70,57 @@ class UniqueDocuments:
     def mask(self, ordinals: Ints) -> Bools:
         return np.bincount(ordinals, minlength=len(self)) > 0
 
-    def neighborhood(self, job: Job[ClusterOptions], ordinals: Ints, default_k: int) -> Neighborhood:
-        k = job.settings["k"] or default_k
-        scores = neighbor_graph(job, self.compared.only(job, self.mask(ordinals)), k)
-        places = np.cumsum(self.mask(ordinals)) - 1
-        cells = scores.data, places[scores.indices], np.append(scores.indptr[ordinals], scores.nnz)
-        scores = sparse.csr_array(cells, shape=(len(ordinals), len(ordinals)))
-        reach = None
-        if self.compared.measure.is_distance:
-            reach = float(np.median(scores.data) if scores.nnz else 0) or 1.0
-        return Neighborhood(ordinals, as_similarities(scores, reach), k, reach)
-
-    def sum_vectors(self, job: Job[ClusterOptions], members: sparse.csr_array) -> sparse.csr_array:
+    def sum_vectors(self, engine: Engine, members: sparse.csr_array) -> sparse.csr_array:
         """Groups x terms, from groups x documents."""
-        shared = job.engine.broadcast(members.T.tocsr())
+        shared = engine.broadcast(members.T.tocsr())
         batches = self.weighted.batches
         return sum_arrays(batches.map(lambda batch: sum_vectors(shared.value[batch.ordinals], batch.vectors)))
 
+    def k_range(self, options: ClusterOptions, incumbent: int | None) -> KRange:
+        """How many clusters may be made of them."""
+        (fewest, most), distinct = options.count_bounds, len(self.ordinals)
+        if distinct < fewest:
+            raise InputError(_too_few(self, options.min_df, fewest))
+        return KRange(fewest if most else min(2, distinct), most and min(most, distinct), incumbent)
+
 
 def find_unique_documents(
-    job: Job[ClusterOptions], weighted: WeightedCorpus, compared: ComparedCorpus
+    context: Context, weighted: WeightedCorpus, features: CorpusFeatures
 ) -> UniqueDocuments:
-    with job.stage("copies"):
+    with context.stage("copies"):
         ordinals, hashes, filled = map(
-            np.concatenate, zip(*compared.batches.map(_identify).collect(), strict=True)
+            np.concatenate, zip(*features.batches.map(_identify).collect(), strict=True)
         )
         order = np.argsort(ordinals)
         filled = filled[order]
-        if not job.settings["vector_column"]:
-            filled[_non_answers(job, weighted)] = False
+        if not features.comparison.embeddings:
+            filled[_non_answers(context.engine, weighted)] = False
     _, firsts, kinds = np.unique(hashes[order], return_index=True, return_inverse=True)
     distinct = np.sort(firsts[filled[firsts]])
-    job.counts |= {"distinct": len(distinct), "empty": int(np.count_nonzero(~filled))}
-    wanted = _wanted_counts(job, weighted.survey.has_words, len(distinct))
-    return UniqueDocuments(weighted, compared, firsts[kinds], distinct, wanted)
+    context.run.counts |= {"distinct": len(distinct), "empty": int(np.count_nonzero(~filled))}
+    return UniqueDocuments(weighted, features, firsts[kinds], distinct)
 
 
-def _non_answers(job: Job[ClusterOptions], weighted: WeightedCorpus) -> Ints:
-    roles = job.engine.broadcast(weighted.vectorizer.vocabulary.roles)
+def _non_answers(engine: Engine, weighted: WeightedCorpus) -> Ints:
+    roles = engine.broadcast(weighted.vectorizer.vocabulary.roles)
     found = weighted.batches.map(lambda batch: batch.ordinals[says_nothing(batch.vectors, roles.value)])
     return np.concatenate(found.collect())
 
 
-def is_filled(rows: Features) -> Bools:
-    return (np.count_nonzero(rows, axis=1) if isinstance(rows, np.ndarray) else np.diff(rows.indptr)) > 0
-
-
 def _identify(batch: FeatureBatch) -> tuple[Ints, Ints, Bools]:
-    return batch.ordinals, fingerprints(FeatureRows(batch.features)), is_filled(batch.features)
+    is_filled = Encoded.of(batch.features).known_shares > 0
+    return batch.ordinals, fingerprints(FeatureRows(batch.features)), is_filled
 
 
-def _wanted_counts(job: Job[ClusterOptions], has_words: bool, distinct: int) -> KRange:
-    fewest, most = count_bounds(job.settings["clusters"])
-    if distinct < fewest:
-        raise InputError(_too_few(job, has_words, distinct, fewest))
-    incumbent = previous.counts["clusters"] if (previous := predecessor(job)) else None
-    return KRange(fewest if most else min(2, distinct), most and min(most, distinct), incumbent)
-
-
-def _too_few(job: Job[ClusterOptions], has_words: bool, distinct: int, fewest: int) -> str:
-    min_df = job.settings["min_df"]
-    if distinct:
+def _too_few(unique: UniqueDocuments, min_df: int, fewest: int) -> str:
+    if distinct := len(unique.ordinals):
         problem = f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}"
-        if min_df == 1 or job.settings["vector_column"]:
+        if min_df == 1 or not unique.has_terms:
             return f"{problem}; lower --clusters."
         return f"{problem} (only terms in {min_df} or more tell texts apart); lower --clusters or --min-df."
-    if job.settings["vector_column"]:
+    if not unique.has_terms:
         return "Every embedding is all zeros; check --vector-column."
-    if not has_words:
+    if not unique.weighted.survey.has_words:
         return "The texts hold only stop words, emoji and marks; check --text-column."
     if min_df > 2:
         return f"No word is in {min_df} documents, so nothing can be compared; lower --min-df."

@@ -2,73 +2,73 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from textkin.commands import COMMANDS
-from textkin.commands.common.job import WORD_LISTS, storable
-from textkin.commands.common.options import FileOptions
+from textkin.commands.common.options import RunOptions
 from textkin.errors import InputError
 from textkin.io.address import Address, absolute_location
 from textkin.io.inputs import Documents, kind_of
 from textkin.io.overlap import lies_in, path_of
 from textkin.io.run_markers import FINISHED, is_run
 from textkin.io.tables import format_by_suffix
-from textkin.options import Field, fields_of
+from textkin.options import Config, Field, Location
 from textkin.runs.folder import DamageError
-from textkin.runs.run import Run
+from textkin.runs.run import Run, find_previous
+from textkin.runs.writer import RunWriter, storable
+from textkin.stages.config import FileConfig
+from textkin.stages.survey import WordLists
 
 # These shape the result, but by choosing the day's documents, as the inputs do.
 _OF_ONE_JOB = ("where", "query")
-_LOCATIONS = (*WORD_LISTS, "model", "wordnet", "known", "corpus")
-
-_DISTANCES = ("euclidean", "manhattan", "minkowski")
-_WORD_GRAPHS = ("beta", "window", "graph_terms", "edge_weight")
-_SIMILARITY_NEEDS = [
-    (("p",), "similarity", ("minkowski",)),
-    (_WORD_GRAPHS, "similarity", ("mcs",)),
-    (("vector_column",), "similarity", ("cosine", "euclidean")),
-]
-# For each command: options, the choice that they depend on, and its values that they go with.
-_NEEDS: dict[str, list[tuple[tuple[str, ...], str, tuple[Any, ...]]]] = {
-    "cluster": [
-        (("clusters",), "method", ("hybrid", "spectral")),
-        (("laplacian", "affinity"), "method", ("spectral",)),
-        (("fit_documents",), "method", ("hybrid",)),
-        *_SIMILARITY_NEEDS,
-    ],
-    "neighbors": [
-        (("min_score",), "similarity", ("cosine", "mcs")),
-        (("max_distance",), "similarity", _DISTANCES),
-        *_SIMILARITY_NEEDS,
-    ],
-    "train": [
-        (("k", "vote", "p", *_WORD_GRAPHS), "classifier", ("knn",)),
-        (("similarity",), "classifier", ("knn", "rocchio")),
-        (("alpha",), "classifier", ("bayes",)),
-        (("rocchio_t",), "classifier", ("rocchio",)),
-        (("kernel", "cost", "emphasis", "gamma"), "classifier", ("svm",)),
-        (("hidden", "epochs"), "classifier", ("mlp",)),
-        (("emphasis",), "kernel", ("linear",)),
-        (("gamma",), "kernel", ("rbf",)),
-        (("features",), "vector_column", (None,)),
-        (("vector_column",), "classifier", ("auto", "knn", "rocchio", "svm", "mlp")),
-        *_SIMILARITY_NEEDS,
-    ],
-    "concepts": [
-        (("threshold", "min_size", "seed_order"), "method", ("ksim",)),
-        (("known", "corpus", "domains"), "method", ("hybrid",)),
-    ],
-}
-# Values of two options that do not go together, where other values of each do.
-_CLASHES = [
-    {"classifier": ("rocchio",), "similarity": ("mcs", "manhattan", "minkowski")},
-    {"features": ("pairs", "grams"), "similarity": ("mcs",)},
-]
 
 
-def check_fresh_start(previous: str, output: str | None) -> None:
+def continue_previous(
+    run: RunWriter, inputs: Sequence[Documents], options: RunOptions, given: set[str]
+) -> dict[str, Any]:
+    """Finds the previous run, and returns the settings that are inherited from it."""
+    if not options.previous:
+        return {}
+    run.previous, damaged = find_previous(options.previous, run.command)
+    for address in damaged:
+        run.note_damage(DamageError.at(address / FINISHED), "so that run was passed over")
+    if not run.previous:
+        _check_fresh_start(options.previous, options.output)
+        run.notes.append(f"{storable(options.previous)} holds no finished run, so this one started fresh.")
+    if not run.previous or run.previous.command != run.command:
+        return {}
+    chosen = _chosen_settings(run.previous, type(options))
+    inherited = _inherit(
+        run.previous, inputs, options, {name: chosen[name] for name in chosen if name not in given}
+    )
+    dropped = {name: value for name, value in chosen.items() if name not in {*inherited, *given}}
+    for verb, settings in (("Carried on with", inherited), ("Did not carry on with", dropped)):
+        if flags := _as_flags(type(options), settings).values():
+            run.notes.append(f"{verb} the previous run's {' '.join(flags)}.")
+    return inherited
+
+
+@contextmanager
+def naming_inherited(declared: type[Config], inherited: dict[str, Any]) -> Iterator[None]:
+    """A message about an option that the user did not type says where it came from."""
+    try:
+        yield
+    except InputError as error:
+        message, fields = str(error), declared.FIELDS
+        flags = [
+            typed
+            for name, typed in _as_flags(declared, inherited).items()
+            if fields[name].flag in message or typed.partition(" ")[2] in message.split()
+        ]
+        if not flags:
+            raise
+        raise InputError(f"{message.rstrip('.')} ({' '.join(flags)} came from --previous).") from None
+
+
+def _check_fresh_start(previous: Location, output: Location | None) -> None:
     """`previous` holds no finished run. If it was meant to be one, its settings and ids would be lost."""
     if output and lies_in(path_of(output), path_of(previous)):  # the job may be resuming its own run
         return
@@ -84,39 +84,36 @@ def check_fresh_start(previous: str, output: str | None) -> None:
         raise DamageError.at(address / FINISHED)
 
 
-def chosen_settings(previous: Run) -> dict[str, Any]:
+def _chosen_settings(previous: Run, declared: type[Config]) -> dict[str, Any]:
     """Those that shaped its result, and are not the default."""
     return {
         name: previous.settings[name]
-        for name, field in fields_of(COMMANDS[previous.command].options).items()
-        if field.option.affects_result and not _is_default(field, previous.settings.get(name))
+        for name, field in declared.FIELDS.items()
+        if field.option.affects_result and not field.is_default(previous.settings.get(name))
     }
 
 
-def inherit_settings(
-    previous: Run, inputs: Sequence[Documents], settings: Mapping[str, Any], given: set[str]
+def _inherit(
+    previous: Run, inputs: Sequence[Documents], options: Config, offered: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The previous run's chosen settings that are not given again, and suit those that are."""
-    fields = fields_of(COMMANDS[previous.command].options)
-    left_out = {*given, *_OF_ONE_JOB}
+    """The offered settings that suit this job's inputs and options."""
+    fields, left_out = options.FIELDS, {*_OF_ONE_JOB}
     if _formats(stored_inputs(inputs)) != _formats(previous.manifest["inputs"]):
-        left_out |= fields_of(FileOptions).keys()  # an encoding or a sheet belongs to one kind of file
+        left_out |= FileConfig.FIELDS.keys()  # an encoding or a sheet belongs to one kind of file
     try:
-        inherited = {
-            name: fields[name].check(value)
-            for name, value in chosen_settings(previous).items()
-            if name not in left_out
-        }
+        inherited = {name: fields[name].check(offered[name]) for name in offered if name not in left_out}
     except InputError:
         raise DamageError.at(previous.folder.address / FINISHED) from None
     # Dropping a choice can strand the options that depend on it.
-    while stale := _first_clash(previous.command, {**settings, **inherited}, inherited):
+    while stale := _first_clash(replace(options, **inherited), inherited):
         del inherited[stale]
-    return inherited | {name: _relocate(previous, fields[name]) for name in _LOCATIONS if name in inherited}
+    return inherited | {
+        name: _relocate(previous, fields[name]) for name in inherited if _is_location(fields[name])
+    }
 
 
-def _is_default(field: Field, value: Any) -> bool:
-    return value is None or storable(value) in (storable(field.option.default), [field.option.default])
+def _is_location(field: Field) -> bool:
+    return field.option.affects_result and bool(field.accepts & {"FILE", "RUN", "INPUT"})
 
 
 def _formats(inputs: Sequence[str]) -> set[str | None]:
@@ -124,16 +121,12 @@ def _formats(inputs: Sequence[str]) -> set[str | None]:
     return {format_by_suffix(PurePath(name.lower().removesuffix(".gz")).suffix) for name in inputs}
 
 
-def _first_clash(command: str, settings: Mapping[str, Any], inherited: Mapping[str, Any]) -> str | None:
+def _first_clash(options: Config, inherited: Mapping[str, Any]) -> str | None:
     """An inherited option that must give way."""
-    fields = fields_of(COMMANDS[command].options)
-    clashes = [
-        (name, choice)
-        for names, choice, values in _NEEDS.get(command, [])
-        for name in names
-        if settings[choice] not in values and not _is_default(fields[name], settings[name])
-    ] + [
-        tuple(clash) for clash in _CLASHES if all(settings.get(name) in each for name, each in clash.items())
+    clashes = [(field.name, rule.choice) for field, rule in options.without_effect()] + [
+        tuple(clash)
+        for clash in options.CLASHES
+        if all(getattr(options, name) in clash[name] for name in clash)
     ]
     return next((name for pair in clashes for name in pair if name in inherited), None)
 
@@ -141,7 +134,7 @@ def _first_clash(command: str, settings: Mapping[str, Any], inherited: Mapping[s
 def _relocate(previous: Run, field: Field) -> Any:
     """A path as it was typed if that still means the same place, and otherwise in full."""
     typed, full = previous.settings[field.name], previous.manifest["locations"].get(field.name)
-    if full is None and field.name in WORD_LISTS:  # the run's copy serves, and the address is no use
+    if full is None and field.name in WordLists._fields:  # the run's copy serves, and the address is no use
         return [PurePath(file).name for file in typed]
     if full is None:
         raise InputError(f"{previous.folder.address} does not keep its {field.flag} in full; give it again.")
@@ -155,31 +148,27 @@ def _relocate(previous: Run, field: Field) -> Any:
 
 def _locate(field: Field, value: str) -> str:
     """Some values are words of their own, such as none or zh."""
-    return value if value.lower() in (field.option.metavar or "").split("|") else absolute_location(value)
+    return value if value.lower() in field.accepts else absolute_location(value)
 
 
 def stored_inputs(inputs: Sequence[Documents]) -> list[str]:
     return [storable(item) if kind_of(item) != "list" else "<list>" for item in inputs]
 
 
-def stored_locations(
-    command: str, inputs: Sequence[Documents], settings: Mapping[str, Any]
-) -> dict[str, Any]:
+def stored_locations(inputs: Sequence[Documents], options: Config) -> dict[str, Any]:
     """Where the job's files are, from any working folder. An address that carries a secret is left out."""
-    fields = fields_of(COMMANDS[command].options)
     locations: dict[str, Any] = {
         "inputs": [absolute_location(item) for item in inputs if isinstance(item, str | os.PathLike)]
     }
-    for name in _LOCATIONS:
-        if value := settings.get(name):
-            field = fields[name]
+    for name, field in options.FIELDS.items():
+        if _is_location(field) and (value := getattr(options, name)):
             locations[name] = (
                 [_locate(field, each) for each in value] if field.repeatable else _locate(field, value)
             )
     return {name: value for name, value in locations.items() if value and storable(value) == value}
 
 
-def as_flags(command: str, settings: Mapping[str, Any]) -> dict[str, str]:
+def _as_flags(declared: type[Config], settings: Mapping[str, Any]) -> dict[str, str]:
     """How each of these settings would be typed."""
 
     def typed(field: Field, value: Any) -> str:
@@ -189,5 +178,5 @@ def as_flags(command: str, settings: Mapping[str, Any]) -> dict[str, str]:
             value = [",".join(map(str, value)) if isinstance(value, list) else value]
         return " ".join(f"{field.flag} {shlex.quote(str(each))}" for each in value)
 
-    fields = fields_of(COMMANDS[command].options)
+    fields = declared.FIELDS
     return {name: typed(fields[name], value) for name, value in storable(settings).items()}

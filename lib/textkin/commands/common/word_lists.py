@@ -1,26 +1,28 @@
 """The files that --user-dict and --stop-words name. A run keeps a copy, for `--previous`."""
 
 from collections.abc import Collection
-from typing import Any
 
-from textkin.commands.common.job import WORD_LISTS, Job
 from textkin.errors import InputError
 from textkin.io.address import Address
 from textkin.io.decoding import read_text
+from textkin.options import as_list
 from textkin.runs.migrations import format_1_word_lists
 from textkin.runs.run import Run
+from textkin.runs.writer import RunWriter
+from textkin.stages.config import TextConfig
+from textkin.stages.survey import WordLists
 
 STORED_WORD_LISTS = "word_lists.json"
 
 
-def read_word_lists(job: Job[Any], inherited: Collection[str]) -> dict[str, str]:
+def read_word_lists(run: RunWriter, config: TextConfig, inherited: Collection[str]) -> dict[str, str]:
     """Each option's text. An inherited list is read again if it can be, since users keep editing theirs."""
     texts = {}
-    for name in WORD_LISTS:
-        files = [file for file in job.settings.get(name, ()) if file.lower() != "none"]
-        if files and job.previous and name in inherited and not _are_in_reach(job.previous, name, files):
-            texts[name] = _stored_list(job.previous, name)
-            job.notes.append(f"{', '.join(files)} is out of reach, so the previous run's copy was used.")
+    for name in WordLists._fields:
+        files = [file for file in as_list(getattr(config, name)) if file.lower() != "none"]
+        if files and run.previous and name in inherited and not _are_in_reach(run.previous, name, files):
+            texts[name] = _stored_list(run.previous, name)
+            run.notes.append(f"{', '.join(files)} is out of reach, so the previous run's copy was used.")
         else:
             texts[name] = "\n".join(read_text(Address.of(file), None) for file in files)
     return texts

@@ -1,16 +1,15 @@
 """The paper's method for `concepts`: link the terms whose KSIM exceeds a threshold, then graph entropy."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, row_numbers
 from textkin.clustering.entropy import entropy_clusters, undirected_graph
-from textkin.commands.common.job import Job
+from textkin.commands.concepts.options import ConceptsOptions
 from textkin.errors import InputError
 from textkin.lexicon.ksim import Ksim, automatic_threshold
 from textkin.lexicon.senses import Placements
+from textkin.stages.context import Context
 
 _MOST_EDGES = 20_000_000
 _PAIRS_IN_BLOCK = 20_000_000
@@ -18,31 +17,29 @@ _PAIRS_IN_BLOCK = 20_000_000
 _WITNESSES = 8
 
 
-def place_by_ksim(job: Job[Any], senses: sparse.csr_array, ksim: Ksim) -> tuple[Placements, Floats]:
+def place_by_ksim(
+    context: Context, options: ConceptsOptions, senses: sparse.csr_array, ksim: Ksim
+) -> tuple[Placements, Floats]:
     """Every membership, and how typical of its cluster each is."""
-    settings, linkable = job.settings, np.flatnonzero(np.diff(senses.indptr))
+    linkable = np.flatnonzero(np.diff(senses.indptr))
     senses, count = senses[linkable], len(linkable)
-    with job.stage("ksim"):
-        sample, pairs = ksim.sample_scores(senses, settings["seed"]), count * (count - 1) // 2
-        threshold = (
-            automatic_threshold(sample, count) if settings["threshold"] is None else settings["threshold"]
-        )
+    with context.stage("ksim"):
+        sample, pairs = ksim.sample_scores(senses, options.seed), count * (count - 1) // 2
+        threshold = automatic_threshold(sample, count) if options.threshold is None else options.threshold
         if np.count_nonzero(sample > threshold) * pairs > _MOST_EDGES * len(sample):
             raise InputError(
                 f"A threshold of {threshold:.3g} links over {_MOST_EDGES:,} pairs; raise --threshold."
             )
         # A row is compared with those before it, so stripes make blocks of equal work.
         stripes = pairs // _PAIRS_IN_BLOCK + 1
-        blocks = job.engine.distribute([np.arange(start, count, stripes) for start in range(stripes)])
-        shared = job.engine.broadcast((ksim, senses))
+        blocks = context.engine.distribute([np.arange(start, count, stripes) for start in range(stripes)])
+        shared = context.engine.broadcast((ksim, senses))
         edges = blocks.map(lambda rows: shared.value[0].edges(shared.value[1], rows, threshold))
         sources, targets = np.hstack(edges.collect())
-        job.metrics |= {"threshold": threshold, "edges": len(sources)}
-    with job.stage("entropy"):
+        context.run.metrics |= {"threshold": threshold, "edges": len(sources)}
+    with context.stage("entropy"):
         graph = undirected_graph(sources, targets, np.ones(len(sources)), count)
-        found = entropy_clusters(
-            graph, settings["min_size"], settings["seed_order"], settings["seed"], plain=True
-        )
+        found = entropy_clusters(graph, options.min_size, options.seed_order, options.seed, plain=True)
         members = found.indices
         synsets = _senses_of_members(found, senses, ksim)
     placements = Placements(linkable[members], row_numbers(found.indptr), found.data, synsets)

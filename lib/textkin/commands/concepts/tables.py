@@ -1,22 +1,26 @@
 """The tables of a `concepts` run."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Floats, offsets_of
-from textkin.commands.common.job import Job
 from textkin.lexicon.matching import Matches
 from textkin.lexicon.senses import Placements
 from textkin.lexicon.wordnet import NO_SENSE, Wordnet
+from textkin.runs.writer import RunWriter
+from textkin.stages.history import History
 from textkin.stages.memberships import write_clusters
 
 
 def write_domains(
-    job: Job[Any], terms: pa.Array, found: Placements, typicality: Floats, labels: list[str]
+    run: RunWriter,
+    terms: pa.Array,
+    found: Placements,
+    typicality: Floats,
+    labels: list[str],
+    history: History | None,
 ) -> Placements:
     """Writes assignments and clusters. Returns the listed terms' placements, under their clusters' ids."""
     order = np.lexsort((found.terms, found.domains))
@@ -27,14 +31,16 @@ def write_domains(
         (found.scores, found.terms, offsets_of(sizes)), shape=(len(filled), len(terms))
     )
     names = [labels[domain] for domain in filled if domain < len(labels)]
-    return found._replace(domains=write_clusters(job, members, typicality[order], terms, names)[rows])
+    return found._replace(
+        domains=write_clusters(run, members, typicality[order], terms, history, names)[rows]
+    )
 
 
 def write_senses(
-    job: Job[Any], terms: pa.Array, found: Placements, matches: Matches, wordnet: Wordnet
+    run: RunWriter, terms: pa.Array, found: Placements, matches: Matches, wordnet: Wordnet
 ) -> None:
     """One row beside each assignment. A term that fits no domain shows its commonest sense."""
-    assignments = job.folder.table("assignments.parquet", ["id", "cluster"])
+    assignments = run.folder.table("assignments.parquet", ["id", "cluster"])
     rows = pc.index_in(assignments["id"], terms).to_numpy()
     synset_of = dict(
         zip(zip(found.terms.tolist(), found.domains.tolist(), strict=True), found.synsets, strict=True)
@@ -45,6 +51,6 @@ def write_senses(
     matched = np.array(matches.kinds)[rows]
     senses = wordnet.synsets.take(pa.array(synsets, mask=matched == "none"))
     columns = {"synset": senses["id"], "gloss": senses["gloss"], "matched": matched}
-    job.write(
+    run.write(
         "senses.parquet", pa.table({"id": assignments["id"], "cluster": assignments["cluster"], **columns})
     )

@@ -1,7 +1,7 @@
 """The `explain` command. It reads a run's files a part at a time, and needs no engine."""
 
 from pkgutil import resolve_name
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,15 +9,18 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints
-from textkin.commands.common.lifecycle import resolve_settings
+from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.common.lifecycle import resolve_options
+from textkin.commands.common.signatures import takes
+from textkin.commands.explain.options import ExplainOptions
 from textkin.commands.explain.summary import Explanation
-from textkin.commands.neighbors.options import ExplainOptions, SimilarityOptions
 from textkin.errors import InputError
-from textkin.options import Location, check_settings
+from textkin.options import Location
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.similarity.measures import unindexed_length
-from textkin.stages.knn_graph import Comparison
+from textkin.stages.config import SimilarityConfig
+from textkin.stages.featurize import Comparison
 from textkin.stages.tokenize import TokenBatch
 from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
@@ -25,7 +28,8 @@ from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
 _OTHER_WORDS = "(other words)"
 
 
-def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOptions]) -> dict[str, Any]:
+@takes(ExplainOptions)
+def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str, Any]:
     """Two documents' `score` in a run, and the `parts` that add up to it; in a `concepts` run, two terms'.
 
     >>> import textkin
@@ -33,11 +37,12 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
     >>> [part["words"] for part in explain(run, "0", "1")["parts"]]
     [['apples']]
     """
-    settings, _ = resolve_settings("explain", options)
+    options, *_ = resolve_options(ExplainOptions, keywords)
     stored, first, second = Run(run), str(first), str(second)
     if stored.command == "concepts":
         return resolve_name("textkin.commands.explain.terms:explain_terms")(stored, first, second)
-    if stored.settings.get("vector_column"):
+    comparison = stored_comparison(stored)
+    if comparison.embeddings:
         raise InputError(
             "This run compared embeddings, whose numbers stand for no words; to see what the texts share, "
             "explain a run made without --vector-column."
@@ -48,18 +53,19 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
             "give one of `neighbors`, `cluster`, `vectorize` or `concepts`."
         )
 
-    chosen = check_settings(SimilarityOptions, {}) | stored.settings
-    comparison, vectorizer = Comparison.of(chosen), read_vectorizer(stored.folder)
+    featurizer = comparison.featurizer(vectorizer := read_vectorizer(stored.folder))
     # With --query, a pair is a query and then a document, and the two may use the same ids.
     prefixes = ["query_", ""] if "query_documents" in stored.tables else [""]
     a, b = (
-        comparison.features(
-            vectorizer, vectorizer.tokenizer.boilerplate.strip(_tokens_of(stored, name, order))
+        sparse.csr_array(
+            featurizer.of_tokens(
+                featurizer.tokenizer.boilerplate.strip(_tokens_of(stored, name, order))
+            ).features
         )
         for name, order in ((first, prefixes), (second, prefixes[::-1]))
     )
     measure, only = comparison.measure, np.zeros(1, np.int32)
-    score = measure.to_scores(measure.closeness(measure.prepare(a), only, measure.prepare(b), only))
+    score = measure.to_reported(measure.score_pairs(measure.prepare(a), only, measure.prepare(b), only))
     words = vectorizer.vocabulary.words
     columns = np.union1d(a.indices, b.indices).astype(np.int64)
     weights = _values_at(a, columns), _values_at(b, columns)
@@ -71,7 +77,7 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
     result = {
         "first": first,
         "second": second,
-        "similarity": chosen["similarity"],
+        "similarity": SimilarityConfig.of(stored.settings).similarity,
         "is_distance": measure.is_distance,
         "score": float(score[0]),
         "parts": [
@@ -86,7 +92,12 @@ def explain(run: Location, first: str, second: str, **options: Unpack[ExplainOpt
             for place in np.argsort(-parts, kind="stable")[: np.count_nonzero(parts)]
         ],
     }
-    return Explanation(result, settings["top"], settings["json"])
+    return Explanation(result, options.top, options.json)
+
+
+def stored_comparison(run: Run) -> Comparison:
+    options = ClusterOptions.of(run.settings)  # which has all that `neighbors` and `vectorize` have of this
+    return Comparison.of(options, options.counts_rare_terms)
 
 
 def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:

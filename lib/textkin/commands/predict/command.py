@@ -1,28 +1,33 @@
 """The `predict` command, and models loaded for use from Python."""
 
 import os
-from typing import Any, Unpack
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.commands.common.lifecycle import open_job
-from textkin.commands.common.options import PredictOptions
+from textkin.commands.common.signatures import takes
+from textkin.commands.predict import memory
+from textkin.commands.predict.options import PredictOptions
 from textkin.errors import InputError
-from textkin.io.columns import Columns
 from textkin.io.formats.cells import to_column
-from textkin.io.inputs import Documents
+from textkin.io.inputs import Documents, splits_of
 from textkin.io.rows import BATCH_BYTES
-from textkin.options import Location, fields_of
+from textkin.options import Location
 from textkin.runs.run import Run
-from textkin.stages.assign import load_predictor
-from textkin.stages.memory.budget import admit_model
-from textkin.stages.read.corpus import read_corpus
+from textkin.stages.assign import Predictor
+from textkin.stages.read.rows import named_columns
 from textkin.stages.tokenize import tokenize_with
 
+# The table that each command's model writes.
+_RESULTS = {"train": "predictions", "cluster": "assignments"}
 
-def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
+
+@takes(PredictOptions)
+def predict(*documents: Documents, **keywords: Any) -> Run:
     """Applies the model of a `train` run (`run.predictions`) or of a `cluster` run (`run.assignments`).
 
     >>> import textkin
@@ -31,27 +36,45 @@ def predict(*documents: Documents, **options: Unpack[PredictOptions]) -> Run:
     >>> run.predictions["label"].to_pylist()
     ['en/banking', None]
     """
-    with open_job("predict", documents, options) as job:
-        if not job.settings["model"]:
+    with open_job("predict", PredictOptions, documents, keywords, memory.estimate) as job:
+        options, context, source = job.options, job.context, job.source()
+        if not options.model:
             raise InputError("Name the model with --model RUN.")
-        model = Run(job.settings["model"])
-        admit_model(job)
-        predictor = load_predictor(model)
-        if job.settings["only_unlabelled"] and predictor.table != "predictions":
+        model = Run(options.model)
+        job.memory.hold_model(memory.model_bytes(model))
+        if options.memory and context.local_engine:  # the model alone may be too much to load
+            job.memory.admit_reading(splits_of(job.inputs, options.format), source.reading)
+        predictor = _load_predictor(model)
+        if options.only_unlabelled and model.command != "train":
             raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")
-        corpus = read_corpus(
-            job, columns=Columns.named_in(job.settings).or_remembered(Columns.named_in(model.settings))
-        )
+        corpus = job.read_corpus(source.or_remembered(named_columns(model.settings)))
         if job.is_new(corpus.fingerprint, model.manifest["fingerprint"], model.manifest["checksums"]):
-            tokenized = tokenize_with(job, corpus, predictor.tokenizer)
-            with job.stage("predict"):
-                results = _withhold(predictor.apply_to_corpus(job, tokenized), job.settings["min_score"])
-            if job.settings["only_unlabelled"]:
+            tokenized = tokenize_with(context, corpus, predictor.featurizer.tokenizer)
+            with context.stage("predict"):
+                results = predictor.apply_to_corpus(context, tokenized, options.show_neighbors)
+            results = _withhold(results, options.min_score)
+            if options.only_unlabelled:
                 results = _keep_labels(results, corpus.labels)
-            job.write(f"{predictor.table}.parquet", results.add_column(0, "id", corpus.ids))
+            job.run.write(f"{_RESULTS[model.command]}.parquet", results.add_column(0, "id", corpus.ids))
             if "clusters" in model.tables:
-                job.write("clusters.parquet", model.table("clusters"))
-    return job.run
+                job.run.write("clusters.parquet", model.table("clusters"))
+    return job.result
+
+
+def _load_predictor(run: Run) -> Predictor:
+    if run.command not in _RESULTS:
+        raise InputError(
+            f"{run.folder.address} is a run of `{run.command}`, which has no model; "
+            "give a run of `train` or `cluster`."
+        )
+    try:
+        return resolve_name(f"textkin.commands.{run.command}.model:load_predictor")(run)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:  # format 1 has no checksums
+        raise InputError(
+            f"The model in {run.folder.address} is damaged; restore it, or make the run again."
+        ) from error
 
 
 def _replaced(table: pa.Table, name: str, where: Any, value: Any) -> pa.Table:
@@ -79,28 +102,28 @@ class Model:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._predictor = load_predictor(run)
+        self._predictor = _load_predictor(run)
 
-    def predict(self, documents: Documents, **options: Unpack[PredictOptions]) -> Any:
+    def predict(self, documents: Documents, **keywords: Any) -> Any:
         """A table of id, label or cluster, and score. A list of texts gets a row for each, in its order."""
         if isinstance(documents, np.ndarray) and documents.ndim == 1:
             documents = documents.tolist()
         is_texts = isinstance(documents, list | tuple) and not any(
             isinstance(item, dict) for item in documents
         )
-        if not is_texts or options.keys() - {"min_score"}:
-            options["model"] = self.run
-            return getattr(predict(documents, **options), self._predictor.table)
+        if not is_texts or keywords.keys() - {"min_score"}:
+            keywords["model"] = self.run
+            return getattr(predict(documents, **keywords), _RESULTS[self.run.command])
         texts = to_column(documents).cast(pa.large_string()).fill_null("")
         rows_per_batch = max(1, len(texts) * BATCH_BYTES // max(texts.nbytes, 1))
         batches = (
             texts[start : start + rows_per_batch] for start in range(0, len(texts) or 1, rows_per_batch)
         )
         results = pa.concat_tables(
-            self._predictor.apply(self._predictor.tokenizer(batch)) for batch in batches
+            self._predictor.apply(self._predictor.featurizer.tokenizer(batch)) for batch in batches
         )
         ids = pa.array(map(str, range(len(texts))), pa.string())
-        min_score = fields_of(PredictOptions)["min_score"].check(options.get("min_score"))
+        min_score = PredictOptions.checked(keywords).min_score
         return _withhold(results, min_score).add_column(0, "id", ids)
 
     def __fspath__(self) -> str:

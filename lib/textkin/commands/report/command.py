@@ -1,28 +1,33 @@
 """The `report` command. It reads a run's files a part at a time."""
 
 from contextlib import closing
-from typing import Any, Unpack
+from typing import Any
 
-from textkin.commands.common.lifecycle import resolve_settings
-from textkin.commands.common.options import ReportOptions
+from textkin.commands.common.lifecycle import resolve_options
+from textkin.commands.common.options import PageOptions
+from textkin.commands.common.signatures import takes
 from textkin.commands.report.documents import chart_documents, common_subgraphs, on_one_line, read_excerpts
 from textkin.commands.report.input_excerpts import excerpts_from_input
+from textkin.commands.report.options import ReportOptions
 from textkin.commands.report.render import render
-from textkin.commands.report.sections import command_of, describe
+from textkin.commands.report.sections import describe
 from textkin.commands.report.summary import Report
 from textkin.errors import InputError
 from textkin.io.run_markers import FINISHED
-from textkin.options import Location, check_settings
+from textkin.options import Location
 from textkin.reporting.page.explorer import choose_items
 from textkin.reporting.progress import show_progress
 from textkin.runs.folder import checksum_of
 from textkin.runs.manifest import REPORT, with_checksum
 from textkin.runs.run import Run
 from textkin.runs.run_folder import RunFolder
-from textkin.stages.context import Work
+from textkin.stages.config import CorpusConfig
+from textkin.stages.context import Runtime
+from textkin.stages.read.rows import Source, named_columns
 
 
-def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
+@takes(ReportOptions)
+def report(run: Location, **keywords: Any) -> Report:
     """Writes report.html in a run: one page that opens offline. `excerpts=False` leaves the texts out.
 
     >>> import textkin
@@ -30,28 +35,28 @@ def report(run: Location, **options: Unpack[ReportOptions]) -> Report:
     >>> report(run, excerpts=False).address.name
     'report.html'
     """
-    settings, _ = resolve_settings("report", options)
+    options, *_ = resolve_options(ReportOptions, keywords)
     stored = Run(run)
     if stored.folder.staging:  # the page goes in the run's own folder, so the run must be there first
         RunFolder(stored.folder.address, overwrite=False).close()
         stored = Run(run)
     inputs = run.inputs if isinstance(run, Run) else stored.inputs
-    of_run = check_settings(command_of(stored).options, {}) | stored.settings | {"memory": None}
-    with closing(Work("report", inputs, of_run | settings)) as work:
-        return write_report(work, stored)
+    source = Source(inputs, CorpusConfig.of(stored.settings), named_columns(stored.settings))
+    with closing(Runtime("report", inputs, options)) as runtime:
+        return write_report(runtime, stored, source, options)
 
 
-def write_report(work: Work[Any], run: Run) -> Report:
-    """`work` has the report's settings, and can read the run's input."""
+def write_report(runtime: Runtime, run: Run, source: Source, options: PageOptions) -> Report:
+    """`source` is the run's input, for a run that keeps no excerpts."""
     _check_free(run)
-    with show_progress("report", work.settings["quiet"]):
+    with show_progress("report", options.quiet):
         content = describe(run)
         ids = choose_items(content)
         chart = chart_documents(run, content, ids)
         excerpts: dict[str, str] = {}
         query_excerpts, subgraphs, missing = {}, [], 0
-        if work.settings["excerpts"]:
-            excerpts, missing = _find_excerpts(work, run, [*ids.to_pylist(), *content.quoted])
+        if options.excerpts:
+            excerpts, missing = _find_excerpts(runtime, source, run, [*ids.to_pylist(), *content.quoted])
             query_excerpts = read_excerpts(run, content.quoted_queries, "query_")
             # A word graph's edges are runs of the text's own words, so they count as excerpts.
             subgraphs = common_subgraphs(run, content, ids, chart)
@@ -60,11 +65,11 @@ def write_report(work: Work[Any], run: Run) -> Report:
     return Report(run, len(page), bool(excerpts or query_excerpts), missing)
 
 
-def _find_excerpts(work: Work[Any], run: Run, ids: list[str]) -> tuple[dict[str, str], int]:
+def _find_excerpts(runtime: Runtime, source: Source, run: Run, ids: list[str]) -> tuple[dict[str, str], int]:
     """Also how many texts were looked for in the input, and not found."""
     if "tokens" in run.tables or "documents" not in run.tables:
         return read_excerpts(run, ids), 0
-    found = excerpts_from_input(work, run, ids)
+    found = excerpts_from_input(runtime, source, run, ids)
     return on_one_line(found["id"], found["excerpt"]), len(set(ids)) - len(found)
 
 

@@ -9,9 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Ints, offsets_of, row_numbers
-from textkin.commands.explain.command import explain
-from textkin.commands.neighbors.options import SimilarityOptions
-from textkin.options import check_settings
+from textkin.commands.explain.command import explain, stored_comparison
 from textkin.reporting.page.chart import Chart, group_labels, lay_out, region_labels
 from textkin.reporting.page.content import MOST_CARDS, Content, Pair
 from textkin.reporting.page.subgraph import Subgraph, draw_subgraph
@@ -19,9 +17,11 @@ from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.similarity.index import Index
 from textkin.stages.blocks import FeatureBatch, stack
-from textkin.stages.knn_graph import Comparison
+from textkin.stages.config import SimilarityConfig
+from textkin.stages.featurize import Comparison
+from textkin.stages.knn_graph import read_graph
 from textkin.stages.tokenize import EXCERPT_CHARACTERS, TokenBatch
-from textkin.stages.vectorize import _from_table
+from textkin.stages.vectorize import VectorBatch
 from textkin.text.analyzer import FUNCTION_MARK
 
 _NEIGHBORS = 12
@@ -64,10 +64,9 @@ def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
     """The nearest of these documents to each other, by the run's own measure, and their places on a map."""
     if not content.has_map:
         return None
-    settings = check_settings(SimilarityOptions, {}) | run.settings
-    comparison = Comparison.of(settings)
+    comparison = stored_comparison(run)
     ordinals = pc.index_in(ids, content.ids).to_numpy()
-    vectors = None if settings["vector_column"] else _read_vectors(run, ordinals)
+    vectors = None if comparison.embeddings else _read_vectors(run, ordinals)
     if vectors is None:
         graph = _stored_graph(run, content.ids)[ordinals][:, ordinals]
     else:
@@ -86,22 +85,22 @@ def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
         vocabulary = run.table("vocabulary", ["term", "word"])
         words = np.flatnonzero(pc.invert(pc.starts_with(vocabulary["term"], FUNCTION_MARK)))
         labels = region_labels(points, vectors[:, words], vocabulary["word"].take(words))
-    return Chart(graph, points, labels, settings["similarity"], comparison.measure.is_distance)
+    return Chart(
+        graph, points, labels, SimilarityConfig.of(run.settings).similarity, comparison.measure.is_distance
+    )
 
 
 def _read_vectors(run: Run, ordinals: Ints) -> sparse.csr_array:
     parts = (part.take(rows) for part, rows in _parts_with(run, "vectors", ordinals))
-    batches = (_from_table(part, run.counts["terms"]) for part in parts)
+    batches = (VectorBatch.from_table(part, run.counts["terms"]) for part in parts)
     return stack([FeatureBatch(batch.ordinals, batch.vectors) for batch in batches]).features
 
 
 def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr_array:
-    vectorizer, batches = read_vectorizer(run.folder), []
+    featurizer, batches = comparison.featurizer(read_vectorizer(run.folder)), []
     for part, rows in _parts_with(run, "tokens", ordinals):
         batch = TokenBatch.from_table(part)
-        features = comparison.features(
-            vectorizer, vectorizer.tokenizer.boilerplate.strip(batch.tokens.take(rows))
-        )
+        features, _ = featurizer.of_tokens(featurizer.tokenizer.boilerplate.strip(batch.tokens.take(rows)))
         batches.append(FeatureBatch(batch.ordinals[rows], features))
     return stack(batches).features
 
@@ -109,22 +108,20 @@ def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr
 def _stored_graph(run: Run, ids: pa.Array) -> sparse.csr_array:
     """A run keeps no embeddings, only the neighbours that they gave."""
     if "graph" in run.tables:
-        neighbors, scores = (column.combine_chunks() for column in run.table("graph").columns)
-        cells = scores.flatten(), neighbors.flatten(), neighbors.offsets
-    else:
-        pairs = run.table("neighbors")
-        rows, columns = (pc.index_in(pairs[name], ids) for name in ("id", "neighbor"))
-        cells = pairs["score"], columns, offsets_of(np.bincount(rows, minlength=len(ids)))
+        return read_graph(run.folder)
+    pairs = run.table("neighbors")
+    rows, columns = (pc.index_in(pairs[name], ids) for name in ("id", "neighbor"))
+    cells = pairs["score"], columns, offsets_of(np.bincount(rows, minlength=len(ids)))
     return sparse.csr_array(tuple(map(np.array, cells)), shape=(len(ids), len(ids)))
 
 
 def common_subgraphs(run: Run, content: Content, ids: pa.Array, chart: Chart | None) -> list[Subgraph]:
-    """For a run that compared word graphs, what a few telling pairs of documents have in common."""
-    if run.settings.get("similarity") != "mcs" or "vocabulary" not in run.tables:
+    """For a run that compared word graphs, what a few typical pairs of documents have in common."""
+    if SimilarityConfig.of(run.settings).similarity != "mcs" or "vocabulary" not in run.tables:
         return []
     pairs = _closest_to_typical(content, ids, chart) if chart and content.groups else content.pairs
-    telling = sorted(pairs, key=_copies_last)[:_SUBGRAPHS]
-    return [draw_subgraph(explain(run, pair.first, pair.second)) for pair in telling]
+    shown = sorted(pairs, key=_copies_last)[:_SUBGRAPHS]
+    return [draw_subgraph(explain(run, pair.first, pair.second)) for pair in shown]
 
 
 def _closest_to_typical(content: Content, ids: pa.Array, chart: Chart) -> list[Pair]:

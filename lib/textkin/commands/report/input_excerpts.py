@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 
 from textkin.errors import InputError
 from textkin.io.rows import Rows
-from textkin.io.tables import Reading
 from textkin.runs.run import Run
-from textkin.stages.context import Work
-from textkin.stages.read.rows import read_rows
+from textkin.stages.context import Runtime
+from textkin.stages.read.rows import Source, read_rows
 from textkin.stages.tokenize import excerpts_of
 
 
-def excerpts_from_input(work: Work[Any], run: Run, ids: Sequence[str]) -> pa.Table:
+def excerpts_from_input(runtime: Runtime, source: Source, run: Run, ids: Sequence[str]) -> pa.Table:
     """The id and excerpt of each document whose text is unchanged, whatever its row or id is now."""
     documents = run.table("documents", ["id", "hash"])
     wanted = documents.filter(pc.is_in(documents["id"], pa.array(ids, pa.string())))
@@ -30,11 +29,12 @@ def excerpts_from_input(work: Work[Any], run: Run, ids: Sequence[str]) -> pa.Tab
             {"hash": distinct[is_wanted], "excerpt": excerpts_of(batch.texts.take(rows[is_wanted]))}
         )
 
-    reading = Reading.of({**work.settings, "keep": ()})
     parts = [pa.schema({"hash": pa.int64(), "excerpt": pa.string()}).empty_table()]
-    for source in work.inputs:
+    for item in source.inputs:
         with suppress(InputError):  # it has gone, or can no longer be read as it was
-            parts += read_rows(work, [source], reading).map(find).collect()
+            parts += (
+                read_rows(runtime, replace(source, inputs=[item]).with_columns(keep=())).map(find).collect()
+            )
     found = pa.concat_tables(parts)
     excerpts = found["excerpt"].take(pc.index_in(wanted["hash"], found["hash"]))
     return pa.table({"id": wanted["id"], "excerpt": excerpts}).drop_null()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from textkin.commands.report.sections import command_of
-from textkin.options import fields_of
 from textkin.runs.run import Run
 
 _MOST_REJECTS, _MOST_REASONS = 100, 5
@@ -30,7 +29,7 @@ class Provenance:
 def provenance(run: Run) -> Provenance:
     inputs = [name for name in run.manifest["inputs"] if not name.startswith("<")]
     options, paths = [], list(inputs)
-    for name, field in fields_of(command_of(run).options).items():
+    for name, field in command_of(run).options.FIELDS.items():
         values = _listed(run.settings.get(name))
         may_be_path = field.option.metavar not in _VERBATIM
         paths += values if may_be_path else []

@@ -1,7 +1,7 @@
 """The `train` command."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -11,29 +11,26 @@ from textkin.classifiers.examples import ClassSums
 from textkin.classifiers.folds import FOLDS, held_out_rows, sample_rows
 from textkin.classifiers.linear import Linear
 from textkin.classifiers.sample import Sample
-from textkin.classifiers.validation import Trial, choose, compare
+from textkin.classifiers.validation import choose, compare
 from textkin.commands.common.job import Job
 from textkin.commands.common.lifecycle import open_job
-from textkin.commands.train.estimators import (
-    FIT_ON_DRIVER,
-    check_options,
-    choose_estimators,
-    embedding_config,
-    text_configs,
-)
-from textkin.commands.train.knn_model import write_knn
-from textkin.commands.train.model import Encoder, LabelDecoder, write_model
+from textkin.commands.common.signatures import takes
+from textkin.commands.train import memory
+from textkin.commands.train.classes import read_classes
+from textkin.commands.train.estimators import check_options, choose_estimators, embedding_config, text_configs
+from textkin.commands.train.model import GramEncoder, LabelDecoder, ModelWriter
 from textkin.commands.train.options import TrainOptions
 from textkin.commands.train.results import record_results
 from textkin.commands.train.training_set import TrainingSet, count_texts, take_embeddings
 from textkin.errors import InputError
 from textkin.io.inputs import Documents
 from textkin.runs.run import Run
+from textkin.runs.writer import RunWriter
 from textkin.stages.blocks import driver_threads
-from textkin.stages.read.corpus import Corpus, read_corpus
-from textkin.stages.read.labels import UNLABELLED, Labels, read_classes
-from textkin.stages.survey import choose_analyzer
-from textkin.stages.tokenize import TokenizedCorpus, tokenize
+from textkin.stages.embed import embedding_source
+from textkin.stages.read.corpus import Corpus
+from textkin.stages.read.labels import UNLABELLED, Labels
+from textkin.stages.tokenize import TokenizedCorpus
 from textkin.text.hashing import sampling_keys
 from textkin.text.tokenizer import Tokenizer
 from textkin.vectors.features import FeatureSpace
@@ -46,7 +43,8 @@ _FEW_DOCUMENTS, _LITTLE_WORK = 10_000, 10_000_000
 _MOST_VALIDATED = 50_000
 
 
-def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
+@takes(TrainOptions)
+def train(*documents: Documents, **keywords: Any) -> Run:
     """Learns to label documents. The run is a model, with `run.classes` and validation's `run.predictions`.
 
     >>> import textkin
@@ -54,72 +52,79 @@ def train(*documents: Documents, **options: Unpack[TrainOptions]) -> Run:
     >>> model.predict(["The striker scored twice in the second half."])["label"].to_pylist()
     ['en/football']
     """
-    with open_job("train", documents, options) as job:
-        check_options(job.settings)
-        corpus = read_corpus(job)
-        is_new = job.is_new(corpus.fingerprint)
-        in_full = _train(job, corpus, read_classes(job, corpus)) if is_new else {}
-    job.run.notes[:] = [in_full.get(note, note) for note in job.run.notes]
-    return job.run
+    in_full: dict[str, str] = {}
+    with open_job("train", TrainOptions, documents, keywords, memory.estimate, shareable=True) as job:
+        check_options(job.options)
+        corpus = job.read_corpus()
+        if job.is_new(corpus.fingerprint):
+            in_full = _train(job, corpus, read_classes(job.run, corpus))
+    job.result.notes[:] = [in_full.get(note, note) for note in job.result.notes]
+    return job.result
 
 
-def _train(job: Job[Any], corpus: Corpus, labels: Labels) -> dict[str, str]:
+def _train(job: Job[TrainOptions], corpus: Corpus, labels: Labels) -> dict[str, str]:
     """Returns fuller wordings of notes. They quote the texts, so the user sees them and the run does not."""
-    settings, engine = job.settings, job.engine
+    options, context, engine = job.options, job.context, job.context.engine
     threads = driver_threads(engine)
-    estimators = choose_estimators(settings, len(labels.labelled), threads)
-    limit, fitted = settings["fit_documents"], labels.labelled
-    if settings["classifier"] in FIT_ON_DRIVER:
-        fitted = _choose_sample(job, labels, limit, "Fitted on a sample of {} (--fit-documents).")
-    limit = limit if settings["folds"] else min(limit, _MOST_VALIDATED)
-    sampled = _choose_sample(job, labels, limit, "Validated on a sample of {}.")
+    estimators = choose_estimators(options, len(labels.labelled), threads)
+    fitted, sampled = _choose_samples(job.run, options, labels)
 
-    if settings["vector_column"]:
-        tokenizer, analyzer, is_quick = Tokenizer(), None, False
-        in_full = {}
-        configs = [embedding_config(settings)]
-        batches = take_embeddings(engine, corpus, fitted)
+    if embeddings := embedding_source(options):
+        tokenizer, analyzer, is_quick, in_full = Tokenizer(), None, False, {}
+        configs = [embedding_config(options)]
+        batches = take_embeddings(engine, embeddings.of_corpus(corpus), fitted, len(corpus))
     else:
-        tokenized, survey = tokenize(job, corpus, labels=labels.codes)
-        tokenizer, analyzer = tokenized.tokenizer, choose_analyzer(job, survey, "features")
+        tokenized, survey = job.tokenize(corpus, labels=labels.codes)
+        tokenizer, analyzer = tokenized.tokenizer, survey.analyzer("features")
         in_full = dict(zip(survey.describe(quote=False), survey.describe(quote=True), strict=True))
         tokens = _labelled_tokens(tokenized, labels)
-        configs = text_configs(settings, tokens)
+        configs = text_configs(options, tokens)
         is_quick = len(sampled) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
         batches = count_texts(engine, tokenized, analyzer, configs[-1], fitted)
-    with job.stage("features"):
+    with context.stage("features"):
         training = TrainingSet(engine, batches, fitted, labels, min(config.min_df for config in configs))
         sample = training.sample(sampled, threads)
 
-    with job.stage("validate"):
-        asked = settings["folds"] or (FOLDS if is_quick and settings["classifier"] == "auto" else None)
-        folds = held_out_rows(sample.labels, sample.fingerprints, asked, settings["seed"])
-        trials = [compare(sample, folds, config, estimators) for config in job.steps(configs)]
+    with context.stage("validate"):
+        asked = options.folds or (FOLDS if is_quick and options.classifier == "auto" else None)
+        folds = held_out_rows(sample.labels, sample.fingerprints, asked, options.seed)
+        trials = [compare(sample, folds, config, estimators) for config in context.steps(configs)]
         chosen = choose([of_config[-1] for of_config in trials])
 
-    with job.stage("fit"):
+    with context.stage("fit"):
         space = training.space(chosen.config)
-        if settings["classifier"] in FIT_ON_DRIVER and len(sampled) < len(fitted):
+        if options.fits_on_driver and len(sampled) < len(fitted):
             sample = training.sample(fitted, threads)
-        sums = _fit(job, training, sample, chosen, Encoder(tokenizer, analyzer, space))
-        terms = _discriminative_terms(training, space, sums) if analyzer else [[] for _ in labels.names]
-    job.counts |= {"fitted": len(fitted), "features": len(space)}
-    record_results(job, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
+        # A blend has its shares in its weights; a classifier that was asked for by name is stored as it is.
+        scale = 1.0 if options.classifier == "auto" else next(iter(chosen.shares.values()))
+        decoder = LabelDecoder(labels.names, replace(chosen.calibration, scale=scale))
+        writer = ModelWriter(context, tokenizer, GramEncoder(analyzer, space), decoder)
+        sums = _fit(options, training, sample, chosen.shares, writer)
+        terms = _discriminative_terms(training, space, sums) if analyzer else None
+    job.run.counts |= {"fitted": len(fitted), "features": len(space)}
+    record_results(job.run, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
     return in_full
 
 
-def _choose_sample(job: Job[Any], labels: Labels, limit: int, note: str) -> Ints:
-    """The ordinals of documents for the driver to hold. A smaller sample is part of a larger."""
-    ordinals, seed = labels.labelled, job.settings["seed"]
-    if len(ordinals) <= limit:
-        return ordinals
-    if limit < len(labels.names):
+def _choose_samples(run: RunWriter, options: TrainOptions, labels: Labels) -> tuple[Ints, Ints]:
+    """The ordinals to fit on, and those among them to validate on."""
+    ordinals, most = labels.labelled, options.fit_documents
+    most_validated = most if options.folds else min(most, _MOST_VALIDATED)
+    if len(ordinals) <= most_validated:
+        return ordinals, ordinals
+    if most < len(labels.names):
         raise InputError(
             f"--fit-documents must leave an example of each class; raise it to {len(labels.names)} or more."
         )
-    job.notes.append(note.format(f"{limit:,} of the {len(ordinals):,} labelled documents"))
-    keys = sampling_keys(labels.ids.take(ordinals), seed)
-    return ordinals[sample_rows(labels.codes[ordinals], keys, limit)]
+    keys = sampling_keys(labels.ids.take(ordinals), options.seed)
+
+    def draw(size: int, note: str) -> Ints:
+        run.notes.append(note.format(f"{size:,} of the {len(ordinals):,} labelled documents"))
+        return ordinals[sample_rows(labels.codes[ordinals], keys, size)]
+
+    is_sampled = options.fits_on_driver and len(ordinals) > most
+    fitted = draw(most, "Fitted on a sample of {} (--fit-documents).") if is_sampled else ordinals
+    return fitted, draw(most_validated, "Validated on a sample of {}.")
 
 
 def _labelled_tokens(tokenized: TokenizedCorpus, labels: Labels) -> int:
@@ -127,28 +132,28 @@ def _labelled_tokens(tokenized: TokenizedCorpus, labels: Labels) -> int:
     return sum(int(each[labels.codes[ordinals] != UNLABELLED].sum()) for ordinals, each in lengths)
 
 
-def _fit(job: Job[Any], training: TrainingSet, sample: Sample, chosen: Trial, encoder: Encoder) -> ClassSums:
+def _fit(
+    options: TrainOptions,
+    training: TrainingSet,
+    sample: Sample,
+    shares: dict[Any, float],
+    writer: ModelWriter,
+) -> ClassSums:
     """Fits and stores the model. Returns the sums of the classes' vectors, which most classifiers need."""
-    classifier, space, names = job.settings["classifier"], encoder.space, training.labels.names
-    shares: dict[Any, float] = chosen.shares
-    estimator = next(iter(shares))
-    # A blend has its shares in its weights; a classifier that was asked for by name is stored as it is.
-    judge = LabelDecoder(
-        names, replace(chosen.calibration, scale=1.0 if classifier == "auto" else shares[estimator])
-    )
-    if classifier == "knn":
-        write_knn(job, encoder, judge, estimator, training.vectors(space), training.labels)
+    estimator, space = next(iter(shares)), writer.encoder.space
+    if options.classifier == "knn":
+        writer.write_knn(estimator, options, training.vectors(space), training.labels)
         return training.sums(space)
 
-    if classifier in FIT_ON_DRIVER:
+    if options.fits_on_driver:
         (examples,) = sample.examples(space, np.arange(len(sample)))
         sums = examples.sums
         parts = ((share, member.fit(examples)) for member, share in shares.items())
-        scorer = Linear.blend(parts) if classifier == "auto" else estimator.fit(examples)
+        model = Linear.blend(parts) if options.classifier == "auto" else estimator.fit(examples)
     else:
         sums = training.sums(space)
-        scorer = estimator.from_sums(sums)
-    write_model(job, encoder, judge, {"name": scorer.FORM}, scorer.to_arrays())
+        model = estimator.from_sums(sums)
+    writer.write({"name": model.FORM}, model.to_arrays())
     return sums
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from textkin.arrays import Ints
 from textkin.classifiers.calibration import NO_CLASS, calibration_error
 from textkin.classifiers.validation import Trial
-from textkin.commands.common.job import Job
 from textkin.metrics.summaries import label_metrics
+from textkin.runs.writer import RunWriter
 from textkin.stages.read.labels import Labels
 
 _OVERALL = ("accuracy", "macro_precision", "macro_recall", "macro_f")
@@ -17,16 +17,16 @@ _OF_A_CLASS = ("precision", "recall", "f")
 
 
 def record_results(
-    job: Job[Any],
+    run: RunWriter,
     labels: Labels,
     folds: list[Ints],
     trials: list[list[Trial]],
     chosen: Trial,
-    terms: list[list[str]],
+    terms: list[list[str]] | None,
 ) -> None:
-    """`folds` holds ordinals, and `trials` has a list for each config."""
+    """`folds` holds ordinals, and `trials` has a list for each config. Embeddings have no `terms`."""
     predicted, confidence = np.full(len(labels.codes), NO_CLASS), np.full(len(labels.codes), np.nan)
-    job.metrics["model"] = _describe(job, chosen) | {
+    run.metrics["model"] = _describe(chosen, terms is None) | {
         "shares": {str(estimator): share for estimator, share in chosen.shares.items()}
     }
     of_class: dict[str, dict[str, float]] = {}
@@ -40,20 +40,20 @@ def record_results(
         true, given = labels.codes[scored], predicted[scored]
         scores = label_metrics(_names(labels, true).to_pylist(), _names(labels, given).to_pylist())
         of_class = {row["label"]: row for row in scores["classes"] if row["size"]}
-        job.metrics |= {name: scores[name] for name in _OVERALL} | {
+        run.metrics |= {name: scores[name] for name in _OVERALL} | {
             "calibration_error": calibration_error(confidence[scored], given == true),
             "folds": [float((predicted[fold] == labels.codes[fold]).mean()) for fold in scored_folds],
             "comparison": [
-                _describe(job, trial) | {"accuracy": trial.accuracy, "log_loss": trial.loss}
+                _describe(trial, terms is None) | {"accuracy": trial.accuracy, "log_loss": trial.loss}
                 for of_config in trials
                 for trial in of_config
             ],
         }
     else:
         cause = "The texts share too few words" if folds else "No class has two different texts"
-        job.notes.append(f"{cause}, so nothing was validated and the scores are rough.")
-    job.counts["validated"] = sum(map(len, scored_folds))
-    job.counts["unfamiliar"] = sum(map(len, folds)) - job.counts["validated"]
+        run.notes.append(f"{cause}, so nothing was validated and the scores are rough.")
+    run.counts["validated"] = sum(map(len, scored_folds))
+    run.counts["unfamiliar"] = sum(map(len, folds)) - run.counts["validated"]
 
     predictions = {
         "id": labels.ids,
@@ -61,15 +61,18 @@ def record_results(
         "score": pa.array(confidence, mask=np.isnan(confidence)),
         "truth": _names(labels, labels.codes),
     }
-    job.write("predictions.parquet", pa.table(predictions))
+    run.write("predictions.parquet", pa.table(predictions))
     classes = {"label": labels.names, "size": labels.sizes}
     for score in _OF_A_CLASS:
         classes[score] = pa.array([of_class.get(name, {}).get(score) for name in labels.names], pa.float64())
-    job.write("classes.parquet", pa.table(classes | {"terms": pa.array(terms, pa.list_(pa.string()))}))
+    run.write(
+        "classes.parquet",
+        pa.table(classes | {"terms": pa.array(terms or [[]] * len(labels.names), pa.list_(pa.string()))}),
+    )
 
 
-def _describe(job: Job[Any], trial: Trial) -> dict[str, Any]:
-    features = "embeddings" if job.settings["vector_column"] else trial.config.features
+def _describe(trial: Trial, of_embeddings: bool) -> dict[str, Any]:
+    features = "embeddings" if of_embeddings else trial.config.features
     return {"classifier": trial.name, "features": features, "min_df": trial.config.min_df}
 
 

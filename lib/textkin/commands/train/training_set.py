@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
-from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Bools, Ints
 from textkin.classifiers.examples import ClassSums, Examples, most_features
@@ -16,7 +14,8 @@ from textkin.engine.protocol import Broadcast, Dataset, Engine
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
-from textkin.stages.read.corpus import Corpus, TextBatch
+from textkin.stages.blocks import FeatureBatch
+from textkin.stages.embed import hash_embeddings
 from textkin.stages.read.labels import Labels
 from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.analyzer import Analyzer
@@ -48,17 +47,17 @@ def count_texts(
     return tokenized.batches.flat_map(count)
 
 
-def take_embeddings(engine: Engine, corpus: Corpus, ordinals: Ints) -> Dataset[CountedBatch]:
-    wanted = _marked(engine, ordinals, len(corpus))
+def take_embeddings(
+    engine: Engine, embedded: Dataset[FeatureBatch], ordinals: Ints, count: int
+) -> Dataset[CountedBatch]:
+    wanted = _marked(engine, ordinals, count)
 
-    def take(batch: TextBatch) -> Iterator[CountedBatch]:
-        assert batch.embeddings is not None
-        if len(rows := np.flatnonzero(wanted.value[batch.ordinals])):
-            embeddings = batch.embeddings[rows]
-            hashes = np.array([xxh3_64_intdigest(row) for row in embeddings], np.uint64)
-            yield CountedBatch(batch.ordinals[rows], embeddings_as_counts(embeddings), hashes)
+    def take(batch: FeatureBatch) -> Iterator[CountedBatch]:
+        ordinals, embeddings = batch.where(wanted.value)
+        if len(ordinals):
+            yield CountedBatch(ordinals, embeddings_as_counts(embeddings), hash_embeddings(embeddings))
 
-    return corpus.batches.flat_map(take)
+    return embedded.flat_map(take)
 
 
 def _marked(engine: Engine, ordinals: Ints, count: int) -> Broadcast[Bools]:
@@ -116,9 +115,11 @@ class TrainingSet:
             self._keys, batches, places, hashes_in_order, labels.codes[ordinals], len(labels.names), threads
         )
 
-    def vectors(self, space: FeatureSpace) -> Dataset[tuple[Ints, sparse.csr_array]]:
+    def vectors(self, space: FeatureSpace) -> Dataset[FeatureBatch]:
         shared = self._engine.broadcast(space)
-        return self._batches.map(lambda batch: (batch.ordinals, shared.value.vectors(batch.counts)))
+        return self._batches.map(
+            lambda batch: FeatureBatch(batch.ordinals, shared.value.vectors(batch.counts))
+        )
 
     def sums(self, space: FeatureSpace) -> ClassSums:
         shared, classes = self._engine.broadcast((space, self.labels.codes)), len(self.labels.names)

@@ -13,6 +13,7 @@ from textkin.io.label_cells import label_key
 from textkin.io.rows import EMPTY_TEXT, NO_VECTOR, STRAY_FILE
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
+from textkin.stages.config import ReadConfig
 
 REPEAT = "it repeats another row's id and text"
 # The share of rows that are documents may fall to this part of the previous run's.
@@ -73,17 +74,19 @@ def describe_rejects(rejects: pa.Table, rows: int) -> str:
     return f"Rejected {len(rejects):,} of {counted(rows, 'row')}, such as {source}: {reason.rstrip('.')}"
 
 
-def check_counts(settings: Any, documents: int, rows: int, rejects: pa.Table, previous: Run | None) -> None:
+def check_counts(
+    config: ReadConfig, documents: int, rows: int, rejects: pa.Table, previous: Run | None
+) -> None:
     if not documents:
         raise InputError(f"{describe_rejects(rejects, rows)}; check the input and its columns.")
-    if documents < settings["min_documents"]:
+    if documents < config.min_documents:
         raise InputError(
             f"The input has {counted(documents, 'document')}, fewer than --min-documents "
-            f"{settings['min_documents']}; check that it is fully loaded."
+            f"{config.min_documents}; check that it is fully loaded."
         )
-    if settings["max_rejects"] is None:
+    if config.max_rejects is None:
         _check_delivery(documents, rows, rejects, previous)
-    elif len(rejects) > settings["max_rejects"] * rows:
+    elif len(rejects) > config.max_rejects * rows:
         raise InputError(
             f"{describe_rejects(rejects, rows)}; that is over --max-rejects, so check the input."
         )

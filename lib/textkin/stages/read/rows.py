@@ -1,76 +1,86 @@
 """Putting the rows of any input on the engine."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
-from textkin.commands.common.job import storable
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
-from textkin.io.columns import Columns, listed
+from textkin.io.columns import Columns
 from textkin.io.formats.records import Layout
 from textkin.io.inputs import Documents, kind_of, splits_of
 from textkin.io.rows import Rows
-from textkin.io.splits import MemoryTable, numbered, with_small_files_joined
+from textkin.io.splits import InputSplit, MemoryTable, numbered, with_small_files_joined
 from textkin.io.tables import Reading
-from textkin.stages.context import Work
-from textkin.stages.memory.budget import admit_reading
-from textkin.stages.read.layouts import columns_of, unused_options
-from textkin.stages.read.rejects import label_pairs
+from textkin.options import Config
+from textkin.stages.config import CorpusConfig, SimilarityConfig
+from textkin.stages.context import Runtime
 
 type Key = tuple[int, int]
 
 NO_ROWS = "The input has no rows; check that it is the right file or folder."
 
 
+@dataclass(frozen=True)
+class Source:
+    """Inputs, and how to read them."""
+
+    inputs: Sequence[Documents]
+    config: CorpusConfig
+    columns: Columns
+    may_be_unused: Collection[str] = ()  # options that are no mistake if these inputs have no use for them
+
+    @classmethod
+    def of(cls, inputs: Sequence[Documents], options: Config, may_be_unused: Collection[str] = ()) -> Self:
+        return cls(inputs, CorpusConfig.of(options), named_columns(options), may_be_unused)
+
+    @property
+    def reading(self) -> Reading:
+        config = self.config
+        return Reading(self.columns, config.encoding, config.sheet, config.format, config.header)
+
+    def with_columns(self, **changes: Any) -> Self:
+        return replace(self, columns=replace(self.columns, **changes))
+
+    def or_remembered(self, remembered: Columns) -> Self:
+        return replace(self, columns=self.columns.or_remembered(remembered))
+
+
+def named_columns(options: Config | Mapping[str, Any]) -> Columns:
+    """Those that a command's options name, or a stored run's settings."""
+    config, vector = CorpusConfig.of(options), SimilarityConfig.of(options).vector_column
+    text, keep = tuple(config.text_column), tuple(config.keep)
+    return Columns(text, config.id_column, config.label_column, vector, keep, needs_text=not vector)
+
+
 def read_rows(
-    work: Work[Any], inputs: Sequence[Documents], reading: Reading, to_hold: bool = False
+    runtime: Runtime, source: Source, admit: Callable[[Sequence[InputSplit], Reading], None] | None = None
 ) -> Dataset[Rows]:
-    """Rows that the caller means `to_hold` are refused if they will not fit."""
-    tables = [item for item in inputs if kind_of(item) in ("catalogue", "spark")]
-    where = work.settings.get("where")
-    if where and len(tables) < len(inputs):
+    """`admit` may refuse files that will not fit in memory."""
+    reading, where = source.reading, source.config.where
+    tables = [item for item in source.inputs if kind_of(item) in ("catalogue", "spark")]
+    if where and len(tables) < len(source.inputs):
         raise InputError(
             "--where filters table:NAME and Spark DataFrames only; filter other input beforehand."
         )
-    datasets = [_read_table(work, table, where, reading) for table in tables]
-    if pieces := splits_of(inputs, reading.format):
-        if to_hold:
-            admit_reading(work, pieces, reading)
+    datasets = [_read_table(runtime, table, where, reading) for table in tables]
+    if splits := splits_of(source.inputs, reading.format):
+        if admit:
+            admit(splits, reading)
         in_tasks = all(
-            not isinstance(piece, MemoryTable) and work.tasks_reach(piece.address) for piece in pieces
+            not isinstance(split, MemoryTable) and runtime.tasks_reach(split.address) for split in splits
         )
-        datasets.append(
-            work.read_each(list(with_small_files_joined(pieces)), lambda piece: piece.read(reading), in_tasks)
-        )
+        joined = list(with_small_files_joined(splits))
+        datasets.append(runtime.read_each(joined, lambda split: split.read(reading), in_tasks))
     if not datasets:
         raise InputError(NO_ROWS)
     return reduce(lambda first, second: first.union(second), datasets)
 
 
-def read_labels(work: Work[Any], source: Documents, columns: Columns) -> pa.Table:
-    """The distinct (id, label) rows of any input. An id may have several."""
-    # Texts are not needed. Where they are there, they tell ids from keywords as they did for the run.
-    columns = Columns(
-        columns.text, columns.id, columns.label, None, (), (*columns.optional, *columns.text), False
-    )
-    rows = read_rows(work, [source], Reading.of(work.settings, columns))
-    found = rows.map(lambda batch: (label_pairs(batch.metadata), batch.layouts)).collect()
-    parts, layouts = [part for part, _ in found], [layout for _, each in found for layout in each]
-    if work.command == "evaluate" and found and (unused := unused_options(work.settings, layouts)):
-        raise InputError(next(iter(unused.values())))
-    if not any(parts):
-        raise InputError(
-            f"{storable(source)} has no row with an id and a label; give --id-column and --label-column "
-            f"two of: {listed(columns_of(layouts))}."
-        )
-    return pa.concat_tables(parts).group_by(["id", "label"], use_threads=False).aggregate([])
-
-
-def _read_table(work: Work[Any], table: Documents, where: str | None, reading: Reading) -> Dataset[Rows]:
+def _read_table(runtime: Runtime, table: Documents, where: str | None, reading: Reading) -> Dataset[Rows]:
     name = table if isinstance(table, str) else "The DataFrame"
     source = table.removeprefix("table:") if isinstance(table, str) else table
 
@@ -86,6 +96,6 @@ def _read_table(work: Work[Any], table: Documents, where: str | None, reading: R
         return reading.columns.to_read(names)
 
     offered: list[str] = []
-    parts = work.engine.read_table(source, where, choose)
+    parts = runtime.engine.read_table(source, where, choose)
     layout = Layout(columns=tuple(offered))
     return parts.numbered().flat_map(read)

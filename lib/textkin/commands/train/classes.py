@@ -1,0 +1,91 @@
+"""The labels of a corpus, if a classifier can learn them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textkin.errors import InputError
+from textkin.io.columns import listed
+from textkin.io.label_cells import label_key
+from textkin.reporting.layout import counted
+from textkin.runs.writer import RunWriter
+from textkin.stages.read.corpus import Corpus
+from textkin.stages.read.labels import Labels, number_labels, some_of
+from textkin.stages.read.layouts import columns_of
+from textkin.stages.read.rejects import several_labels
+
+_MOST_CLASSES = 2000
+# Up to this share of texts with several labels is the noise of any labelled corpus.
+_MOST_DISPUTED = 0.05
+# Each may be a class (NA, for North America) or a way to write "no label".
+_PLACEHOLDERS = {"?", "na", "n/a", "nan", "null", "todo", "tbd"}
+
+
+def read_classes(run: RunWriter, corpus: Corpus) -> Labels:
+    labels = number_labels(run, corpus)
+    names = labels.names
+    if not names:
+        raise InputError(_no_labels(corpus))
+    _check(names)
+    _check_one_label_each(run, corpus)
+    unlabelled = len(corpus) - len(labels.labelled)
+    run.counts |= {"labelled": len(labels.labelled), "unlabelled": unlabelled, "classes": len(names)}
+    if unlabelled:
+        run.notes.append(
+            f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
+        )
+    if doubtful := [repr(name) for name in names if label_key(name) in _PLACEHOLDERS]:
+        run.notes.append(
+            f"Learnt {some_of(doubtful)} as a class; if that means no label, leave the cells empty."
+        )
+    if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
+        run.notes.append(f"Learnt from a single example, and so not validated: {some_of(lonely)}.")
+    return labels
+
+
+def _no_labels(corpus: Corpus) -> str:
+    if corpus.layouts and all(layout.header == "plain" for layout in corpus.layouts):
+        return (
+            "No document has a label; put a tab between each line's label and its text and add --no-header "
+            "--label-column 1, or put each class's files in a folder."
+        )
+    others = [name for name in columns_of(corpus.layouts) if name not in corpus.columns.text]
+    if not others:
+        return f"No document has a label; add a column 'label' beside {listed(corpus.columns.text)}."
+    return f"No document has a label; give --label-column one of: {listed(others)}."
+
+
+def _check(names: list[str]) -> None:
+    if len(names) == 1:
+        raise InputError(
+            f"Every labelled document is {names[0]!r}; add examples of at least one other class."
+        )
+    if len(names) > _MOST_CLASSES:
+        raise InputError(
+            f"There are {len(names):,} different labels and the limit is {_MOST_CLASSES:,}; "
+            "check --label-column, or merge the rare ones."
+        )
+
+
+def _check_one_label_each(run: RunWriter, corpus: Corpus) -> None:
+    advice = "and `train` learns one for each; keep one, or train a model for each label"
+    if several := corpus.several_labels:
+        name, labels = next(iter(several.items()))
+        raise InputError(
+            f"Found several labels for {counted(len(several), 'document')}, "
+            f"such as {name!r} ({some_of(list(map(repr, labels)))}), {advice}."
+        )
+    pairs = pa.table({"hash": corpus.hashes, "label": corpus.labels}).drop_null()
+    if corpus.columns.vector or not (disputed := several_labels(pairs)):
+        return
+    text, labels = next(iter(disputed.items()))
+    name = corpus.ids[np.argmax(corpus.hashes == text)].as_py()
+    found = (
+        f"Found several labels for {counted(len(disputed), 'text')}, "
+        f"such as that of {name!r} ({some_of(list(map(repr, labels)))})"
+    )
+    # Without ids, only its text tells that a document has a row for each label.
+    texts = pc.count_distinct(pairs["hash"]).as_py()
+    if not corpus.columns.id and len(disputed) > max(1, _MOST_DISPUTED * texts):
+        raise InputError(f"{found}, {advice}, or give rows that are different documents their own ids.")
+    run.notes.append(f"{found}; each row was learnt as it is.")
