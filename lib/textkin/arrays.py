@@ -56,6 +56,12 @@ def string_bytes(strings: pa.Array) -> tuple[Ints, Ints]:
     return np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), starts.astype(np.int64)
 
 
+def softmax(scores: Floats) -> Floats:
+    """Of each row. Importing SciPy's would add 0.1 s to `predict`, and to each of its workers."""
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)
+
+
 def csr_to_lists(matrix: sparse.csr_array, cells: Ints | Floats) -> pa.ListArray:
     """A list for each row, of what `cells` holds beside the matrix's entries: its indices or its data."""
     return pa.ListArray.from_arrays(matrix.indptr.astype(np.int32), cells)

@@ -169,7 +169,9 @@ def _members(kind: Any) -> tuple[Any, ...]:
 
 def as_list(locations: Location | Sequence[Location]) -> list[str]:
     """The value of a repeatable option, whose type also allows a caller a single one."""
-    return [os.fspath(each) for each in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
+    return [
+        os.fspath(each) for each in ([locations] if isinstance(locations, str | os.PathLike) else locations)
+    ]
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

@@ -88,7 +88,7 @@ def test_folding_characters_into_terms_keeps_the_log_odds():
 def test_held_out_odds_equal_counting_again_without_the_document():
     vectors, _ = prepare(planted_texts([6] * 3)[0])
     labels = np.arange(18) % 3
-    counts = refinement._smoothed_counts(vectors, refinement._cells(vectors, labels, 3), 3).astype(float)
+    counts = refinement._smoothed_counts(vectors, labels, 3).astype(float)
     odds = refinement._held_out_log_odds(vectors, labels, 3, 1)
     for row, label, found in zip(vectors.toarray(), labels, odds, strict=True):
         without = counts - np.outer(row, np.eye(3)[label])

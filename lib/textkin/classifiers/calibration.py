@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Bools, Floats, Ints, softmax
 
 NO_CLASS = -1
 
@@ -21,12 +21,6 @@ _LEAST_WEIGHT = 1e-3
 _MOST_CELLS = 1_000_000  # of scores: enough to fit a few numbers on
 _MOST_STEPS = 50
 _CONFIDENCE_BINS = 15
-
-
-def softmax(scores: Floats) -> Floats:
-    """Of each row. Importing SciPy's would add 0.1 s to `predict`, and to each of its workers."""
-    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return raised / raised.sum(axis=1, keepdims=True)
 
 
 def log_loss(probabilities: Floats, labels: Ints) -> float:

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from textkin.arrays import Floats, Ints, take_rows
-from textkin.classifiers.calibration import softmax
+from textkin.arrays import Floats, Ints, softmax, take_rows
 from textkin.classifiers.examples import Arrays, Examples
 from textkin.errors import InputError
 

@@ -23,7 +23,7 @@ class Trial:
 
     name: str
     config: FeatureConfig
-    shares: dict[Estimator, float]  # the weight of each one's scores in the blend
+    weights: dict[Estimator, float]  # the weight of each one's scores in the blend
     calibration: Calibration  # of the blended scores
     predicted: Ints  # NO_CLASS where it knew too little of the document
     confidence: Floats

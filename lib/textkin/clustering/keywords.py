@@ -47,8 +47,8 @@ _HIRAGANA = re.compile("[ぁ-ゟ]+")
 def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> sparse.csr_array:
     """A batch's part of each cluster's sum of vectors, as integers, which add up alike in any order."""
     unit = unit_sparse_rows(vectors)
-    unit.data = np.ceil(unit.data * _FIXED_POINT)
-    return (clusters_of != 0).T.tocsr().astype(np.int64) @ unit.astype(np.int64)
+    unit.data = np.ceil(unit.data * _FIXED_POINT).astype(np.int64)
+    return (clusters_of != 0).T.tocsr().astype(np.int64) @ unit
 
 
 class Uses(NamedTuple):

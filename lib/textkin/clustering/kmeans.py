@@ -13,6 +13,7 @@ import numpy as np
 
 from textkin.arrays import Bools, Floats, Ints
 from textkin.clustering.algebra import membership, multiply, repeatable, squared_lengths
+from textkin.similarity.threads import in_threads
 
 _FEWEST_GROUPS = 400
 _GROUPS_PER_CLUSTER = 4
@@ -92,11 +93,12 @@ class WeightedPoints:
 
     points: Floats
     weights: Floats
+    threads: int = 1
 
     @classmethod
-    def of(cls, points: Floats, weights: Floats | None = None) -> Self:
+    def of(cls, points: Floats, weights: Floats | None = None, threads: int = 1) -> Self:
         weights = np.ones(len(points)) if weights is None else weights
-        return cls(np.ascontiguousarray(points, np.float32), weights.astype(np.float32))
+        return cls(np.ascontiguousarray(points, np.float32), weights.astype(np.float32), threads)
 
     def take(self, rows: Ints | Bools) -> WeightedPoints:
         return WeightedPoints(self.points[rows], self.weights[rows])
@@ -156,8 +158,13 @@ class WeightedPoints:
 
     def _nearest(self, centres: Floats) -> Ints:
         halves = squared_lengths(centres) / 2
-        blocks = (self.points[start : start + _BLOCK] for start in range(0, len(self.points), _BLOCK))
-        return np.concatenate([(block @ centres.T - halves).argmax(axis=1) for block in blocks])
+
+        def of_block(start: int) -> Ints:
+            scores = self.points[start : start + _BLOCK] @ centres.T
+            scores -= halves
+            return scores.argmax(axis=1)
+
+        return np.concatenate(in_threads(of_block, range(0, len(self.points), _BLOCK), self.threads))
 
     def _errors(self, centres: Floats, labels: Ints) -> Floats:
         return self.weights * squared_lengths(self.points - centres[labels])

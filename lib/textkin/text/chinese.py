@@ -70,7 +70,7 @@ def simplify_in_place(points: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Int
 
     It returns where the traditional characters were, and what they were.
     """
-    found = np.flatnonzero(_traditional_characters().take(points))
+    found = np.flatnonzero(_traditional_characters()[points])
     written = points[found]
     runs = np.searchsorted(starts, found, "right") - 1
     runs = np.unique(runs[(runs >= 0) & (found < ends[runs])])

@@ -21,10 +21,16 @@ _FIXED_POINT = 2**20
 
 def frequent_terms(tally: pa.Table, min_df: int) -> pa.Table:
     """From summed word tallies: each term in `min_df` documents or more, with its commonest word."""
-    ranked = tally.sort_by([("uses", "descending"), ("word", "ascending")])
-    terms = ranked.group_by("term", use_threads=False).aggregate([("word", "first"), ("df", "sum")])
-    terms = terms.rename_columns({"word_first": "word", "df_sum": "df"})
-    return terms.filter(pc.greater_equal(terms["df"], min_df))
+    terms = tally["term"].combine_chunks().dictionary_encode()
+    codes, uses = terms.indices.to_numpy(), tally["uses"].to_numpy()
+    df, most_uses = np.zeros((2, len(terms.dictionary)), np.int64)
+    np.add.at(df, codes, tally["df"].to_numpy())
+    np.maximum.at(most_uses, codes, uses)
+    rows = pa.table({"code": codes, "word": tally["word"]})
+    rows = rows.filter((df[codes] >= min_df) & (uses == most_uses[codes]))
+    best = rows.group_by("code", use_threads=False).aggregate([("word", "min")])
+    kept = best["code"].to_numpy()
+    return pa.table({"term": terms.dictionary.take(kept), "word": best["word_min"], "df": df[kept]})
 
 
 def inverse_frequency(df: Ints, documents: int, weighting: Weighting) -> Floats:

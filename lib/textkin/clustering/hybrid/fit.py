@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints
+from textkin.arrays import Floats, Ints, softmax
 from textkin.clustering.algebra import multiply, repeatable, unit_sparse_rows
 from textkin.clustering.components import keep_apart
 from textkin.clustering.graphs import UNPLACED, agreement, close_neighbors, random_walk, squared
 from textkin.clustering.hybrid.embedding import embed_terms, embed_vectors
 from textkin.clustering.hybrid.features import HybridFeatures
-from textkin.clustering.hybrid.refinement import distil, refine, softmax
+from textkin.clustering.hybrid.refinement import distil, refine
 from textkin.clustering.kmeans import WeightedPoints
 from textkin.clustering.partitioning import divide
 from textkin.clustering.select_k import AUTOMATIC, Candidate, KRange, rank_counts
@@ -87,7 +87,7 @@ def hybrid_clusters(
             features = HybridFeatures.of(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
             random = np.random.default_rng(seed)
             points = embed_terms(features.common(_EMBEDDED_TERMS), walk, weights, dimensions, random, threads)
-        light, smooth = (WeightedPoints.of(stage, weights) for stage in points)
+        light, smooth = (WeightedPoints.of(stage, weights, threads) for stage in points)
         candidates = [] if wanted.is_given else rank_counts(light, walk, wanted, seed, languages)
         count = candidates[0].clusters if candidates else wanted.fewest
         check_count(count)

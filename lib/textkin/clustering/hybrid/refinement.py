@@ -1,10 +1,13 @@
 """Refining clusters by naive Bayes, and distilling them into a linear model of terms."""
 
+from operator import call
+
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints
+from textkin.arrays import Floats, Ints, softmax
 from textkin.clustering.algebra import multiply
+from textkin.similarity.threads import in_spans, in_threads
 
 _ROUNDS = 3
 # Additive smoothing: each feature is taken to be in this many more documents of a cluster of average size.
@@ -16,6 +19,7 @@ _NEIGHBOR_SHARE = 0.5
 _PREVIOUS_BONUS = 0.2
 _RIDGE = 3.0
 _RIDGE_ROUNDS = 5
+_BLOCK = 1_024  # documents
 
 
 def refine(
@@ -51,9 +55,11 @@ def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int,
     Naive Bayes and ridge regression err differently, and their sum places new documents better than either.
     """
     targets = (labels[:, None] == np.arange(count)) * scores[:, None].astype(np.float32)
-    ridge = _ridge(features, targets - targets.mean(axis=1, keepdims=True), threads)
-    bayes = _log_odds(_smoothed_counts(features, _cells(features, labels, count), count))
-    parts = [(part, multiply(features, part, threads)) for part in (ridge, bayes)]
+    fits = [
+        lambda: _ridge(features, targets - targets.mean(axis=1, keepdims=True), threads),
+        lambda: _log_odds(_smoothed_counts(features, labels, count)),
+    ]
+    parts = [(part, multiply(features, part, threads)) for part in in_threads(call, fits, threads)]
     spreads = [float(log_odds.std()) or 1.0 for _, log_odds in parts]
     weights, log_odds = (
         first / spreads[0] + second / spreads[1] for first, second in zip(*parts, strict=True)
@@ -61,21 +67,19 @@ def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int,
     return weights * _inverse_temperature(log_odds)
 
 
-def softmax(log_odds: Floats) -> Floats:
-    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def _held_out_log_odds(features: sparse.csr_array, labels: Ints, count: int, threads: int) -> Floats:
     """Leave-one-out log odds. Otherwise a document's own rare words would hold it where it started."""
-    cells = _cells(features, labels, count)
-    counts = _smoothed_counts(features, cells, count)
-    log_odds = multiply(features, _log_odds(counts), threads)
-    own_words = features.copy()
-    own_words.data *= np.log((1 - features.data / counts.ravel()[cells]).clip(1e-6))
-    lengths = features.sum(axis=1)
-    own_length = lengths * np.log((1 - lengths / counts.sum(axis=0)[labels]).clip(1e-6))
-    log_odds[np.arange(len(labels)), labels] += own_words.sum(axis=1) - own_length
+    counts = _smoothed_counts(features, labels, count)
+    log_odds, totals = multiply(features, _log_odds(counts), threads), counts.sum(axis=0)
+
+    def leave_out(start: int, stop: int) -> None:
+        rows, own = features[start:stop], labels[start:stop]
+        lengths = rows.sum(axis=1)
+        own_length = lengths * np.log((1 - lengths / totals[own]).clip(1e-6))
+        rows.data *= np.log((1 - rows.data / counts.take(_cells(rows, own, count))).clip(1e-6))
+        log_odds[np.arange(start, stop), own] += rows.sum(axis=1) - own_length
+
+    in_spans(leave_out, len(labels), _BLOCK, threads)
     return log_odds
 
 
@@ -84,7 +88,8 @@ def _cells(features: sparse.csr_array, labels: Ints, count: int) -> Ints:
     return features.indices * np.int64(count) + np.repeat(labels, np.diff(features.indptr))
 
 
-def _smoothed_counts(features: sparse.csr_array, cells: Ints, count: int) -> Floats:
+def _smoothed_counts(features: sparse.csr_array, labels: Ints, count: int) -> Floats:
+    cells = _cells(features, labels, count)
     counts = np.bincount(cells, features.data, features.shape[1] * count).reshape(-1, count)
     # In proportion to size, or the prior would make small clusters the likeliest home of every rare word.
     shares = (counts.sum(axis=0) / counts.sum()).clip(1e-6)

@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from textkin.reporting.page.clusters import cluster_content, cluster_figures, overlap_details
-from textkin.reporting.page.content import (
-    Content,
-)
+from textkin.reporting.page.content import Content
 from textkin.runs.run import Run
 
 

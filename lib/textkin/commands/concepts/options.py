@@ -5,11 +5,7 @@ from typing import Any, Literal
 
 from textkin.commands.common.options import RunOptions
 from textkin.options import Location, OnlyWith, option
-from textkin.stages.config import (
-    EntropyConfig,
-    ReadConfig,
-    TextConfig,
-)
+from textkin.stages.config import EntropyConfig, ReadConfig, TextConfig
 
 MOST_DOMAINS = 200
 

@@ -6,9 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.reporting.page.clusters import cluster_content, cluster_figures, overlap_details
-from textkin.reporting.page.content import (
-    Content,
-)
+from textkin.reporting.page.content import Content
 from textkin.runs.run import Run
 
 _MOST_UNMATCHED = 200

@@ -4,11 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.reporting.page.content import (
-    Content,
-    Pair,
-    histogram,
-)
+from textkin.reporting.page.content import Content, Pair, histogram
 from textkin.runs.run import Run
 
 _CLOSEST_PAIRS, _SPREAD_PAIRS = 12, 18

@@ -6,13 +6,13 @@ from textkin.runs.run import Run
 
 def summarize(run: Run) -> str:
     counts, similarity = run.counts, run.settings["similarity"]
-    asking = counted(counts["documents"], "document")
+    queries = counted(counts["documents"], "document")
     if "queries" in counts:
-        asking = f"{counted(counts['queries'], 'new document')}, among {asking}"
+        queries = f"{counted(counts['queries'], 'new document')}, among {queries}"
     if not counts["pairs"]:
-        return framed(run, f"Found no neighbours by {similarity} for {asking}.")
+        return framed(run, f"Found no neighbours by {similarity} for {queries}.")
     found = counted(counts["pairs"], "neighbour")
-    headline = f"Found {found} by {similarity} for {counts['with_neighbors']:,} of {asking}."
+    headline = f"Found {found} by {similarity} for {counts['with_neighbors']:,} of {queries}."
     examples = aligned(["id", "nearest", "score"], ([*row.values()] for row in run.metrics["examples"]))
     return framed(
         run,

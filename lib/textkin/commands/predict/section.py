@@ -5,14 +5,7 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from textkin.reporting.page.clusters import cluster_content
-from textkin.reporting.page.content import (
-    MOST_CARDS,
-    QUOTES_PER_CARD,
-    Content,
-    Group,
-    histogram,
-    to_members,
-)
+from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, histogram, to_members
 from textkin.runs.run import Run
 
 _LEAST_SURE_SHOWN = 20

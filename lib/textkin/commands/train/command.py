@@ -95,11 +95,11 @@ def _train(job: Job[TrainOptions], corpus: Corpus, labels: Labels) -> dict[str, 
         space = training.space(chosen.config)
         if options.fits_on_driver and len(sampled) < len(fitted):
             sample = training.sample(fitted, threads)
-        # A blend has its shares in its weights; a classifier that was asked for by name is stored as it is.
-        scale = 1.0 if options.classifier == "auto" else next(iter(chosen.shares.values()))
+        # A blend has its weights built in; a classifier that was asked for by name is stored as it is.
+        scale = 1.0 if options.classifier == "auto" else next(iter(chosen.weights.values()))
         decoder = LabelDecoder(labels.names, replace(chosen.calibration, scale=scale))
         writer = ModelWriter(context, tokenizer, GramEncoder(analyzer, space), decoder)
-        sums = _fit(options, training, sample, chosen.shares, writer)
+        sums = _fit(options, training, sample, chosen.weights, writer)
         terms = _discriminative_terms(training, space, sums) if analyzer else None
     job.run.counts |= {"fitted": len(fitted), "features": len(space)}
     record_results(job.run, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
@@ -136,11 +136,11 @@ def _fit(
     options: TrainOptions,
     training: TrainingSet,
     sample: Sample,
-    shares: dict[Any, float],
+    weights: dict[Any, float],
     writer: ModelWriter,
 ) -> ClassSums:
     """Fits and stores the model. Returns the sums of the classes' vectors, which most classifiers need."""
-    estimator, space = next(iter(shares)), writer.encoder.space
+    estimator, space = next(iter(weights)), writer.encoder.space
     if options.classifier == "knn":
         writer.write_knn(estimator, options, training.vectors(space), training.labels)
         return training.sums(space)
@@ -148,7 +148,7 @@ def _fit(
     if options.fits_on_driver:
         (examples,) = sample.examples(space, np.arange(len(sample)))
         sums = examples.sums
-        parts = ((share, member.fit(examples)) for member, share in shares.items())
+        parts = ((weight, member.fit(examples)) for member, weight in weights.items())
         model = Linear.blend(parts) if options.classifier == "auto" else estimator.fit(examples)
     else:
         sums = training.sums(space)

@@ -6,11 +6,7 @@ from typing import Literal
 
 from textkin.commands.common.options import CorpusOptions
 from textkin.options import OnlyWith, option
-from textkin.stages.config import (
-    ScalingConfig,
-    SimilarityConfig,
-    TextConfig,
-)
+from textkin.stages.config import ScalingConfig, SimilarityConfig, TextConfig
 
 _MOST_LAYERS, _MOST_UNITS = 8, 4096
 

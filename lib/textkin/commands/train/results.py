@@ -27,7 +27,7 @@ def record_results(
     """`folds` holds ordinals, and `trials` has a list for each config. Embeddings have no `terms`."""
     predicted, confidence = np.full(len(labels.codes), NO_CLASS), np.full(len(labels.codes), np.nan)
     run.metrics["model"] = _describe(chosen, terms is None) | {
-        "shares": {str(estimator): share for estimator, share in chosen.shares.items()}
+        "shares": {str(estimator): weight for estimator, weight in chosen.weights.items()}
     }
     of_class: dict[str, dict[str, float]] = {}
     if folds:

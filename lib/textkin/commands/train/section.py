@@ -4,11 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.reporting.page.content import (
-    Content,
-    Group,
-    to_members,
-)
+from textkin.reporting.page.content import Content, Group, to_members
 from textkin.runs.run import Run
 
 _MOST_MISTAKES = 20

@@ -61,4 +61,4 @@ def _classes(run: Run) -> str:
         for row in classes[:_MOST_CLASSES]
     ]
     more = f"\nand {len(classes) - len(rows):,} smaller classes" if len(classes) > len(rows) else ""
-    return aligned(["label", "size", "precision", "recall", "telling terms"], rows) + more
+    return aligned(["label", "size", "precision", "recall", "discriminative terms"], rows) + more

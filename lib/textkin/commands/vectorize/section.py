@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from textkin.reporting.page.content import (
-    Content,
-)
+from textkin.reporting.page.content import Content
 from textkin.runs.run import Run
 
 _COMMONEST_TERMS = 30

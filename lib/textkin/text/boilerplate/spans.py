@@ -44,6 +44,7 @@ class Words:
         is_edge = np.diff(self.positions, prepend=-2, append=-2) != 1
         is_edge[self.offsets] = True
         self.opens, self.closes = is_edge[:-1], is_edge[1:]
+        self._words_before, self._clauses_before = offsets_of(self.hashes != NUMBER), offsets_of(self.opens)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -89,8 +90,10 @@ class Words:
         return places, sparse.csr_array(cells, shape=(len(keys), self.count)).sign()
 
     def covered_by(self, spans: Spans) -> Bools:
-        opened, closed = (np.bincount(at, minlength=len(self) + 1) for at in (spans.firsts, spans.lasts + 1))
-        return np.cumsum(opened - closed)[:-1] > 0
+        lengths = spans.lasts - spans.firsts + 1
+        offsets, covered = offsets_of(lengths), np.zeros(len(self), bool)
+        covered[np.arange(offsets[-1]) + np.repeat(spans.firsts - offsets[:-1], lengths)] = True
+        return covered
 
     def stretches(self, free: Bools, by_clause: bool) -> tuple[Ints, Ints]:
         """The first and last word of each unbroken stretch of free words."""
@@ -102,12 +105,10 @@ class Words:
 
     def lengths(self, firsts: Ints, lasts: Ints) -> Ints:
         """How many words, numbers aside, each of these stretches has."""
-        before = offsets_of(self.hashes != NUMBER)
-        return before[lasts + 1] - before[firsts]
+        return self._words_before[lasts + 1] - self._words_before[firsts]
 
     def marks_inside(self, firsts: Ints, lasts: Ints) -> Ints:
-        clauses_before = offsets_of(self.opens)
-        return clauses_before[lasts + 1] - clauses_before[firsts + 1]
+        return self._clauses_before[lasts + 1] - self._clauses_before[firsts + 1]
 
     def longest(self, firsts: Ints, lasts: Ints) -> Ints:
         """For each document, the length of its longest among these stretches."""

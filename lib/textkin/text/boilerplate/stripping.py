@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.arrays import MIXER, Bools, Ints
+from textkin.arrays import MIXER, Bools, Ints, string_bytes, sum_rows
 from textkin.compiling import loop, step
 from textkin.text.hashing import hash_words
 from textkin.text.tokens import LINE_BREAK, PAUSE, SENTENCE_END, Tokens
@@ -27,7 +27,9 @@ _FILTER_BITS = 16
 
 def hash_tokens(words: pa.Array) -> Ints:
     """A hash of each word, which is the same for all that hold a digit."""
-    hashes = np.where(pc.match_substring_regex(words, r"\d"), NUMBER, hash_words(words))
+    data, offsets = string_bytes(words)
+    digits = sum_rows((data >= ord("0")) & (data <= ord("9")), offsets)
+    hashes = np.where(digits > 0, NUMBER, hash_words(words))
     return np.where(pc.is_in(words, pa.array([PAUSE, SENTENCE_END, LINE_BREAK])), MARK, hashes)
 
 
