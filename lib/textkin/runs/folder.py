@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
-from textkin.errors import InputError
+from textkin.errors import DamageError
 from textkin.io.address import Address
 
 _PART = re.compile(r"part-.*\.parquet")
@@ -34,14 +34,6 @@ class Checksum(TypedDict):
 
 def checksum_of(content: bytes | pa.Buffer) -> Checksum:
     return {"size": len(content), "xxh3": xxh3_64_hexdigest(content)}
-
-
-class DamageError(InputError):
-    """A stored file is not what was written."""
-
-    @classmethod
-    def at(cls, address: Address) -> DamageError:
-        return cls(f"{address} is missing or damaged; restore it, or make the run again.")
 
 
 class PartAttempt(NamedTuple):

@@ -4,10 +4,10 @@ import json
 from pathlib import PurePosixPath
 from typing import Any
 
-from textkin.errors import InputError
+from textkin.errors import DamageError, InputError
 from textkin.io.address import Address
 from textkin.io.run_markers import FAILURE, FINISHED, UNFINISHED
-from textkin.runs.folder import DamageError, Folder, checksum_of, to_json
+from textkin.runs.folder import Folder, checksum_of, to_json
 from textkin.runs.migrations import FORMAT_1_COMMANDS, migrate_manifest
 
 FORMAT_VERSION = 2

@@ -7,11 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from textkin.errors import InputError
+from textkin.errors import DamageError, InputError
 from textkin.io.address import Address
 from textkin.io.run_markers import FINISHED, REPLACEMENT, is_run
 from textkin.options import Location
-from textkin.runs.folder import DamageError, Folder
+from textkin.runs.folder import Folder
 from textkin.runs.manifest import REPORT, Manifest, names_in, read_manifest
 
 

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from textkin.errors import InputError, TextkinError
+from textkin.errors import DamageError, InputError, TextkinError
 from textkin.io.address import Address
 from textkin.io.run_markers import FAILURE, FINISHED, REPLACEMENT, UNFINISHED
-from textkin.runs.folder import Checksum, DamageError, Folder, PartAttempt
+from textkin.runs.folder import Checksum, Folder, PartAttempt
 from textkin.runs.manifest import FORMAT_VERSION, names_in, read_manifest, with_checksum
 from textkin.runs.run import Run
 

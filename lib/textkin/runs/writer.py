@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128
 
+from textkin.errors import DamageError
 from textkin.io.address import without_secrets
 from textkin.runs.code_version import code_version
-from textkin.runs.folder import DamageError, Folder
+from textkin.runs.folder import Folder
 from textkin.runs.run import Run
 from textkin.runs.run_folder import RunFolder
 

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from textkin.engine.local import LocalEngine
 from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
-from textkin.errors import InputError
+from textkin.errors import DamageError, InputError
 from textkin.io.address import Address
 from textkin.io.inputs import Documents, kind_of
 from textkin.reporting.progress import show_progress
-from textkin.runs.folder import DamageError, Folder, to_parquet
+from textkin.runs.folder import Folder, to_parquet
 from textkin.runs.writer import RunWriter
 from textkin.stages.config import EngineConfig
 

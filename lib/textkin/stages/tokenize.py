@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from textkin.arrays import Bools, Ints, offsets_of, row_numbers, take_rows
 from textkin.engine.protocol import Dataset, Engine
+from textkin.errors import DamageError
 from textkin.io.rows import bundles
 from textkin.runs.code_version import code_version
-from textkin.runs.folder import DamageError
 from textkin.runs.run import Run
 from textkin.runs.writer import fingerprint
 from textkin.stages.config import TextConfig

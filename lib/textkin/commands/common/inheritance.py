@@ -9,14 +9,13 @@ from pathlib import PurePath
 from typing import Any
 
 from textkin.commands.common.options import RunOptions
-from textkin.errors import InputError
+from textkin.errors import DamageError, InputError
 from textkin.io.address import Address, absolute_location
 from textkin.io.inputs import Documents, kind_of
 from textkin.io.overlap import lies_in, path_of
 from textkin.io.run_markers import FINISHED, is_run
 from textkin.io.tables import format_by_suffix
 from textkin.options import Config, Field, Location
-from textkin.runs.folder import DamageError
 from textkin.runs.run import Run, find_previous
 from textkin.runs.writer import RunWriter, storable
 from textkin.stages.config import FileConfig
