@@ -10,6 +10,7 @@ import loky
 import pyarrow as pa
 
 from textkin.engine.memory import LEAST_TASK_MEMORY, MemoryLimit, Need
+from textkin.engine.processes import process_pool
 from textkin.engine.protocol import Dataset, Listener
 from textkin.errors import InputError
 
@@ -165,11 +166,8 @@ class LocalEngine:
     ) -> list[Result]:
         if self.workers == 1 or len(items) < _BATCHES_WORTH_PROCESSES:
             return self.run_in_threads(function, items)
-        pool = loky.ProcessPoolExecutor(min(self.workers, len(items)), env={"OPENBLAS_NUM_THREADS": "1"})
-        try:
+        with process_pool(min(self.workers, len(items))) as pool:
             return self._run(pool, function, items)
-        finally:
-            pool.shutdown(kill_workers=True)
 
     def _run[Result](
         self, pool: Executor, function: Callable[[Any], Result], items: Sequence[Any]
