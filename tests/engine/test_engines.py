@@ -8,12 +8,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pytest
+from pyspark import SparkConf
 
 from textkin.engine.local import LocalEngine
-from textkin.engine.spark import SparkEngine
+from textkin.engine.spark import SparkEngine, expected_workers
 from textkin.engine.spark_session import interruptible
 from textkin.engine.sums import sum_arrays, sum_by_key
-from textkin.errors import InputError
+from textkin.errors import DamageError, InputError, TextkinError
 
 
 @pytest.fixture
@@ -44,12 +45,39 @@ def test_sums_equal_a_counter(engine, key):
     assert sum_arrays(engine.distribute(list(batches))).tolist() == batches.sum(axis=0).tolist()
 
 
-def test_an_input_error_in_a_task_arrives_as_itself(engine):
+@pytest.mark.parametrize("kind", [TextkinError, InputError, DamageError])
+def test_an_error_in_a_task_arrives_as_itself(engine, kind):
     def fail(batch):
-        raise InputError("Row 3 is wrong; repair it.")
+        raise kind("Row 3 is wrong; repair it.") from InputError("An earlier error.")
 
-    with pytest.raises(InputError, match=r"^Row 3 is wrong; repair it\.$"):
+    with pytest.raises(TextkinError, match=r"^Row 3 is wrong; repair it\.$") as raised:
         engine.distribute([1]).map(fail).collect()
+    assert raised.type is kind
+
+
+def test_groups_come_out_of_a_shuffle_in_order(engine):
+    pairs = engine.distribute(range(9)).union(engine.upload(range(9, 12))).map(lambda n: (n * 2 % 6, n))
+    groups = pairs.shuffle(6).map(sorted).persist()
+    expected = [[0, 3, 6, 9], [1, 4, 7, 10], [2, 5, 8, 11]]
+    assert groups.collect() == list(groups.stream()) == expected
+    numbered = groups.numbered().collect()
+    assert numbered == sorted(groups.numbered().stream())
+    assert [group for _, group in numbered] == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "workers"),
+    [
+        ({"dynamicAllocation.enabled": "false"}, 1),
+        ({}, 200),
+        ({"dynamicAllocation.maxExecutors": "10", "executor.cores": "4", "task.cpus": "2"}, 20),
+        ({"default.parallelism": "8"}, 1),
+    ],
+)
+def test_executors_that_may_come_are_counted(settings, workers):
+    settings = {"dynamicAllocation.enabled": "true"} | settings
+    conf = SparkConf(loadDefaults=False).setAll([(f"spark.{key}", value) for key, value in settings.items()])
+    assert expected_workers(conf) == workers
 
 
 def test_spark_spreads_batches_that_lie_in_one_partition(spark_master):

@@ -129,7 +129,7 @@ class LocalEngine:
     def check_replaceable(self, name: str) -> NoReturn:
         self.has_table(name)
 
-    def write_table(self, rows: pa.Table, name: str) -> NoReturn:
+    def write_table(self, rows: Dataset[pa.Table], schema: pa.Schema, name: str) -> NoReturn:
         self.has_table(name)
 
     def has_table(self, name: str) -> NoReturn:

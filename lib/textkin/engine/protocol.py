@@ -40,7 +40,10 @@ class Dataset[Batch](Protocol):
         """Each batch with a key that is its alone, and that sorts in the dataset's order."""
 
     def shuffle(self, groups: int) -> Dataset[list[Any]]:
-        """Gathers (group, part) pairs into one list for each group that has any. Parts come in any order."""
+        """Gathers (group, part) pairs into one list for each group that has any. Parts come in any order.
+
+        Groups count from 0. They come out in order, and on Spark each has a partition to itself.
+        """
 
     def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
         """The batches, moved if need be to keep all workers busy. `sizes`: (partition, bytes) of each."""
@@ -65,7 +68,7 @@ class Engine(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many tasks run at once."""
+        """How many tasks run at once, or will when a cluster that grows has done so."""
 
     def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
         """For small things, such as the names of files for tasks to read."""
@@ -88,8 +91,11 @@ class Engine(Protocol):
     def check_replaceable(self, name: str) -> None:
         """Refuses a table that `write_table` would change in more than its rows and columns."""
 
-    def write_table(self, rows: pa.Table, name: str) -> None:
-        """Replaces the catalogue's table of this name, if there is one. A failure leaves that as it was."""
+    def write_table(self, rows: Dataset[pa.Table], schema: pa.Schema, name: str) -> None:
+        """Has the tasks write tables of this schema, whose types Spark must have.
+
+        It replaces the catalogue's table of this name, if there is one. A failure leaves that as it was.
+        """
 
     def announce(self, stage: str, listener: Listener | None) -> None:
         """Names the work that follows, and says whom to tell of its progress."""

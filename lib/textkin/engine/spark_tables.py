@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-import pyarrow as pa
 from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -98,9 +97,9 @@ def check_replaceable(session: SparkSession, name: str) -> None:
     )
 
 
-def write_table(session: SparkSession, rows: pa.Table, name: str) -> None:
+def write_table(frame: DataFrame, name: str) -> None:
     """A replacement is written whole under another name. It inherits the comments and properties."""
-    frame = session.createDataFrame(rows)
+    session = frame.sparkSession
     if not session.catalog.tableExists(name):
         return _create(frame, name, _default_format(session), {})
     check_replaceable(session, name)

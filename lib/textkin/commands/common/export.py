@@ -68,7 +68,10 @@ def export(runtime: Runtime, run: Run, rows: InputRows | None, options: RunOptio
         run.notes.append(f"{storable(target)} exists, and was left as it is.")
         return
     if kind_of(target) == "catalogue":
-        runtime.engine.write_table(for_spark(_exported(run, rows)), str(target).removeprefix("table:"))
+        table = for_spark(_exported(run, rows))
+        runtime.engine.write_table(
+            runtime.engine.upload([table]), table.schema, str(target).removeprefix("table:")
+        )
     else:
         write_spreadsheet(_exported(run, rows), Address.of(target))
     run.notes.append(f"Exported to {storable(target)}.")
