@@ -11,7 +11,6 @@ import math
 import operator
 import os
 import re
-import types
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self, Union, dataclass_transform, get_args, get_origin
@@ -164,7 +163,7 @@ def _describe(declared: dataclasses.Field[Any]) -> Field:
 
 
 def _members(kind: Any) -> tuple[Any, ...]:
-    return get_args(kind) if get_origin(kind) in (Union, types.UnionType) else (kind,)
+    return get_args(kind) if get_origin(kind) is Union else (kind,)
 
 
 def as_list(locations: Location | Sequence[Location]) -> list[str]:

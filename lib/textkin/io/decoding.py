@@ -17,8 +17,8 @@ _NOT_ASCII = re.compile(rb"(?<!\S)(?:\S{1,40}\s{1,2})?[!-~]{0,40}[\x80-\xff]\S*(
 _SAMPLE_WORDS, _SAMPLE_RADIUS = 2000, 2**20
 
 
-def read_text(address: Address, encoding: str | None, limit: int = LARGEST_FILE) -> str:
-    return decode(address, encoding, limit)[0]
+def read_text(address: Address, encoding: str | None) -> str:
+    return decode(address, encoding)[0]
 
 
 def decode(address: Address, encoding: str | None, limit: int = LARGEST_FILE) -> tuple[str, str]:

@@ -62,22 +62,18 @@ class TableFile:
         columns = reading.columns
         if records.layout.header == "plain":
             columns = replace(columns.for_plain_text(), label=columns.label if self.partition else None)
-        for part in self._part(records, columns, 0):
-            found = part.columns
-            if (
-                found.id
-                and column_key(found.id) != column_key(columns.id or "")
-                and holds_words_not_ids(part.records.table, found)
-            ):
-                note = f"The column {found.id!r} of {self.address} does not hold ids, so ids were made."
-                yield part._replace(records=part.records.with_note(note), columns=replace(found, id=None))
-            else:
-                yield part
-
-    def _part(self, records: Records, columns: Columns, first: int) -> Iterator[_Part]:
-        if not (count := len(records.table)):
+        if not len(records.table):
             return
-        stored = records.full_layout.columns
+        part = self._part(records, columns, 0)
+        found = part.columns
+        is_guess = column_key(found.id or "") != column_key(columns.id or "")
+        if is_guess and holds_words_not_ids(part.records.table, found):
+            note = f"The column {found.id!r} of {self.address} does not hold ids, so ids were made."
+            part = part._replace(records=part.records.with_note(note), columns=replace(found, id=None))
+        yield part
+
+    def _part(self, records: Records, columns: Columns, first: int) -> _Part:
+        count, stored = len(records.table), records.full_layout.columns
         if added := [name for name in self.partition if column_key(name) not in map(column_key, stored)]:
             records = records.with_layout(columns=(*stored, *added))
             named = {column_key(name) for name in (*columns.expected, *columns.keep)}
@@ -87,7 +83,7 @@ class TableFile:
                 )
         ids = numbered(f"{self.name}:", range(first + 1, first + count + 1))
         sources = numbered(f"{self.address}:", records.lines)
-        yield _Part(*columns.find_in_records(records, str(self.address)), ids, sources)
+        return _Part(*columns.find_in_records(records, str(self.address)), ids, sources)
 
 
 @dataclass(frozen=True)
@@ -109,8 +105,8 @@ class RowGroups(TableFile):
             for batch in file.iter_batches(
                 BATCH_ROWS, self.groups, list(dict.fromkeys(names)), use_threads=False
             ):
-                lines = range(first + 1, first + len(batch) + 1)
-                yield from self._part(Records(pa.table(batch), lines, layout=layout), reading.columns, first)
+                if lines := range(first + 1, first + len(batch) + 1):
+                    yield self._part(Records(pa.table(batch), lines, layout=layout), reading.columns, first)
                 first += len(batch)
 
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 # Arrow converts these silently: True beside 1.5 to 1.0, 5 beside a date to a day in 1970.
 _NEVER_MIXED = {bool, datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
+_WITHOUT_VIEW = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
 
 def to_column(cells: Sequence[Any]) -> pa.Array:
@@ -67,14 +68,11 @@ def without_views(table: pa.Table) -> pa.Table:
             return pa.struct([field.with_type(plain(field.type)) for field in kind])
         if hasattr(kind, "value_field") and (values := plain(kind.value_type)) != kind.value_type:
             return pa.large_list(values)
-        return {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}.get(
-            kind.id, kind
-        )
+        return _WITHOUT_VIEW.get(kind.id, kind)
 
-    columns = (
-        cells if (kind := plain(cells.type)) == cells.type else cells.cast(kind) for cells in table.columns
-    )
-    return pa.table(list(columns), table.column_names) if "_view" in str(table.schema.types) else table
+    if "_view" not in str(table.schema.types):
+        return table
+    return pa.table([cells.cast(plain(cells.type)) for cells in table.columns], table.column_names)
 
 
 def common_type(columns: Sequence[pa.Array]) -> pa.ChunkedArray:

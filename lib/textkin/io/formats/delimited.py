@@ -48,7 +48,6 @@ def parse_delimited(text: str, name: str, request: ColumnRequest, separator: str
 
 
 def sample_rows(text: str, separator: str) -> list[grid.Row]:
-    csv.field_size_limit(LARGEST_FILE)
     return grid.without_empty_rows(
         islice(_rows(text[:SAMPLE_CHARACTERS], separator), 4 * grid.HEADER_SEARCH_ROWS)
     )
@@ -85,7 +84,6 @@ def _fit(sample: str, separator: str, expected: Collection[str]) -> SeparatorFit
 
 
 def _split(text: str, name: str, separator: str) -> list[grid.Row]:
-    csv.field_size_limit(LARGEST_FILE)
     rows, line = [], ""
     try:
         rows = list(_rows(text, separator, strict=True))
@@ -126,6 +124,7 @@ def _with_doubled_quotes(cell: re.Match[str]) -> str:
 
 
 def _rows(text: str, separator: str, **dialect: Any) -> Iterator[grid.Row]:
+    csv.field_size_limit(LARGEST_FILE)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, **dialect)
     line = 1
     try:

@@ -35,12 +35,9 @@ def without_empty_rows(rows: Iterable[Row]) -> list[Row]:
 
 
 def names_found(cells: Sequence[Any], expected: Collection[str]) -> int:
-    return len(_keys(expected).intersection(map(column_key, map(str, cells))))
-
-
-def _keys(expected: Collection[str]) -> set[str]:
     # A number stands for a column's place, and any row may hold it.
-    return {column_key(name) for name in expected if not name.isdecimal()}
+    keys = {column_key(name) for name in expected if not name.isdecimal()}
+    return len(keys.intersection(map(column_key, map(str, cells))))
 
 
 def first_row(rows: list[Row], expected: Collection[str]) -> int:
@@ -48,8 +45,7 @@ def first_row(rows: list[Row], expected: Collection[str]) -> int:
     sample = [cells for _, cells in rows[:HEADER_SEARCH_ROWS]]
     widths = Counter(map(filled, sample))
     usual = max(widths, key=lambda width: (widths[width], width))
-    keys = _keys(expected)
-    named = [len(keys.intersection(map(column_key, map(str, cells)))) for cells in sample]
+    named = [names_found(cells, expected) for cells in sample]
 
     def is_wide(cells: Sequence[Any]) -> bool:
         # A header may leave one column unnamed, as pandas leaves its index. Two cells are likelier a title.

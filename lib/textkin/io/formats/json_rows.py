@@ -87,9 +87,8 @@ def _rows_in(value: dict[str, Any], name: str, expected: set[str]) -> list[Any]:
 def _lists_of_rows(members: list[Any]) -> list[list[Any]]:
     """The outermost ones."""
     for _ in range(_DEEPEST):
-        if found := [
-            rows for rows in members if rows and isinstance(rows, list) and isinstance(rows[0], dict)
-        ]:
+        lists = (member for member in members if isinstance(member, list))
+        if found := [rows for rows in lists if rows and isinstance(rows[0], dict)]:
             return found
         members = [inner for member in members if isinstance(member, dict) for inner in member.values()]
     return []

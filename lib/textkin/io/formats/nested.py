@@ -36,7 +36,7 @@ def field_of(table: pa.Table, path: str) -> pa.ChunkedArray | pa.Array | None:
                 return column
             cells = [value_at(cell, keys) for cell in column.to_pylist(maps_as_pydicts="lossy")]
             if any(isinstance(cell, list) for cell in cells):
-                cells = [cell if cell is None or isinstance(cell, list) else [cell] for cell in cells]
+                cells = [None if cell is None else _as_list(cell) for cell in cells]
             if any(cell is not None and cell != [] for cell in cells):
                 return to_column(cells)
     return None
@@ -49,16 +49,11 @@ def value_at(value: Any, keys: Sequence[str]) -> Any:
         with suppress(ValueError, RecursionError):
             return value_at(parsed, keys) if isinstance(parsed := json.loads(value), dict | list) else None
     if isinstance(value, list):
-        found = (value_at(member, keys) for member in value)
-        return [
-            cell
-            for each in found
-            for cell in (each if isinstance(each, list) else [each])
-            if cell is not None
-        ]
-    if isinstance(value, dict):
-        return next(
-            (value_at(member, keys[1:]) for key, member in value.items() if column_key(str(key)) == keys[0]),
-            None,
-        )
-    return None
+        found = (_as_list(value_at(member, keys)) for member in value)
+        return [cell for cells in found for cell in cells if cell is not None]
+    members = value.items() if isinstance(value, dict) else ()
+    return next((value_at(each, keys[1:]) for key, each in members if column_key(str(key)) == keys[0]), None)
+
+
+def _as_list(cell: Any) -> list[Any]:
+    return cell if isinstance(cell, list) else [cell]

@@ -21,16 +21,12 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
 _JSON = re.compile(r'\s*+(?=[^\r\n]*[][{},][ \t]*(?:[\r\n]|\Z))(?:\[\s*)?\{\s*"')
 _MBOX = re.compile(r"\s*From \S+ .{0,60}\d{4}.{0,20}\n[\w-]+: ")
 _MARKS = re.compile(r" ?[_|!#$%*+:~^@=;-]{2,12} ?")  # such as _!_ and |||
+_XML = r"(?im)\A\s*(?:<\?xml|<!doctype|<(\w+)(?:\s[^<>]*)?>[ \r]*\n[\s\S]*^[ \t]*</\1>)"
 # Layouts with no reader here, and what to save them as.
 _FOREIGN = {
-    re.compile(r"^@\w+\s*\{[^\s,]*,\s*\w+\s*=", re.MULTILINE): ("BibTeX", "export it as RIS or CSV"),
-    re.compile(
-        r"\A\s*(?:<\?xml|<!doctype|<(\w+)(?:\s[^<>]*)?>[ \r]*\n[\s\S]*^[ \t]*</\1>)", re.I | re.MULTILINE
-    ): (
-        "XML or HTML",
-        "convert it to CSV or JSON",
-    ),
-    re.compile(r"\A(?:%PDF-|\{\\rtf)"): ("PDF or RTF", "save it as plain text"),
+    r"(?m)^@\w+\s*\{[^\s,]*,\s*\w+\s*=": ("BibTeX", "export it as RIS or CSV"),
+    _XML: ("XML or HTML", "convert it to CSV or JSON"),
+    r"\A(?:%PDF-|\{\\rtf)": ("PDF or RTF", "save it as plain text"),
 }
 _OR_LINES = "or add --format txt to make each line a document"
 
@@ -51,7 +47,7 @@ def parse_text(text: str, name: str, request: ColumnRequest) -> Records:
 
         return parse_mbox(text.encode())
     for pattern, (layout, advice) in _FOREIGN.items():
-        if pattern.search(start):
+        if re.search(pattern, start):
             raise InputError(f"{name} is {layout}, which textkin does not read; {advice}, {_OR_LINES}.")
     top = [line.rstrip() for line in io.StringIO(start, newline=None).readlines()[:SAMPLE_LINES]]
     if not (lines := list(filter(None, top))):

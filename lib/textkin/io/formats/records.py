@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any, Literal, Self
 
 import pyarrow as pa
@@ -92,17 +91,13 @@ class Records:
 
     @classmethod
     def join(cls, parts: Sequence[Records]) -> Self:
-        firsts = accumulate((len(part.table) for part in parts), initial=0)
-        return cls(
-            concatenate([part.table for part in parts]),
-            [line for part in parts for line in part.lines],
-            {
-                first + row: problem
-                for first, part in zip(firsts, parts, strict=False)
-                for row, problem in part.problems.items()
-            },
-            concatenate([part.as_saved or part.table for part in parts]),
-        )
+        lines: list[int] = []
+        problems: dict[int, str] = {}
+        for part in parts:
+            problems |= {len(lines) + row: problem for row, problem in part.problems.items()}
+            lines += part.lines
+        as_saved = concatenate([part.as_saved or part.table for part in parts])
+        return cls(concatenate([part.table for part in parts]), lines, problems, as_saved)
 
 
 def check_cells(source: str, rows: int, columns: int, filled: int) -> None:

@@ -48,12 +48,12 @@ class TermList:
                 f"The input has more than {MOST_TERMS:,} terms; keep the best, or split it by field."
             )
         rows, seen = [row for part in parts for row in part.to_pylist()], set()
-        for row in rows:
-            if not row["reason"] and len(row["id"]) > LONGEST_TERM:
+        for row in (row for row in rows if not row["reason"]):
+            if len(row["id"]) > LONGEST_TERM:
                 row["reason"] = f"it is longer than {LONGEST_TERM} characters"
-            elif not row["reason"] and row["id"] in seen:
+            elif row["id"] in seen:
                 row["reason"] = "it repeats another row's term"
-            elif not row["reason"]:
+            else:
                 seen.add(row["id"])
         if not seen:
             raise InputError(
