@@ -20,17 +20,17 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _shown(cell: Any) -> str:
-    if isinstance(cell, int | float):
-        return f"{cell:,}" if isinstance(cell, int) else f"{cell:.3f}"
-    return "-" if cell is None else printable(str(cell))
+def figure(value: Any, missing: str = "–") -> str:
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    return missing if value is None else str(value)
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Columns that line up, Chinese included, with numbers to the right."""
     rows = list(rows)
     numeric = [any(isinstance(row[column], int | float) for row in rows) for column in range(len(header))]
-    lines = [[_shown(cell) for cell in row] for row in [header, *rows]]
+    lines = [[printable(figure(cell, missing="-")) for cell in row] for row in [header, *rows]]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
 
     def padded(cell: str, width: int, right: bool) -> str:

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from textkin.engine.protocol import Listener
 
@@ -12,13 +12,10 @@ _log = logging.getLogger("textkin")
 _SECONDS_BETWEEN_LINES = 15
 
 
-@contextmanager
-def show_progress(stage: str, quiet: bool) -> Iterator[Listener | None]:
+def show_progress(stage: str, quiet: bool) -> AbstractContextManager[Listener | None]:
     if quiet:
-        yield None
-    else:
-        with (_bar if sys.stderr.isatty() else _lines)(stage) as listener:
-            yield listener
+        return nullcontext()
+    return _bar(stage) if sys.stderr.isatty() else _lines(stage)
 
 
 @contextmanager

@@ -41,15 +41,12 @@ def communities(*edges: Documents, **keywords: Any) -> Run:
         if job.is_new(ids, graph.indptr, graph.indices, graph.data, rejected):
             run.metrics["weighted"] = is_weighted
             run.counts |= {"documents": len(ids), "edges": graph.nnz // 2, "rejected": rejected}
+            repeats = rows - loops - weightless - graph.nnz // 2
             asides = (
                 (rejected, "row", "Rejected {} without a source or a target."),
                 (loops, "self-loop", "Ignored {}."),
                 (weightless, "edge", "Ignored {} of weight 0."),
-                (
-                    rows - loops - weightless - graph.nnz // 2,
-                    "repeated edge",
-                    "Merged {}, keeping the greatest weight.",
-                ),
+                (repeats, "repeated edge", "Merged {}, keeping the greatest weight."),
             )
             run.notes += [text.format(counted(count, noun)) for count, noun, text in asides if count]
             if possible_header:

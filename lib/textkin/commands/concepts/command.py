@@ -136,12 +136,8 @@ def _group(
         # Known terms that the list lacks guide the domains all the same, and are then left out.
         spelled += sorted({term for term, _ in known}.difference(spelled))
         matches = match_terms(spelled, wordnet)
-        model = StoredLexicon(
-            terms,
-            concept_senses(matches.exact_senses[: len(terms)], wordnet),
-            wordnet.synsets,
-            Ksim.fit(wordnet),
-        )
+        senses = concept_senses(matches.exact_senses[: len(terms)], wordnet)
+        model = StoredLexicon(terms, senses, wordnet.synsets, Ksim.fit(wordnet))
     labels, guides = _known_matrix(spelled, known)
     if options.method == "ksim":
         matches = Matches(matches.exact_senses, matches.is_exact)
@@ -162,13 +158,8 @@ def _group(
     else:
         found, typicality = place_by_meaning(context, options, spelled, matches, wordnet, guides, corpus)
     ids = pa.array(terms, pa.string())
-    write_senses(
-        context.run,
-        ids,
-        write_domains(context.run, ids, found, typicality, labels, history),
-        matches,
-        wordnet,
-    )
+    found = write_domains(context.run, ids, found, typicality, labels, history)
+    write_senses(context.run, ids, found, matches, wordnet)
     model.narrowed().write(context.run.write)
     if context.run.counts["clusters"] < (options.domains or len(labels)):
         context.run.notes.append(

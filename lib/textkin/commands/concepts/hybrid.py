@@ -60,14 +60,8 @@ def place_by_meaning(
         probabilities = find_domains(described.vectors, neighbors, options.domains, known, options.seed)
         first = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
     with context.stage("senses"):
-        shared_domains = engine.broadcast(
-            (
-                SenseAssigner.of(described, first, probabilities.shape[1]),
-                described.glosses,
-                first,
-                known,
-            )
-        )
+        assigner = SenseAssigner.of(described, first, probabilities.shape[1])
+        shared_domains = engine.broadcast((assigner, described.glosses, first, known))
 
         def place(rows: slice) -> Placements:
             (expander, _, matches), (assigner, glosses, first, known) = shared.value, shared_domains.value

@@ -22,15 +22,14 @@ def describe(run: Run) -> Content:
     unmatched = senses.filter(pc.field("matched") == "none")["id"].unique()
     assert content.members is not None
     typical = content.members.filter(pc.is_in(senses["id"], pa.array(content.quoted, senses["id"].type)))
+    details = {
+        "senses": {(row["id"], row["group"]): row["note"] for row in typical.to_pylist()},
+        "unmatched": unmatched[:_MOST_UNMATCHED].to_pylist(),
+    }
     return replace(
         content,
         figures=[*cluster_figures(run, "terms", "domains"), (run.counts["exact"], "in the wordnet")],
         nouns=("term", "terms"),
         group_noun="domain",
-        details=content.details
-        | overlap_details(content)
-        | {
-            "senses": {(row["id"], row["group"]): row["note"] for row in typical.to_pylist()},
-            "unmatched": unmatched[:_MOST_UNMATCHED].to_pylist(),
-        },
+        details=content.details | overlap_details(content) | details,
     )

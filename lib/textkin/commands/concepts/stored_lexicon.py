@@ -31,22 +31,15 @@ class StoredLexicon:
         )
 
     def write(self, write: Callable[[str, Any], None]) -> None:
-        tree, synsets = self.ksim.taxonomy, self.synsets
-        for name in _LISTS:
-            synsets = synsets.append_column(
-                name, pa.LargeListArray.from_arrays(tree.offsets, getattr(tree, name))
-            )
-        for name in _NUMBERS:
-            synsets = synsets.append_column(name, pa.array(getattr(tree, name)))
-        senses = pa.LargeListArray.from_arrays(
-            self.senses.indptr.astype(int), self.senses.indices.astype(np.int32)
-        )
-        write("model/synsets.parquet", synsets)
-        write("model/terms.parquet", pa.table({"id": self.terms, "synsets": senses}))
-        write(
-            "model/ksim.json",
-            {"mean_distance": self.ksim.mean_distance, "weights": self.ksim.weights.tolist()},
-        )
+        tree, senses, as_lists = self.ksim.taxonomy, self.senses, pa.LargeListArray.from_arrays
+        synsets = {name: self.synsets[name] for name in self.synsets.column_names}
+        synsets |= {name: as_lists(tree.offsets, getattr(tree, name)) for name in _LISTS}
+        synsets |= {name: getattr(tree, name) for name in _NUMBERS}
+        of_terms = as_lists(senses.indptr.astype(int), senses.indices.astype(np.int32))
+        constants = {"mean_distance": self.ksim.mean_distance, "weights": self.ksim.weights.tolist()}
+        write("model/synsets.parquet", pa.table(synsets))
+        write("model/terms.parquet", pa.table({"id": self.terms, "synsets": of_terms}))
+        write("model/ksim.json", constants)
 
     @classmethod
     def read(cls, folder: Folder) -> Self:

@@ -31,9 +31,8 @@ def write_domains(
         (found.scores, found.terms, offsets_of(sizes)), shape=(len(filled), len(terms))
     )
     names = [labels[domain] for domain in filled if domain < len(labels)]
-    return found._replace(
-        domains=write_clusters(run, members, typicality[order], terms, history, names)[rows]
-    )
+    ids = write_clusters(run, members, typicality[order], terms, history, names)
+    return found._replace(domains=ids[rows])
 
 
 def write_senses(

@@ -53,11 +53,8 @@ class Evaluation(dict[str, Any]):
             return ""
         shown = sorted(classes, key=lambda row: -row["size"])[:_MOST_CLASSES]
         table = aligned(list(classes[0]), [list(row.values()) for row in classes if row in shown])
-        return table + (
-            f"\nand {len(classes) - len(shown):,} smaller classes (see --json)"
-            if len(shown) < len(classes)
-            else ""
-        )
+        rest = len(classes) - len(shown)
+        return f"{table}\nand {rest:,} smaller classes (see --json)" if rest else table
 
     def _confusion(self) -> str:
         confusion = self.get("confusion")

@@ -20,7 +20,7 @@ from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.similarity.measures import unindexed_length
 from textkin.stages.config import SimilarityConfig
-from textkin.stages.featurize import Comparison
+from textkin.stages.featurize import Comparison, Featurizer
 from textkin.stages.tokenize import TokenBatch
 from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
@@ -57,11 +57,7 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
     # With --query, a pair is a query and then a document, and the two may use the same ids.
     prefixes = ["query_", ""] if "query_documents" in stored.tables else [""]
     a, b = (
-        sparse.csr_array(
-            featurizer.of_tokens(
-                featurizer.tokenizer.boilerplate.strip(_tokens_of(stored, name, order))
-            ).features
-        )
+        features_of(featurizer, _tokens_of(stored, name, order))
         for name, order in ((first, prefixes), (second, prefixes[::-1]))
     )
     measure, only = comparison.measure, np.zeros(1, np.int32)
@@ -74,23 +70,22 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
         columns = np.append(columns, [len(words)] * 2)
         weights = np.append(weights[0], [missing[0], 0]), np.append(weights[1], [0, missing[1]])
     parts = measure.parts(columns, *weights)
+    listed = [
+        {
+            "words": _words_of(columns[place], words),
+            "first": float(weights[0][place]),
+            "second": float(weights[1][place]),
+            "part": float(parts[place]),
+        }
+        for place in np.argsort(-parts, kind="stable")[: np.count_nonzero(parts)]
+    ]
     result = {
         "first": first,
         "second": second,
         "similarity": SimilarityConfig.of(stored.settings).similarity,
         "is_distance": measure.is_distance,
         "score": float(score[0]),
-        "parts": [
-            {
-                "words": [
-                    words[term] if term < len(words) else _OTHER_WORDS for term in _terms_of(columns[place])
-                ],
-                "first": float(weights[0][place]),
-                "second": float(weights[1][place]),
-                "part": float(parts[place]),
-            }
-            for place in np.argsort(-parts, kind="stable")[: np.count_nonzero(parts)]
-        ],
+        "parts": listed,
     }
     return Explanation(result, options.top, options.json)
 
@@ -98,6 +93,11 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
 def stored_comparison(run: Run) -> Comparison:
     options = ClusterOptions.of(run.settings)  # which has all that `neighbors` and `vectorize` have of this
     return Comparison.of(options, options.counts_rare_terms)
+
+
+def features_of(featurizer: Featurizer, stored: Tokens) -> sparse.csr_array:
+    """A run stores its tokens with their boilerplate."""
+    return sparse.csr_array(featurizer.of_tokens(featurizer.tokenizer.boilerplate.strip(stored)).features)
 
 
 def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:
@@ -119,5 +119,6 @@ def _values_at(row: sparse.csr_array, columns: Ints) -> Floats:
     return values
 
 
-def _terms_of(column: Any) -> tuple[Any, ...]:
-    return edge_ends(column) if column >= FIRST_EDGE else (column,)
+def _words_of(column: Any, words: list[str]) -> list[str]:
+    terms: Any = edge_ends(column) if column >= FIRST_EDGE else [column]
+    return [words[term] if term < len(words) else _OTHER_WORDS for term in terms]

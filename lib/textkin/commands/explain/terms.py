@@ -3,7 +3,7 @@
 import numpy as np
 
 from textkin.commands.concepts.stored_lexicon import StoredLexicon
-from textkin.commands.explain.terms_summary import TermExplanation
+from textkin.commands.explain.summary import TermExplanation
 from textkin.errors import InputError
 from textkin.lexicon.ksim import PARTS
 from textkin.lexicon.wordnet import NO_SENSE, spell
@@ -37,12 +37,10 @@ def explain_terms(run: Run, first: str, second: str) -> TermExplanation:
         )
     if synsets[0][0] == NO_SENSE:
         return TermExplanation(terms=terms, score=None, parts=[])
-    values = model.ksim.parts(*synsets)[0].tolist()
+    values, weights = model.ksim.parts(*synsets)[0].tolist(), model.ksim.weights.tolist()
     parts = [
         {"part": part, "measures": measures, "value": value, "weight": weight}
-        for (part, measures), value, weight in zip(
-            PARTS.items(), values, model.ksim.weights.tolist(), strict=True
-        )
+        for (part, measures), value, weight in zip(PARTS.items(), values, weights, strict=True)
     ]
     return TermExplanation(terms=terms, score=float(score), parts=parts)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Ints, offsets_of, row_numbers
-from textkin.commands.explain.command import explain, stored_comparison
+from textkin.commands.explain.command import explain, features_of, stored_comparison
 from textkin.reporting.page.chart import Chart, group_labels, lay_out, region_labels
 from textkin.reporting.page.content import MOST_CARDS, Content, Pair
 from textkin.reporting.page.subgraph import Subgraph, draw_subgraph
@@ -100,8 +100,7 @@ def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr
     featurizer, batches = comparison.featurizer(read_vectorizer(run.folder)), []
     for part, rows in _parts_with(run, "tokens", ordinals):
         batch = TokenBatch.from_table(part)
-        features, _ = featurizer.of_tokens(featurizer.tokenizer.boilerplate.strip(batch.tokens.take(rows)))
-        batches.append(FeatureBatch(batch.ordinals[rows], features))
+        batches.append(FeatureBatch(batch.ordinals[rows], features_of(featurizer, batch.tokens.take(rows))))
     return stack(batches).features
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from textkin.commands.report.sections import command_of
@@ -16,17 +15,8 @@ _VERBATIM = ("NAME", "SQL", "COLUMN|all")
 _QUOTED_FOLDER = r"(?<=')/[^']*/"
 
 
-@dataclass(frozen=True)
-class Provenance:
-    inputs: list[str]
-    options: list[tuple[str, str]]  # those that shaped the result and are not at their defaults
-    notes: list[str]
-    reject_count: int
-    reasons: list[tuple[str, int]]  # the commonest
-    rejects: list[dict[str, Any]]  # the first
-
-
-def provenance(run: Run) -> Provenance:
+def provenance(run: Run) -> dict[str, Any]:
+    """`options` are those that shaped the result and are not at their defaults."""
     inputs = [name for name in run.manifest["inputs"] if not name.startswith("<")]
     options, paths = [], list(inputs)
     for name, field in command_of(run).options.FIELDS.items():
@@ -40,17 +30,17 @@ def provenance(run: Run) -> Provenance:
     shorten = _without_folders(paths)
     rejects = run.table("rejects") if "rejects" in run.tables else None
     reasons = Counter(rejects["reason"].to_pylist() if rejects else [])
-    return Provenance(
-        list(map(_file_name, inputs)),
-        options,
-        list(map(shorten, run.notes)),
-        reasons.total(),
-        [(shorten(reason), count) for reason, count in reasons.most_common(_MOST_REASONS)],
-        [
+    return {
+        "inputs": list(map(_file_name, inputs)),
+        "options": options,
+        "notes": list(map(shorten, run.notes)),
+        "reject_count": reasons.total(),
+        "reasons": [(shorten(reason), count) for reason, count in reasons.most_common(_MOST_REASONS)],
+        "rejects": [
             row | {"source": shorten(row["source"]), "reason": shorten(row["reason"])}
             for row in (rejects[:_MOST_REJECTS].to_pylist() if rejects else [])
         ],
-    )
+    }
 
 
 def _listed(value: Any) -> list[str]:

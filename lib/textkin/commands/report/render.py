@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping
-from importlib.resources import files
+from importlib.resources import read_text
 
 import pyarrow as pa
 
@@ -16,7 +16,7 @@ from textkin.reporting.page.subgraph import Subgraph
 from textkin.reporting.page.templating import templates
 from textkin.runs.run import Run
 
-_BOKEH_SCRIPTS = ("bokeh.min.js", "bokeh-api.min.js")
+_BOKEH_SCRIPTS = ("server/static/js/bokeh.min.js", "server/static/js/bokeh-api.min.js")
 
 
 def render(
@@ -29,43 +29,34 @@ def render(
     subgraphs: list[Subgraph],
     missing_texts: int,
 ) -> str:
-    scripts = [*(_bokeh_scripts() if chart else []), *map(_asset, ("map.js", "explorer.js"))] if ids else []
-    return (
-        templates()
-        .get_template("page.html")
-        .render(
-            run=run,
-            command_section=section_template(run),
-            content=content,
-            details=content.details,
-            about=provenance(run),
-            rows={name: row for row, name in enumerate(ids.to_pylist())},
-            places={
-                group.name if group.number is None else group.number: n
-                for n, group in enumerate(content.groups)
-            },
-            chart=chart,
-            excerpts=excerpts,
-            query_excerpts=query_excerpts,
-            subgraphs=subgraphs,
-            missing_texts=missing_texts,
-            most_cards=MOST_CARDS,
-            quotes_per_card=QUOTES_PER_CARD,
-            data=explorer_json(content, ids, chart, excerpts),
-            style=_asset("report.css"),
-            scripts=scripts,
-            script_hashes=" ".join(map(_hash, scripts)) or "'none'",
-        )
+    bokeh = [read_text("bokeh", name, encoding="utf-8") for name in _BOKEH_SCRIPTS if chart]
+    scripts = [*bokeh, *map(_asset, ("map.js", "explorer.js"))] if ids else []
+    keys = (group.name if group.number is None else group.number for group in content.groups)
+    page = templates().get_template("page.html")
+    return page.render(
+        run=run,
+        command_section=section_template(run),
+        content=content,
+        details=content.details,
+        about=provenance(run),
+        rows={name: row for row, name in enumerate(ids.to_pylist())},
+        places={key: place for place, key in enumerate(keys)},
+        chart=chart,
+        excerpts=excerpts,
+        query_excerpts=query_excerpts,
+        subgraphs=subgraphs,
+        missing_texts=missing_texts,
+        most_cards=MOST_CARDS,
+        quotes_per_card=QUOTES_PER_CARD,
+        data=explorer_json(content, ids, chart, excerpts),
+        style=_asset("report.css"),
+        scripts=scripts,
+        script_hashes=" ".join(map(_hash, scripts)) or "'none'",
     )
 
 
 def _asset(name: str) -> str:
-    return (files("textkin.reporting.page") / "assets" / name).read_text("utf-8")
-
-
-def _bokeh_scripts() -> list[str]:
-    folder = files("bokeh") / "server" / "static" / "js"
-    return [(folder / name).read_text("utf-8") for name in _BOKEH_SCRIPTS]
+    return read_text("textkin.reporting.page", "assets", name, encoding="utf-8")
 
 
 def _hash(script: str) -> str:

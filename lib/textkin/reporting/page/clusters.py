@@ -16,12 +16,8 @@ _MOST_OVERLAPS = 60
 def cluster_content(
     run: Run, title: str, clusters: pa.Table, assignments: pa.Table, notes: Any = None
 ) -> Content:
-    groups = [
-        Group(*row.values())
-        for row in largest_first(clusters)
-        .select(["cluster", "name", "size", "keywords", "examples"])
-        .to_pylist()
-    ]
+    columns = largest_first(clusters).select(["cluster", "name", "size", "keywords", "examples"])
+    groups = [Group(*row.values()) for row in columns.to_pylist()]
     numbers = [group.number for group in groups]
     return Content(
         title,
@@ -63,10 +59,9 @@ def overlap_details(content: Content) -> dict[str, Any]:
         [("group", "count"), ("note", "count_distinct"), ("score", "min")]
     )
     several = tallies.filter(pc.field("group_count") > 1)
-    ranked = several.sort_by(
-        [("note_count_distinct", "descending"), ("score_min", "descending"), ("id", "ascending")]
-    )
-    overlaps: dict[str, list[Any]] = {name: [] for name in ranked["id"][:_MOST_OVERLAPS].to_pylist()}
-    for row in members.filter(pc.is_in(members["id"], ranked["id"][:_MOST_OVERLAPS])).to_pylist():
+    order = [("note_count_distinct", "descending"), ("score_min", "descending"), ("id", "ascending")]
+    shown = several.sort_by(order)["id"][:_MOST_OVERLAPS]
+    overlaps: dict[str, list[Any]] = {name: [] for name in shown.to_pylist()}
+    for row in members.filter(pc.is_in(members["id"], shown)).to_pylist():
         overlaps[row["id"]].append(row)
     return {"overlaps": overlaps, "overlap_count": len(several)}

@@ -74,9 +74,7 @@ def to_members(ids: Any, keys: Any, group_keys: Any, scores: Any, notes: Any = N
 def histogram(scores: pa.ChunkedArray, highest: float = 1.0) -> list[tuple[float, float, int]]:
     """Twenty bins: where each starts and ends, and how many scores it holds."""
     values = scores.drop_null().to_numpy()
+    if not len(values):
+        return []
     counts, edges = np.histogram(values.clip(0, highest), 20, (0, highest))
-    return (
-        list(zip(edges[:-1].tolist(), edges[1:].tolist(), counts.tolist(), strict=True))
-        if len(values)
-        else []
-    )
+    return list(zip(edges[:-1].tolist(), edges[1:].tolist(), counts.tolist(), strict=True))
