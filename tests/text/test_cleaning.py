@@ -17,7 +17,7 @@ OFFICE = """<!DOCTYPE html><html xmlns:o="urn:schemas-microsoft-com:office:offic
 
 def words(text, **settings):
     tokens = Tokenizer(**settings)(pa.array([text]))
-    return [word for word in tokens.document(0) if not word.isspace()]
+    return [word for word in tokens.to_arrow()[0].as_py() if not word.isspace()]
 
 
 @pytest.mark.parametrize(
@@ -90,5 +90,5 @@ def test_a_dictionary_is_read_as_jieba_reads_it(segmenter):
 @given(st.lists(st.text("ac1+#&-.,: \n\r\u200b股中国\\n<>/p", max_size=12), max_size=6))
 def test_joining_never_reaches_into_the_next_text(texts):
     together = Tokenizer()(pa.array(texts, pa.string()))
-    alone = [Tokenizer()(pa.array([text])).document(0) for text in texts]
-    assert [together.document(row) for row in range(len(texts))] == alone
+    alone = [Tokenizer()(pa.array([text])).to_arrow()[0].as_py() for text in texts]
+    assert together.to_arrow().to_pylist() == alone

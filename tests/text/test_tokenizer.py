@@ -17,8 +17,7 @@ MIXED = st.text("ab É'’,.\n-<>&;@中国人民臺灣。１\0\u0301\u00ad😀",
 
 
 def tokenize(texts, **settings):
-    tokens = Tokenizer(**settings)(pa.array(texts, pa.string()))
-    return [tokens.document(row) for row in range(len(tokens))]
+    return Tokenizer(**settings)(pa.array(texts, pa.string())).to_arrow().to_pylist()
 
 
 def words(text, **settings):
@@ -127,7 +126,7 @@ def test_a_document_does_not_depend_on_its_batch(texts):
 def test_tokens_survive_arrow_and_selection(texts):
     tokens = Tokenizer()(pa.array(texts))
     copy = Tokens.from_arrow(tokens.to_arrow()).take(np.arange(len(texts))[::-1])
-    assert [copy.document(row) for row in range(len(texts))] == tokenize(texts[::-1])
+    assert copy.to_arrow().to_pylist() == tokenize(texts[::-1])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The linear algebra that clustering spends its time in. No result depends on the number of threads."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import pairwise
 
 import numpy as np
@@ -16,11 +15,9 @@ from textkin.similarity.threads import in_threads
 _SMALLEST_TASK = 4_000_000
 
 
-@contextmanager
-def repeatable() -> Iterator[None]:
+def repeatable() -> AbstractContextManager[object]:
     """BLAS rounds differently on each number of threads, so work is split here instead, by whole rows."""
-    with threadpool_limits(1, "blas"):
-        yield
+    return threadpool_limits(1, "blas")
 
 
 def multiply(matrix: sparse.csr_array, dense: Floats, threads: int = 1) -> Floats:
@@ -91,6 +88,11 @@ def membership(labels: Ints, count: int, weights: Floats | None = None) -> spars
     return sparse.csr_array((values, (labels[members].astype(np.int32), members)), shape=(count, len(labels)))
 
 
+def with_values(matrix: sparse.csr_array, values: Floats) -> sparse.csr_array:
+    """Other values in the same cells. SciPy's own operations would sort each row by column."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
 def scaled(
     matrix: sparse.csr_array, rows: Floats | None = None, columns: Floats | None = None
 ) -> sparse.csr_array:
@@ -100,7 +102,7 @@ def scaled(
         values *= np.repeat(rows.astype(np.float32), np.diff(matrix.indptr))
     if columns is not None:
         values *= columns.astype(np.float32)[matrix.indices]
-    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return with_values(matrix, values)
 
 
 def reciprocal(values: Floats) -> Floats:
@@ -109,7 +111,5 @@ def reciprocal(values: Floats) -> Floats:
 
 
 def unit_sparse_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    squares = sparse.csr_array(
-        (np.square(matrix.data, dtype=np.float32), matrix.indices, matrix.indptr), matrix.shape
-    )
+    squares = with_values(matrix, np.square(matrix.data, dtype=np.float32))
     return scaled(matrix, reciprocal(np.sqrt(squares.sum(axis=1))))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, keep_elements, row_numbers
-from textkin.clustering.algebra import reciprocal, scaled, sum_by
+from textkin.clustering.algebra import reciprocal, scaled, sum_by, with_values
 
 UNPLACED = -1
 # About the cosine between neighbouring texts, so that every measure's graph is weighted alike.
@@ -33,9 +33,7 @@ def links(graph: sparse.csr_array) -> sparse.csr_array:
     A complete graph would then say nothing, so a document has at most half of the others as neighbours.
     """
     graph = nearest(graph, max(1, (graph.shape[0] - 1) // 2))
-    chosen = sparse.csr_array(
-        (np.ones(graph.nnz, np.float32), graph.indices, graph.indptr), shape=graph.shape
-    )
+    chosen = with_values(graph, np.ones(graph.nnz, np.float32))
     return chosen + chosen.T.tocsr()
 
 
@@ -87,4 +85,4 @@ def vote(graph: sparse.csr_array, members: sparse.csr_array) -> tuple[Ints, Floa
 
 def squared(graph: sparse.csr_array) -> sparse.csr_array:
     """Squared similarities, which let a few close neighbours outweigh many chance ones."""
-    return sparse.csr_array((np.square(graph.data), graph.indices, graph.indptr), shape=graph.shape)
+    return with_values(graph, np.square(graph.data))

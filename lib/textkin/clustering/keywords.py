@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
-from textkin.clustering.algebra import reciprocal, unit_sparse_rows
+from textkin.clustering.algebra import reciprocal, unit_sparse_rows, with_values
 from textkin.clustering.graphs import nearest
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
@@ -162,7 +162,7 @@ def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
     # Past a point, being yet more exclusive only favours the rare: a model number over "computer".
     lift = inside / (outside + inside / _GREATEST_LIFT)
     scores = inside * np.log(lift.clip(1.01)) * lift / (1 + lift)
-    return sparse.csr_array((scores, sums.indices, sums.indptr), sums.shape)
+    return with_values(sums, scores)
 
 
 def _readability(word: str) -> float:

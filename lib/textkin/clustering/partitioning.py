@@ -90,10 +90,8 @@ def divide(
         ids, labels = np.unique(earlier[known], return_inverse=True)
         if len(ids) == count:
             centres = documents.take(known).partition(labels, count).centres
-            if (
-                coreset.objective(coreset.groups.lloyd(centres))
-                > coreset.objective(fresh) - _REPLACEMENT_MARGIN
-            ):
+            continued = coreset.groups.lloyd(centres)
+            if coreset.objective(continued) > coreset.objective(fresh) - _REPLACEMENT_MARGIN:
                 previous[known] = labels
                 return documents.lloyd(centres, rounds=1).labels, previous
     return documents.lloyd(fresh.centres).labels, previous

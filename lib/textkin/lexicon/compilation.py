@@ -14,7 +14,7 @@ from textkin.text.analyzer import Analyzer
 from textkin.text.latin import strip_accents
 from textkin.text.tokenizer import Tokenizer
 from textkin.vectors.counts import count_terms
-from textkin.vectors.vocabulary import inverse_frequency, weigh
+from textkin.vectors.vocabulary import tfidf
 
 Lexicon = Mapping[str, Any]
 
@@ -126,12 +126,13 @@ class _Compiler:
         glosses = [
             definition or fallback for definition, fallback in zip(self.definitions, lemmas, strict=True)
         ]
+        terms = Analyzer()(Tokenizer()(pa.array(lemmas, pa.string())))
         links = self._matrix("links")
         return Wordnet(
             words=words,
             senses=senses,
             synsets=pa.table({"id": self.ids, "gloss": glosses, "is_noun": self.is_noun}),
-            glosses=_tfidf(lemmas),
+            glosses=tfidf(count_terms(terms).matrix),
             parents=self._matrix("parents"),
             topics=self._matrix("topics"),
             links=links.maximum(links.T).tocsr(),
@@ -159,9 +160,3 @@ class _Compiler:
             (weights, (rows.astype(np.int32), numbers.astype(np.int32))), shape=(len(keys), len(self.ids))
         )
         return pa.table(dict(zip(("language", "word"), zip(*keys, strict=True), strict=True))), senses_matrix
-
-
-def _tfidf(texts: list[str]) -> sparse.csr_array:
-    counts = count_terms(Analyzer()(Tokenizer()(pa.array(texts, pa.string())))).matrix
-    idf = inverse_frequency(np.diff(counts.indptr), len(texts), "sublinear")
-    return weigh(counts.tocsr(), idf, "sublinear", normalize=True)

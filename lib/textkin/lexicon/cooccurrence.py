@@ -16,8 +16,8 @@ _MOST_DOCUMENTS = 300
 
 def searchable(tokens: Tokens, stems: list[str]) -> list[str]:
     """Each text as stems between spaces. Chinese is run together, since a term may be cut two ways."""
-    pieces = pa.array([stem if is_han(stem[0]) else f" {stem} " for stem in stems], pa.string())
-    texts = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), pieces.take(tokens.codes))
+    spaced = pa.array([stem if is_han(stem[0]) else f" {stem} " for stem in stems], pa.string())
+    texts = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), spaced.take(tokens.codes))
     return pc.binary_join(texts, "").to_pylist()
 
 

@@ -4,7 +4,7 @@ Relevance is P(term | label) over its sum for all labels. Consensus is the entro
 the label's documents, as a share of the greatest possible. A term's score is their product.
 """
 
-from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -95,15 +95,10 @@ def drop_nested(finalists: pa.Table, spellings: pa.Table) -> pa.Table:
         row["term"], row["parts"] = spelling["term"], tuple(spelling["parts"].split("\t"))
     uses_inside: dict[Any, int] = {}
     for row in rows:
-        for subphrase in _subphrases(row["parts"]):
-            key = row["label"], subphrase
-            uses_inside[key] = max(row["uses"], uses_inside.get(key, 0))
+        for start, end in combinations(range(len(row["parts"]) + 1), 2):
+            if end - start < len(row["parts"]):
+                key = row["label"], row["parts"][start:end]
+                uses_inside[key] = max(row["uses"], uses_inside.get(key, 0))
     is_whole = [uses_inside.get((row["label"], row["parts"]), 0) < _NESTED * row["uses"] for row in rows]
     named = finalists.append_column("term", pa.array([row["term"] for row in rows], pa.string()))
     return named.filter(pa.array(is_whole, pa.bool_()))
-
-
-def _subphrases(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    for length in range(1, len(parts)):
-        for start in range(len(parts) - length + 1):
-            yield parts[start : start + length]

@@ -1,10 +1,11 @@
 """Describing terms by their characters."""
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import MIXER, Ints, offsets_of, row_numbers
-from textkin.text.characters import HAN, LETTER, fold_characters
+from textkin.text.characters import HAN, LETTER, fold_texts
 
 # A Chinese character means about as much as four or five letters.
 _GRAMS = ((HAN, 1), (HAN, 2), (LETTER, 5))
@@ -14,7 +15,9 @@ _SPACE = ord(" ")
 def character_grams(spelled: list[str]) -> tuple[sparse.csr_array, Ints]:
     """Which runs of characters each term holds, and each run's length. Spaces mark the ends of words."""
     padded = [f" {term} " for term in spelled]
-    points, kinds = fold_characters("".join(padded) + "\0" * max(length for _, length in _GRAMS))
+    joined = "".join(padded) + "\0" * max(length for _, length in _GRAMS)
+    folded = fold_texts(pa.array([joined], pa.large_string()))
+    points, kinds = folded.points, folded.kinds
     term_at = row_numbers(offsets_of(np.array([len(term) for term in padded], int)))
     blocks, lengths = [], []
     for kind, length in _GRAMS:

@@ -44,10 +44,8 @@ class Wordnet:
     @cached_property
     def _words_by_language(self) -> dict[str, tuple[pa.ChunkedArray, Ints]]:
         languages = self.words["language"]
-        rows = {
-            name: pc.indices_nonzero(pc.equal(languages, name)) for name in languages.unique().to_pylist()
-        }
-        return {name: (self.words["word"].take(at), at.to_numpy().astype(int)) for name, at in rows.items()}
+        rows = {name: np.flatnonzero(pc.equal(languages, name)) for name in languages.unique().to_pylist()}
+        return {name: (self.words["word"].take(at), at) for name, at in rows.items()}
 
     def rank_languages(self, spelled: list[str]) -> list[str]:
         """The languages, the one with most of these words first: "pain" means bread in a French list."""

@@ -64,11 +64,16 @@ def splat(_: Any, value: Any) -> Any:
     return _lanes(types.float32), emit
 
 
-def _lane_by_lane(operation: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return operation(builder, *arguments)
+def _emitting(operation: Any) -> Any:
+    return lambda context, builder, signature, arguments: operation(builder, *arguments)
 
-    return intrinsic(lambda _, left, right: (_lanes(_lanes, _lanes), emit))
+
+def _lane_by_lane(operation: Any, result: Any = _lanes) -> Any:
+    return intrinsic(lambda _, left, right: (result(_lanes, _lanes), _emitting(operation)))
+
+
+def _of_bits(operation: Any) -> Any:
+    return intrinsic(lambda _, bits: (types.int64(types.int64), _emitting(operation)))
 
 
 # "contract" lets a product and a sum become one fused instruction.
@@ -76,32 +81,12 @@ add = _lane_by_lane(lambda builder, a, b: builder.fadd(a, b, flags=["contract"])
 multiply = _lane_by_lane(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 minimum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-
-
-@intrinsic
-def not_below(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane, set unless left < right. It is set for a NaN."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(builder.fcmp_unordered(">=", *arguments), ir.IntType(LANES))
-
-    return types.int64(_lanes, _lanes), emit
-
-
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
-
-    return types.int64(types.int64), emit
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), emit
+# A bit for each lane, set unless a < b. It is set for a NaN.
+not_below = _lane_by_lane(
+    lambda builder, a, b: builder.bitcast(builder.fcmp_unordered(">=", a, b), ir.IntType(LANES)), types.int64
+)
+lowest_bit = _of_bits(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+count_bits = _of_bits(lambda builder, bits: builder.ctpop(bits))
 
 
 @intrinsic

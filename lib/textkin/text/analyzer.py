@@ -47,6 +47,13 @@ class Terms:
         """`names` as Python strings."""
         return self.names.to_pylist()
 
+    def word_uses(self) -> tuple[Ints, pa.Table]:
+        """For each reading that has a term: that term's place, and (word, uses)."""
+        readings = np.flatnonzero(self.term_of_reading != NO_TERM)
+        uses = np.bincount(self.readings, minlength=len(self.term_of_reading))
+        table = pa.table({"word": self.word_of_reading, "uses": uses})
+        return self.term_of_reading[readings], table.take(readings)
+
     @property
     def codes(self) -> Ints:
         """For each token, in step with `Tokens.codes`, its place in `terms` or NO_TERM."""

@@ -60,12 +60,6 @@ def fold_texts(texts: pa.Array) -> Characters:
     return Characters(points, kinds, offsets)
 
 
-def fold_characters(text: str) -> tuple[Ints, Ints]:
-    """The folded code point and the kind of each character."""
-    folded = fold_texts(pa.array([text], pa.large_string()))
-    return folded.points[:-1], folded.kinds[:-1]
-
-
 def fold(text: str) -> str:
     return text.translate({point: _describe(chr(point)) & _POINT for point in map(ord, text)})
 

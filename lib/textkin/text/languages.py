@@ -36,11 +36,6 @@ def _word_list(name: str) -> frozenset[str]:
 
 
 @cache
-def _unambiguous_words(language: str) -> frozenset[str]:
-    return _word_list(language) - _word_list("homographs")
-
-
-@cache
 def _own_words(language: str) -> frozenset[str]:
     if language in BUILT_IN:
         return _word_list(language)
@@ -72,7 +67,7 @@ def stop_words_of(languages: Sequence[str] = BUILT_IN) -> dict[str, tuple[str, .
 @cache
 def _stop_words(language: str) -> tuple[str, ...]:
     own = _own_words(language)
-    quoted = map(_unambiguous_words, BUILT_IN if language in BUILT_IN else ())
+    quoted = [_word_list(name) - _word_list("homographs") for name in BUILT_IN if language in BUILT_IN]
     return tuple(sorted(own.union(map(strip_accents, own), _word_list("zh"), *quoted)))
 
 

@@ -46,9 +46,6 @@ class Tokens:
         """`spellings` as Python strings."""
         return self.spellings.to_pylist()
 
-    def document(self, row: int) -> list[str]:
-        return [self.words[code] for code in self.codes[self.offsets[row] : self.offsets[row + 1]]]
-
     def take(self, rows: Ints) -> Tokens:
         """These documents alone, with only the words that they use."""
         positions, offsets = take_rows(self.offsets, rows)

@@ -16,7 +16,7 @@ from textkin.text.boilerplate.stripping import Boilerplate
 from textkin.text.chinese import simplify_words
 from textkin.text.tokens import Tokens, join_words
 from textkin.vectors.counts import count_codes
-from textkin.vectors.vocabulary import inverse_frequency, weigh
+from textkin.vectors.vocabulary import tfidf
 
 _ROUNDS = 3
 # A text with no stretch of this many words of its own is a near-copy: what it repeats is its content.
@@ -74,9 +74,8 @@ def _search(words: Words, terms: Ints, is_listed: Bools, labels: Ints | None) ->
     has_message = words.longest(*words.stretches(is_own, by_clause=False)) >= _SHORTEST_MESSAGE
     # The names and times around a passage would make all its texts look alike.
     message = np.where(is_own & ~is_minor & words.is_content, terms, NO_TERM)
-    counts = count_codes(message, words.offsets, int(terms.max(initial=0)) + 1)
-    idf = inverse_frequency(np.diff(counts.indptr), words.count, "sublinear")
-    vectors, listed_before = weigh(counts.tocsr(), idf, "sublinear", normalize=True), offsets_of(is_listed)
+    vectors = tfidf(count_codes(message, words.offsets, int(terms.max(initial=0)) + 1))
+    listed_before = offsets_of(is_listed)
 
     def only_boilerplate(spans: Spans, margin: float) -> Spans:
         places, incidence = words.incidence(spans)

@@ -34,18 +34,10 @@ def count_terms(terms: Terms) -> TermCounts:
 
 def tally_words(terms: Terms, counts: TermCounts) -> pa.Table:
     """A batch's part of the vocabulary: (term, word, uses, df), to be summed by term and word."""
-    readings = np.flatnonzero(terms.term_of_reading != NO_TERM)
-    codes = terms.term_of_reading[readings]
+    codes, uses = terms.word_uses()
     # A term's document frequency goes on one of its rows, so that summing counts it once.
     row_of_term = np.empty(len(terms.names), np.int64)
     row_of_term[codes] = np.arange(len(codes))
     df = np.zeros(len(codes), np.int64)
     df[row_of_term] = np.diff(counts.matrix.indptr)
-    return pa.table(
-        {
-            "term": terms.names.take(codes),
-            "word": terms.word_of_reading.take(readings),
-            "uses": np.bincount(terms.readings, minlength=len(terms.term_of_reading))[readings],
-            "df": df,
-        }
-    )
+    return uses.add_column(0, "term", terms.names.take(codes)).append_column("df", [df])

@@ -61,19 +61,9 @@ def frequent_keys(tally: pa.Table, min_df: int, limit: int) -> pa.Table:
     return tally.take(np.concatenate(kept))
 
 
-def _move_columns(matrix: sparse.csr_array, places: Ints, width: int) -> sparse.csr_array:
-    """The matrix with each column at its new place, or dropped for NO_TERM."""
-    columns = places[matrix.indices]
-    kept, offsets = keep_elements(matrix.indptr, columns != NO_TERM)
-    arrays = matrix.data[kept], columns[kept], offsets.astype(np.int32)
-    return sparse.csr_array(arrays, shape=(matrix.shape[0], width))
-
-
 def only_keys(counts: GramCounts, known: KeyIndex) -> GramCounts:
     kept = known.places(counts.keys) != NO_TERM
-    places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, NO_TERM)
-    matrix = _move_columns(counts.matrix, places, int(kept.sum()))
-    return replace(counts, keys=counts.keys[kept], matrix=matrix)
+    return replace(counts, keys=counts.keys[kept], matrix=counts.matrix[:, kept])
 
 
 @dataclass(frozen=True)
@@ -105,7 +95,10 @@ class FeatureSpace:
 
     def weigh(self, counts: GramCounts) -> sparse.csr_array:
         config = self.config
-        known = _move_columns(counts.matrix, self.index.places(counts.keys), len(self))
+        columns = self.index.places(counts.keys)[counts.matrix.indices]
+        kept, offsets = keep_elements(counts.matrix.indptr, columns != NO_TERM)
+        arrays = counts.matrix.data[kept], columns[kept], offsets.astype(np.int32)
+        known = sparse.csr_array(arrays, shape=(len(offsets) - 1, len(self)))
         if config.raw_counts:
             vectors = known.astype(np.float32)
         else:

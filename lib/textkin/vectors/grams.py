@@ -104,14 +104,8 @@ def fingerprints(tokens: Tokens) -> Ints:
 
 def spell_terms(terms: Terms) -> pa.Table:
     """How often each word stands for each term's key: (key, word, uses)."""
-    readings = np.flatnonzero(terms.term_of_reading != NO_TERM)
-    return pa.table(
-        {
-            "key": term_keys(terms)[terms.term_of_reading[readings]],
-            "word": terms.word_of_reading.take(readings),
-            "uses": np.bincount(terms.readings, minlength=len(terms.term_of_reading))[readings],
-        }
-    )
+    codes, uses = terms.word_uses()
+    return uses.add_column(0, "key", [term_keys(terms)[codes]])
 
 
 def _units(tokens: Tokens) -> tuple[Ints, Ints, Bools]:

@@ -68,6 +68,12 @@ def weigh(
     return sparse.csr_array((weights.astype(np.float32), *structure), shape=counts.shape)
 
 
+def tfidf(counts: sparse.csc_array) -> sparse.csr_array:
+    """Unit vectors, weighted by the document frequencies of these rows alone."""
+    idf = inverse_frequency(np.diff(counts.indptr), counts.shape[0], "sublinear")
+    return weigh(counts.tocsr(), idf, "sublinear", normalize=True)
+
+
 @dataclass(frozen=True)
 class WeightingConfig:
     weighting: Weighting = "sublinear"

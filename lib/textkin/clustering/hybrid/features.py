@@ -9,7 +9,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints, offsets_of
 from textkin.clustering.algebra import multiply, scaled, unit_sparse_rows
-from textkin.text.characters import is_han
+from textkin.text.characters import is_han, to_points
 
 # Chinese texts with fewer terms than this share too few words, but related words share characters.
 _SHORT_TEXT = 100
@@ -50,8 +50,7 @@ class HybridFeatures:
 def _weighted_spelling(words: list[str], frequencies: Ints) -> sparse.csr_array:
     """The characters of each Chinese word, the rarer ones weighing more."""
     chinese = [word if is_han(word[0]) else "" for word in words]
-    points = np.frombuffer("".join(chinese).encode("utf-32-le"), np.uint32)
-    characters, codes = np.unique(points, return_inverse=True)
+    characters, codes = np.unique(to_points("".join(chinese)), return_inverse=True)
     offsets = offsets_of(np.array([len(word) for word in chinese], np.int64)).astype(np.int32)
     entries = np.ones(len(codes), np.float32), codes.astype(np.int32), offsets
     spelling = sparse.csr_array(entries, shape=(len(words), len(characters)))
