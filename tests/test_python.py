@@ -119,7 +119,9 @@ def test_editors_find_types_and_documentation():
     for name in COMMANDS:
         function = getattr(textkin, name)
         assert function.__doc__
-        assert function.__annotations__["options"].__args__ == (COMMANDS[name].options,)
+        parameters = inspect.signature(function).parameters.values()
+        keywords = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
+        assert keywords == COMMANDS[name].options.FIELDS.keys()
     assert inspect.signature(textkin.cluster).parameters["min_df"].default == 2
     assert textkin.cluster.__doc__.count("min_df: ignore terms") == 1
     assert all(getattr(textkin, name) for name in [*textkin.__all__, "ml", "__version__"])

@@ -188,3 +188,8 @@ def test_real_short_texts(data):
 @pytest.mark.parametrize("language", other_languages())
 def test_every_other_language_can_be_named(language):
     assert textkin.vectorize(["Zebra 42"] * 2, language=language.upper()).counts["terms"] == 2
+
+
+def test_a_negation_does_not_depend_on_the_text_before_it():
+    run = textkin.vectorize(["this is not good", "not clean"], min_df=1)
+    assert {"not good", "not clean"} <= set(run.vocabulary["term"].to_pylist())

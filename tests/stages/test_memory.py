@@ -21,7 +21,7 @@ from textkin.engine import memory
 from textkin.engine.local import LocalEngine
 from textkin.engine.memory import MB, MemoryLimit, Need
 from textkin.errors import InputError
-from textkin.io import splits as pieces
+from textkin.io import splits
 from textkin.io.columns import Columns
 from textkin.io.inputs import splits_of
 from textkin.io.previews import preview
@@ -131,7 +131,7 @@ def test_a_file_too_large_to_read_is_refused_unread(tmp_path, monkeypatch, name)
     found = preview(splits_of([source])[0], Reading(Columns()))
     assert (found.rows, found.bytes) == pytest.approx((len(table), table.nbytes), rel=0.3)
 
-    monkeypatch.delattr(pieces.TableFile, "read")
+    monkeypatch.delattr(splits.TableFile, "read")
     with pytest.raises(InputError, match="run on Spark"):
         textkin.vectorize(source, memory="250m")
 

@@ -52,14 +52,15 @@ def find_negated(words: pa.Array, is_negator: Bools, codes: Ints, offsets: Ints)
     if not len(negators):
         return negators, negators
     passed, exempt = (np.asarray(pc.is_in(words, pa.array(each))) for each in (_PASSED_OVER.split(), _EXEMPT))
-    lasts = offsets[np.searchsorted(offsets, negators, "right")] - 1
+    following = np.searchsorted(offsets, negators, "right")
+    opens, lasts = negators == offsets[following - 1], offsets[following] - 1
     targets = np.minimum(negators + 1, lasts)
     for _ in range(_MOST_PASSED_OVER):
         targets += passed[codes[targets]] & (targets < lasts)
     is_word = ~(passed | exempt | is_negator)[codes[targets]]
-    targets, negators = targets[is_word], negators[is_word]
+    targets, negators, opens = targets[is_word], negators[is_word], opens[is_word]
     # In "ne recommande pas cette banque", the second half of the negation governs nothing new.
-    is_first = negators != np.append(-2, targets[:-1]) + 1
+    is_first = opens | (negators != np.append(-2, targets[:-1]) + 1)
     targets, negators = targets[is_first], negators[is_first]
     is_nearest = targets != np.append(targets[1:], -1)
     return targets[is_nearest], negators[is_nearest]
