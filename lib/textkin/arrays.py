@@ -1,5 +1,6 @@
 """Array types, and the few ragged-array moves that NumPy lacks."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -77,3 +78,18 @@ def csr_from_lists(values: pa.ChunkedArray, indices: pa.ChunkedArray, width: int
         (offsets - offsets[0]).astype(columns.dtype),
     )
     return sparse.csr_array(arrays, shape=(len(lists), width))
+
+
+def find_in(ordered: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """Which of the values are among the ordered ones, and their places there."""
+    places = np.searchsorted(ordered, values)
+    rows = np.flatnonzero(places < len(ordered))
+    rows = rows[ordered[places[rows]] == values[rows]]
+    return rows, places[rows]
+
+
+def group_rows(groups: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each group that has rows, and those rows in their order."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    return zip(groups[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)

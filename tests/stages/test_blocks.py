@@ -9,7 +9,7 @@ from tests.similarity.test_top_k import texts
 from textkin.engine.local import LocalEngine
 from textkin.similarity.index import Index, score_matrix
 from textkin.similarity.measures import Cosine, Minkowski
-from textkin.stages.blocks import BlockSearch, FeatureBatch, full_matrix
+from textkin.stages.blocks import BlockSearch, FeatureBatch
 
 
 def scattered(engine, features, ordinals, batches, seed=0):

@@ -36,9 +36,13 @@ def held_out_rows(labels: Ints, fingerprints: Ints, folds: int | None, seed: int
     return held_out[: np.searchsorted(np.cumsum([len(rows) for rows in held_out]), _ENOUGH_HELD_OUT) + 1]
 
 
-def sample_rows(labels: Ints, keys: Ints, limit: int) -> Ints:
-    """At most `limit` rows, in order: a stratified sample by lowest sampling key, with every class."""
-    sizes = np.bincount(labels)
+def sample_rows(labels: Ints, keys: Ints, limit: int, class_sizes: Ints | None = None) -> Ints:
+    """At most `limit` rows, in order: a stratified sample by lowest sampling key, with every class.
+
+    `class_sizes` is for rows that are only those of each class with the lowest keys.
+    """
+    counts = np.bincount(labels)
+    sizes = counts if class_sizes is None else class_sizes
     order = np.lexsort((keys, labels))
-    ranks = np.arange(len(labels)) - offsets_of(sizes)[labels[order]]
+    ranks = np.arange(len(labels)) - offsets_of(counts)[labels[order]]
     return np.sort(order[np.argsort(ranks / sizes[labels[order]], kind="stable")[:limit]])

@@ -1,9 +1,12 @@
-"""The local engine, which needs no Java: lists, and a pool of threads or processes."""
+"""The local engine, which needs no Java: tasks, and a pool of threads or processes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import chain
+from operator import call
 from typing import Any, NoReturn
 
 import loky
@@ -12,6 +15,7 @@ import pyarrow as pa
 from textkin.engine.memory import LEAST_TASK_MEMORY, MemoryLimit, Need
 from textkin.engine.processes import process_pool
 from textkin.engine.protocol import Dataset, Listener
+from textkin.engine.spill import Spill
 from textkin.errors import InputError
 
 # Starting processes takes as long as tokenising about this many batches.
@@ -26,79 +30,93 @@ class _LocalBroadcast[Batch]:
         pass
 
 
-class _LocalDataset[Batch](Dataset[Batch]):
-    """A list and a step to apply to each of its items. Steps are fused, as Spark's are."""
+type _Task[Batch] = Callable[[], Iterable[Batch]]
 
-    def __init__(
-        self,
-        engine: LocalEngine,
-        source: Callable[[], Sequence[Any]],
-        step: Callable[[Any], Iterable[Batch]] | None = None,
-    ) -> None:
-        self._engine, self._source, self._step = engine, source, step
+
+class _LocalDataset[Batch](Dataset[Batch]):
+    """Tasks that each give some batches. Steps are fused into them, as Spark's are."""
+
+    def __init__(self, engine: LocalEngine, tasks: Callable[[], Sequence[_Task[Batch]]]) -> None:
+        self._engine, self._tasks = engine, tasks
 
     def map[Result](self, function: Callable[[Batch], Result], holds_gil: bool = False) -> Dataset[Result]:
-        if holds_gil:
-            return _LocalDataset(
-                self._engine, lambda: self._engine.run_in_processes(function, self.collect())
-            )
-        return self.flat_map(lambda batch: [function(batch)])
+        if not holds_gil:
+            return self._with_step(partial(map, function))
+
+        def tasks() -> Sequence[_Task[Result]]:
+            own = self._tasks()
+            apply = self._engine.in_processes(function) if len(own) >= _BATCHES_WORTH_PROCESSES else function
+            return [partial(_fused, partial(map, apply), task) for task in own]
+
+        return _LocalDataset(self._engine, tasks)
 
     def flat_map[Result](self, function: Callable[[Batch], Iterable[Result]]) -> Dataset[Result]:
-        if (step := self._step) is None:
-            return _LocalDataset(self._engine, self._source, function)
-        return _LocalDataset(self._engine, self._source, lambda item: _chain(function, step(item)))
+        return self._with_step(lambda batches: chain.from_iterable(map(function, batches)))
 
     def map_partitions[Result](
         self, function: Callable[[Iterator[Batch]], Iterable[Result]]
     ) -> Dataset[Result]:
-        step, workers = self._step or (lambda batch: [batch]), self._engine.workers
+        def run(tasks: Sequence[_Task[Batch]]) -> Iterator[Result]:
+            batches = chain.from_iterable(task() for task in tasks)
+            for first in batches:
+                yield from function(chain([first], batches))
 
-        def partitions() -> list[Sequence[Any]]:
-            items = self._source()
-            return [items[start::workers] for start in range(min(workers, len(items)))]
+        def partitions() -> list[_Task[Result]]:
+            tasks, workers = self._tasks(), self._engine.workers
+            return [partial(run, tasks[start::workers]) for start in range(workers)]
 
-        return _LocalDataset(self._engine, partitions, lambda items: function(_chain(step, items)))
+        return _LocalDataset(self._engine, partitions)
 
     def numbered(self) -> Dataset[tuple[tuple[int, int], Batch]]:
-        return _LocalDataset(
-            self._engine, lambda: [((0, n), batch) for n, batch in enumerate(self.collect())]
-        )
+        def run(number: int, task: _Task[Batch]) -> Iterator[tuple[tuple[int, int], Batch]]:
+            return (((number, place), batch) for place, batch in enumerate(task()))
+
+        return _LocalDataset(self._engine, lambda: [partial(run, *each) for each in enumerate(self._tasks())])
 
     def shuffle(self: _LocalDataset[Any], groups: int) -> Dataset[list[Any]]:
-        def gather() -> list[list[Any]]:
-            parts: list[list[Any]] = [[] for _ in range(groups)]
-            for group, part in self.collect():
+        def gather() -> list[_Task[list[Any]]]:
+            keep, parts = self._engine.spill.store(), [list[Any]() for _ in range(groups)]
+            for group, part in self.map(lambda pair: (pair[0], keep(pair[1]))).collect():
                 parts[group].append(part)
-            return [group for group in parts if group]
+            return [partial(_take_all, group) for group in parts if group]
 
         return _LocalDataset(self._engine, gather)
 
-    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
-        return self
-
     def union(self, other: Dataset[Any]) -> Dataset[Batch]:
-        return _LocalDataset(self._engine, lambda: self.collect() + other.collect())
+        assert isinstance(other, _LocalDataset)
+        return _LocalDataset(self._engine, lambda: [*self._tasks(), *other._tasks()])
 
     def persist(self) -> Dataset[Batch]:
-        return _LocalDataset(self._engine, cache(self.collect))
+        return _LocalDataset(
+            self._engine, cache(lambda: _loading(self.map(self._engine.spill.store()).collect()))
+        )
 
     def release(self) -> None:
-        getattr(self._source, "cache_clear", lambda: None)()
+        getattr(self._tasks, "cache_clear", lambda: None)()
 
     def collect(self) -> list[Batch]:
-        if (step := self._step) is None:
-            return list(self._source())
-        results = self._engine.run_in_threads(lambda item: list(step(item)), self._source())
-        return [batch for batches in results for batch in batches]
+        return list(self._engine.run(self._tasks(), None))
 
     def stream(self) -> Iterator[Batch]:
-        return iter(self.collect())
+        return self._engine.run(self._tasks(), self._engine.workers)
+
+    def _with_step[Result](self, step: Callable[[Iterable[Batch]], Iterable[Result]]) -> Dataset[Result]:
+        return _LocalDataset(self._engine, lambda: [partial(_fused, step, task) for task in self._tasks()])
 
 
-def _chain[Result](function: Callable[[Any], Iterable[Result]], items: Iterable[Any]) -> Iterator[Result]:
-    for item in items:
-        yield from function(item)
+def _fused[Result](step: Callable[[Iterable[Any]], Iterable[Result]], task: _Task[Any]) -> Iterable[Result]:
+    return step(task())
+
+
+def _loading(loaders: Iterable[Callable[[], Any]]) -> list[_Task[Any]]:
+    return [partial(map, call, [load]) for load in loaders]
+
+
+def _take_all(loaders: list[Callable[[], Any]]) -> list[list[Any]]:
+    """A shuffle's task runs once, so it frees its parts as it goes."""
+    parts = [load() for load in loaders]
+    loaders.clear()
+    return [parts]
 
 
 class LocalEngine:
@@ -109,13 +127,15 @@ class LocalEngine:
         self.memory = MemoryLimit(memory)
         self.task_memory = self.memory.size // (2 * self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
+        self._processes, self.spill = ExitStack(), Spill()
         self._listener: Listener | None = None
 
     def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
-        return _LocalDataset(self, lambda: batches)
+        return _LocalDataset(self, lambda: [partial(iter, [batch]) for batch in batches])
 
     def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
-        return self.distribute(list(batches))
+        tasks = _loading(map(self.spill.store(), batches))
+        return _LocalDataset(self, lambda: tasks)
 
     def broadcast[Result](self, value: Result) -> _LocalBroadcast[Result]:
         return _LocalBroadcast(value)
@@ -153,29 +173,22 @@ class LocalEngine:
         self._threads.shutdown(cancel_futures=True)
         self.memory.close()
 
-    def run_in_threads[Result](self, function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        def task(item: Any) -> Result:
-            result = function(item)
+    def in_processes[Result](self, function: Callable[[Any], Result]) -> Callable[[Any], Result]:
+        """Until the end of the next action."""
+        if self.workers == 1:
+            return function
+        pool = self._processes.enter_context(process_pool(self.workers))
+        return lambda batch: pool.submit(function, batch).result()
+
+    def run[Batch](self, tasks: Sequence[_Task[Batch]], most_ahead: int | None) -> Iterator[Batch]:
+        def complete(task: _Task[Batch]) -> list[Batch]:
+            batches = list(task())
             self.memory.trim()  # in this thread, which has a heap of its own
-            return result
+            return batches
 
-        return self._run(self._threads, task, items)
-
-    def run_in_processes[Result](
-        self, function: Callable[[Any], Result], items: Sequence[Any]
-    ) -> list[Result]:
-        if self.workers == 1 or len(items) < _BATCHES_WORTH_PROCESSES:
-            return self.run_in_threads(function, items)
-        with process_pool(min(self.workers, len(items))) as pool:
-            return self._run(pool, function, items)
-
-    def _run[Result](
-        self, pool: Executor, function: Callable[[Any], Result], items: Sequence[Any]
-    ) -> list[Result]:
-        results = []
-        for result in pool.map(function, items):
-            results.append(result)
-            self.memory.check()
-            if self._listener:
-                self._listener(len(results), len(items))
-        return results
+        with self._processes:
+            for done, batches in enumerate(self._threads.map(complete, tasks, buffersize=most_ahead), 1):
+                self.memory.check()
+                if self._listener:
+                    self._listener(done, len(tasks))
+                yield from batches

@@ -45,9 +45,6 @@ class Dataset[Batch](Protocol):
         Groups count from 0. They come out in order, and on Spark each has a partition to itself.
         """
 
-    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
-        """The batches, moved if need be to keep all workers busy. `sizes`: (partition, bytes) of each."""
-
     def union(self, other: Dataset[Any]) -> Dataset[Batch]: ...
 
     def persist(self) -> Dataset[Batch]:

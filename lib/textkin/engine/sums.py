@@ -11,17 +11,24 @@ import pyarrow as pa
 from textkin.arrays import MIXER, Ints, string_bytes, sum_rows
 from textkin.engine.protocol import Dataset
 
+_ROWS_SUMMED_AT_ONCE = 1_000_000
+
 
 def sum_arrays[Summable: Any](arrays: Dataset[Summable]) -> Summable:
     """The sum of one or more dense or sparse arrays of one shape."""
-    return reduce(add, arrays.map_partitions(lambda parts: [reduce(add, parts)]).collect())
+    return reduce(add, arrays.map_partitions(lambda parts: [reduce(add, parts)]).stream())
 
 
 def sum_by_key(tables: Dataset[pa.Table], keys: Sequence[str], groups: int) -> Dataset[pa.Table]:
     """Sums the other columns for each key. Rows with the same *first* key end in the same table."""
 
     def split(partition: Iterator[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
-        table = _sum(list(partition), keys)
+        held: list[pa.Table] = []
+        for table in partition:
+            held.append(table)
+            if sum(map(len, held)) > _ROWS_SUMMED_AT_ONCE + 2 * len(held[0]):
+                held = [_sum(held, keys)]
+        table = _sum(held, keys)
         group_of_row = _hash_keys(table[keys[0]].combine_chunks()) % groups
         return ((group, table.filter(group_of_row == group)) for group in range(groups))
 

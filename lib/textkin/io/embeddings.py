@@ -39,13 +39,3 @@ def check_finite(vectors: pa.Array, ids: pa.Array) -> None:
         raise InputError(
             f"The vector of {ids[row].as_py()!r} holds a NaN, an infinity or a gap; repair or drop that row."
         )
-
-
-def check_widths(widths: pa.ChunkedArray, ids: pa.Array) -> None:
-    lengths = widths.to_numpy()
-    usual = np.bincount(lengths).argmax()
-    for row in np.flatnonzero(lengths != usual)[:1]:
-        raise InputError(
-            f"The vector of {ids[row].as_py()!r} has {lengths[row]} numbers and most have {usual}; "
-            "repair or drop that row."
-        )

@@ -26,7 +26,7 @@ LARGEST_DOCUMENT = 32 * 2**20
 # Reasons for a reject that ordinary inputs have too.
 EMPTY_TEXT, NO_VECTOR = "its text is empty", "it has no vector"
 STRAY_FILE = "it is not a .txt file or a table"
-_BYTES_PER_ROW = 100
+BYTES_PER_ROW = 100
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 # UTF-8 that was read as cp1252 and saved again: Ã© for é, â€™ for ’, and three such letters for each Chinese
 # character. As bytes, since all start with C3, and a search for one byte is quick.
@@ -43,7 +43,7 @@ _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|(?:NULL|NUM|REF|VALUE|DIV/0|SPILL|CALC)!)"
 class Rows:
     """A batch of input rows, rejects included.
 
-    `metadata` is small enough for the driver to collect: id, label, source, reason (null unless the row is a
+    `metadata` has id, label, source, reason (null unless the row is a
     reject), hash, bytes, damaged (it holds U+FFFD), garbled (it was encoded twice), vector_hash and width.
     Where a cell may hold several labels, `labels` has them all.
     """
@@ -82,7 +82,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
     reasons[list(records.problems)] = list(records.problems.values())
     metadata = pa.table({"id": ids, **labels, "source": sources, "reason": pa.array(reasons, pa.string())})
 
-    for rows in _batches(sizes if vectors is None else sizes + 4 * widths):
+    for rows in cut_into_batches(sizes if vectors is None else sizes + 4 * widths, BATCH_BYTES):
         # `take` copies: a slice would drag its whole table along when it is pickled.
         batch_texts = (
             texts.take(pa.array(rows, mask=sizes[rows] > LARGEST_DOCUMENT)).fill_null("").cast(pa.string())
@@ -94,21 +94,24 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
         )
 
 
-def bundles[Item](sized: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, ...]]:
-    """Consecutive items, about a batch's worth at a time."""
+def bundles[Item](
+    sized: Iterable[tuple[Item, int]], size_wanted: int | None = None
+) -> Iterator[tuple[Item, ...]]:
+    """Consecutive items, by default about a batch's worth at a time."""
     bundle, total = [], 0
     for item, size in sized:
         bundle.append(item)
-        if (total := total + size) >= BATCH_BYTES // 2:
+        if (total := total + size) >= (size_wanted or BATCH_BYTES // 2):
             yield tuple(bundle)
             bundle, total = [], 0
     if bundle:
         yield tuple(bundle)
 
 
-def _batches(sizes: Ints) -> Iterator[Ints]:
-    ends = np.cumsum(sizes + _BYTES_PER_ROW)
-    cuts = np.linspace(0, ends[-1], -(-ends[-1] // BATCH_BYTES) + 1)
+def cut_into_batches(sizes: Ints, batch_bytes: int) -> Iterator[Ints]:
+    """The rows of each, from the bytes of every row."""
+    ends = np.cumsum(sizes + BYTES_PER_ROW)
+    cuts = np.linspace(0, ends[-1], -(-ends[-1] // batch_bytes) + 1)
     return (np.arange(*span) for span in pairwise(np.unique(np.searchsorted(ends, cuts, "right"))))
 
 

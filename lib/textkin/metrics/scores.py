@@ -1,5 +1,6 @@
 """Scores from a table of counts: how many items each true class (row) shares with each result (column)."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ from scipy import sparse
 from textkin.arrays import Floats, Ints
 
 
-def contingency(truth: Any, found: Any) -> sparse.csr_array:
-    """From two sequences of labels. Rows and columns are in the labels' order."""
-    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (truth, found))
-    return sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
+def contingency(
+    pairs: Mapping[Any, int], rows: Collection[Any], columns: Collection[Any]
+) -> sparse.csr_array:
+    """From the count of each (row, column), in the order of these."""
+    row_of, column_of = ({key: place for place, key in enumerate(keys)} for keys in (rows, columns))
+    cells = [row_of[row] for row, _ in pairs], [column_of[column] for _, column in pairs]
+    return sparse.csr_array((list(pairs.values()), cells), (len(rows), len(columns)), np.int64)
 
 
 # NMI and ARI are written out, since importing scikit-learn's would add 0.6 s to `evaluate`.
@@ -55,13 +59,18 @@ def class_scores(table: sparse.csr_array, matches: Ints) -> tuple[Floats, Floats
 
 
 def overlap_scores(groups: sparse.csr_array, clusters: sparse.csr_array) -> tuple[float, float]:
-    """F and reverse F, from two 0/1 matrices with a row for each set and a column for each item.
+    """`best_match_f`, from two 0/1 matrices with a row for each set and a column for each item."""
+    shared = groups.astype(np.int64) @ clusters.T.astype(np.int64)
+    return best_match_f(shared, groups.sum(axis=1), clusters.sum(axis=1))
+
+
+def best_match_f(table: sparse.csr_array, group_sizes: Ints, cluster_sizes: Ints) -> tuple[float, float]:
+    """F and reverse F, for groups and clusters that may overlap.
 
     F is the mean over true groups of the best cluster's F. Reverse F is the mean over clusters, by size,
     of the best group's. Many small or repeated clusters can raise the first, but not both.
     """
-    group_sizes, cluster_sizes = groups.sum(axis=1), clusters.sum(axis=1)
-    shared = (groups.astype(np.int64) @ clusters.T.astype(np.int64)).tocoo()
+    shared = table.tocoo()
     if not shared.nnz:
         return 0.0, 0.0
     f = sparse.coo_array(

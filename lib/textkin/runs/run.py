@@ -1,7 +1,7 @@
 """A finished run, as users and later jobs see it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
@@ -41,11 +41,11 @@ class Run:
     vectors: Any
     vocabulary: Any
 
-    def __init__(self, location: Location, present: Callable[[pa.Table], Any] | None = None) -> None:
+    def __init__(self, location: Location, present: Callable[[Run, str], Any] | None = None) -> None:
         if not isinstance(location, str | os.PathLike):
             raise InputError(f"Give a run or its folder, not a {type(location).__name__}.")
         self._origin = location  # a temporary folder lasts as long as something refers to it
-        self._present = present or (lambda table: table)
+        self._present = present or Run.table
         address = Address.of(location)
         if not (opened := _open_finished(address)):
             if is_run(address):
@@ -65,11 +65,18 @@ class Run:
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         """A table as Arrow, in its stored order."""
+        return self.folder.table(self._file_of(name), columns)
+
+    def parts(self, name: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        """A table as Arrow, a part at a time, for one that may not fit in memory."""
+        return (self.folder.table(file, columns) for file in self.folder.files(self._file_of(name)))
+
+    def _file_of(self, name: str) -> str:
         if name not in self.tables:
             raise InputError(
                 f"{self.folder.address} is a run of `{self.command}`, which has no {name}; give one that has."
             )
-        return self.folder.table(f"{name}.parquet", columns)
+        return f"{name}.parquet"
 
     def verify(self) -> None:
         """Reads every file, and raises InputError at the first that is not what was written."""
@@ -80,7 +87,7 @@ class Run:
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dict__.get("tables", ()):
             raise AttributeError(f"This run has no {name!r}; its tables are {self.__dict__.get('tables')}.")
-        return self._present(self.table(name))
+        return self._present(self, name)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

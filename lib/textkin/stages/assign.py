@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Floats
+from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.context import Context
@@ -28,8 +28,10 @@ class Predictor(ABC):
         """In this process, in the documents' order."""
 
     @abstractmethod
-    def apply_to_corpus(self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool) -> pa.Table:
-        """On the engine, by ordinal."""
+    def apply_to_corpus(
+        self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool
+    ) -> Dataset[tuple[pa.Table, pa.Table]]:
+        """On the engine: each batch's metadata, and its results."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,11 @@ class BroadcastPredictor(Predictor):
     def apply(self, tokens: Tokens) -> pa.Table:
         return self.decide(*self.featurizer.of_tokens(tokens))
 
-    def apply_to_corpus(self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool) -> pa.Table:
+    def apply_to_corpus(
+        self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool
+    ) -> Dataset[tuple[pa.Table, pa.Table]]:
         if show_neighbors:
             raise InputError(NO_NEIGHBORS)
         decide = context.engine.broadcast(self.decide)
         encoded = self.featurizer.of_corpus(context.engine, tokenized)
-        results = encoded.map(lambda batch: (batch[0], decide.value(*batch[1]))).collect()
-        ordinals, tables = zip(*results, strict=True)
-        return pa.concat_tables(tables).take(np.argsort(np.concatenate(ordinals)))
+        return encoded.map(lambda batch: (batch.metadata, decide.value(batch.features, batch.known_shares)))

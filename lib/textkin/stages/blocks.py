@@ -1,8 +1,8 @@
 """Exact neighbours among distributed rows, one broadcast block at a time.
 
-The driver fetches a block, searches it against itself, and broadcasts it with each row's threshold: the score
-of its k-th neighbour so far. Tasks score the rows of later blocks against it, and return only the pairs that
-reach the threshold of either row.
+Tasks first search each block against itself. The driver then broadcasts one block after another, with each
+row's threshold: the score of its k-th neighbour so far. Tasks score the rows of later blocks against it, and
+return only the pairs that reach the threshold of either row, which the driver merges.
 """
 
 import os
@@ -15,11 +15,11 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Bools, Floats, Ints, group_rows
 from textkin.engine.protocol import Broadcast, Dataset, Engine
 from textkin.similarity.block import Block
 from textkin.similarity.copies import find_copies, fingerprints, scores_against_copies
-from textkin.similarity.index import score_matrix
+from textkin.similarity.layout import Copies
 from textkin.similarity.measures import FeatureMatrix, FeatureRows, Measure
 from textkin.similarity.nearest import Nearest, Pairs
 from textkin.similarity.search import search_across, search_within
@@ -93,7 +93,8 @@ class BlockSearch:
             self._blocks = -(-len(searched) // block_size)
         else:
             entries = int(lengths[np.isin(ordinals, searched)].sum()) + len(searched) * self._k
-            self._blocks = min(len(searched), -(-entries // _entries_per_block(engine)))
+            blocks, workers = -(-entries // entries_per_block(engine)), engine.workers
+            self._blocks = min(len(searched), blocks + -blocks % workers if blocks > workers else blocks)
         # Round robin makes each block a fair sample of the corpus, drawn evenly from the partitions.
         self._block_of = np.full(count, -1, np.int32)
         self._block_of[searched] = np.arange(len(searched)) % self._blocks
@@ -104,33 +105,50 @@ class BlockSearch:
         """Each row's k nearest other rows."""
         firsts, places, _ = self._copies
         nearest, self_scores = Nearest(len(firsts), self._k, self._threads), np.empty(len(firsts))
-        for number, members, block in self._each_block():
-            rows = places[members]
-            self_scores[rows] = scores_against_copies(block, members, self._copies)
-            thresholds = self._thresholds(nearest)[rows]
-            found = search_within(block, self._k, thresholds, self._threads, self._steps).pairs()
-            nearest.add(_renumber(found, rows, rows))
-            if (later := self._block_of > number).any():
-                thresholds = self._thresholds(nearest)[places]
-                task = _BlockTask(block, members, self._k, later, thresholds, thresholds[members])
-                for pairs in self._search(self._corpus, task):
-                    nearest.add(_renumber(pairs, places, places))
+        with threadpool_limits(1, "blas"):
+            for members, scores, pairs in self._search_within_blocks():
+                rows = places[members]
+                self_scores[rows] = scores
+                nearest.add(_renumber(pairs, rows, rows))
+        for number, members, block in self._each_block(self._blocks - 1):
+            thresholds = self._thresholds(nearest)[places]
+            task = _BlockTask(
+                block, members, self._k, self._block_of > number, thresholds, thresholds[members]
+            )
+            for pairs in self._search(self._corpus, task):
+                nearest.add(_renumber(pairs, places, places))
         return nearest.finish(self._measure, self._copies, self_scores, self._limit)
+
+    def _search_within_blocks(self) -> Iterable[tuple[Ints, Floats, Pairs]]:
+        """A task for each block; or for a single one, all of the driver's threads."""
+        search = partial(_search_within, self._measure, self._k, self._min_score)
+        if self._blocks == 1:
+            rows = gather(self._engine, self._corpus, self._block_of == 0)
+            return [search(self._copies, rows, self._threads, self._steps)]
+        shared = self._engine.broadcast((self._block_of, self._copies))
+
+        def by_block(batch: FeatureBatch) -> Iterator[tuple[int, FeatureBatch]]:
+            for number, rows in group_rows(shared.value[0][batch.ordinals] + 1):
+                if number:  # and not a copy
+                    yield number - 1, FeatureBatch(batch.ordinals[rows], batch.features[rows])
+
+        blocks = self._corpus.flat_map(by_block).shuffle(self._blocks)
+        return blocks.map(lambda parts: search(shared.value[1], stack(parts))).stream()
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""
         nearest, every_row = Nearest(count, self._k, self._threads), np.ones(count, bool)
-        for _, members, block in self._each_block():
+        for _, members, block in self._each_block(self._blocks):
             task = _BlockTask(block, members, self._k, every_row, self._thresholds(nearest), None)
             for pairs in self._search(queries, task):
                 nearest.add(pairs._replace(others=self._copies.sources[pairs.others]))
         return nearest.finish(self._measure, self._copies, limit=self._limit)
 
-    def _each_block(self) -> Iterator[tuple[int, Ints, Block]]:
-        """Each block's number, its rows' ordinals, and the block."""
+    def _each_block(self, count: int) -> Iterator[tuple[int, Ints, Block]]:
+        """For the first `count` blocks: its number, its rows' ordinals, and the block."""
         # Every thread multiplies its own tiles of embeddings, so BLAS must not start more.
         with threadpool_limits(1, "blas"):
-            for number in self._steps(range(self._blocks)) if self._blocks > 1 else [0]:
+            for number in self._steps(range(count)) if self._blocks > 1 else range(count):
                 with _marked_rows(self._engine, self._corpus, self._block_of == number) as rows:
                     members, features = stack(rows.collect())
                 yield number, members, Block(features, self._measure, self._threads)
@@ -140,7 +158,7 @@ class BlockSearch:
 
     def _search(self, queries: Dataset[FeatureBatch], task: _BlockTask) -> list[Pairs]:
         with closing(self._engine.broadcast(task)) as broadcast:
-            search = partial(_search_partition, broadcast, _entries_per_block(self._engine))
+            search = partial(_search_partition, broadcast, entries_per_block(self._engine))
             return queries.map_partitions(search).collect()
 
 
@@ -158,16 +176,11 @@ def _marked_rows(
         yield batches.map(lambda batch: batch.where(broadcast.value))
 
 
-def full_matrix(engine: Engine, batches: Dataset[FeatureBatch], measure: Measure) -> Floats:
-    """The score of every pair of rows, in the order of their ordinals, with zeros on the diagonal."""
-    return score_matrix(stack(batches.collect()).features, measure, driver_threads(engine))
-
-
 def driver_threads(engine: Engine) -> int:
     return min(engine.workers, os.cpu_count() or 1)
 
 
-def _entries_per_block(engine: Engine) -> int:
+def entries_per_block(engine: Engine) -> int:
     return max(1, min(_MOST_ENTRIES, engine.task_memory // _BYTES_PER_ENTRY))
 
 
@@ -180,11 +193,26 @@ def _renumber(pairs: Pairs, rows: Ints, others: Ints) -> Pairs:
     return Pairs(rows[pairs.rows], others[pairs.others], pairs.scores)
 
 
+def _search_within(
+    measure: Measure,
+    k: int,
+    min_score: float,
+    copies: Copies,
+    rows: FeatureBatch,
+    threads: int = 1,
+    steps: Steps = iter,
+) -> tuple[Ints, Floats, Pairs]:
+    """A block's ordinals, their scores against their own copies, and their neighbours in the block."""
+    block, thresholds = Block(rows.features, measure, threads), np.full(len(rows.ordinals), min_score)
+    pairs = search_within(block, k, thresholds, threads, steps).pairs()
+    return rows.ordinals, scores_against_copies(block, rows.ordinals, copies), pairs
+
+
 def _search_partition(
     task: Broadcast[_BlockTask], most: int, batches: Iterator[FeatureBatch]
 ) -> Iterator[Pairs]:
     block, members, k, is_query, thresholds, member_thresholds = task.value
-    for ordinals, features in _regroup((batch.where(is_query) for batch in batches), k, most):
+    for ordinals, features in regroup((batch.where(is_query) for batch in batches), k, most):
         rows = block.measure.prepare(features)
         of_queries, of_members = search_across(block, rows, k, thresholds[ordinals], member_thresholds)
         yield _renumber(of_queries.pairs(), ordinals, members)
@@ -193,7 +221,7 @@ def _search_partition(
             member_thresholds = np.maximum(member_thresholds, of_members.thresholds)
 
 
-def _regroup(batches: Iterable[FeatureBatch], k: int, most: int) -> Iterator[FeatureBatch]:
+def regroup(batches: Iterable[FeatureBatch], k: int, most: int) -> Iterator[FeatureBatch]:
     """Joins batches up to a block's size, since each search starts by setting up the block's heaps."""
     held, entries = [], 0
     for batch in batches:

@@ -11,13 +11,16 @@ import pyarrow as pa
 
 from textkin.engine.local import LocalEngine
 from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
-from textkin.errors import DamageError, InputError
+from textkin.errors import InputError
+from textkin.io import rows as input_rows
 from textkin.io.address import Address
 from textkin.io.inputs import Documents, kind_of
 from textkin.reporting.progress import show_progress
 from textkin.runs.folder import Folder, to_parquet
 from textkin.runs.writer import RunWriter
 from textkin.stages.config import EngineConfig
+
+_BYTES_PER_RESULT = 40
 
 
 class Runtime:
@@ -74,17 +77,9 @@ class Runtime:
                 listener(done, len(items))
         self._announce(name, listener)
 
-    def read_parts(self, folder: Folder, name: str, skip_damaged: bool = False) -> Dataset[pa.Table]:
-        def read(part: tuple[Folder, str]) -> Iterator[pa.Table]:
-            try:
-                yield Folder.table(*part)
-            except DamageError as error:
-                if not skip_damaged:
-                    raise InputError(str(error)) from None  # the class that Spark's engine passes on
-
-        files = folder.owned_files(name) if skip_damaged else folder.files(name)
-        parts = [(folder.only(file), file) for file in files]
-        return self.read_each(parts, read, self.tasks_reach(folder.address))
+    def read_parts(self, folder: Folder, name: str, columns: list[str] | None = None) -> Dataset[pa.Table]:
+        parts = [(folder.only(file), file, columns) for file in folder.files(name)]
+        return self.read_each(parts, lambda part: [Folder.table(*part)], self.tasks_reach(folder.address))
 
     def read_each[Item, Result](
         self, items: Sequence[Item], read: Callable[[Item], Iterable[Result]], in_tasks: bool
@@ -122,6 +117,13 @@ class Context(Runtime):
         """
         with self.stage(stage):
             return self.run.cached(stage, key, compute, load)
+
+    def write_table(self, name: str, tables: Dataset[pa.Table], rows: int) -> None:
+        """Writes a table of about this many rows: as one file if it is small, and otherwise as parts."""
+        if rows * _BYTES_PER_RESULT <= input_rows.BATCH_BYTES:
+            self.run.write(name, pa.concat_tables(tables.collect()))
+        else:
+            self.write_parts(name, tables)
 
     def write_parts(self, name: str, tables: Dataset[pa.Table]) -> None:
         """Writes a table that stays distributed, as a folder of parts."""

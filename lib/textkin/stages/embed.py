@@ -3,21 +3,17 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from xxhash import xxh3_64_intdigest
-
-from textkin.arrays import Ints
+from textkin.arrays import Floats
 from textkin.engine.protocol import Dataset
-from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.blocks import FeatureBatch
 from textkin.stages.config import SimilarityConfig
-from textkin.stages.read.corpus import Corpus
+from textkin.stages.read.corpus import Corpus, TextBatch
 
 
 class EmbeddingSource(Protocol):
     """Its `str` tells a user what the documents must bring."""
 
-    def of_corpus(self, corpus: Corpus) -> Dataset[FeatureBatch]: ...
+    def embed(self, batch: TextBatch) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -26,8 +22,9 @@ class ColumnEmbeddings:
 
     column: str
 
-    def of_corpus(self, corpus: Corpus) -> Dataset[FeatureBatch]:
-        return corpus.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.embeddings))
+    def embed(self, batch: TextBatch) -> Floats:
+        assert batch.embeddings is not None
+        return batch.embeddings
 
     def __str__(self) -> str:
         return f"a table with the column {self.column!r}"
@@ -37,5 +34,5 @@ def embedding_source(config: SimilarityConfig) -> EmbeddingSource | None:
     return ColumnEmbeddings(config.vector_column) if config.vector_column else None
 
 
-def hash_embeddings(embeddings: FeatureMatrix) -> Ints:
-    return np.array([xxh3_64_intdigest(row.tobytes()) for row in embeddings], np.uint64)
+def embed_corpus(source: EmbeddingSource, corpus: Corpus) -> Dataset[FeatureBatch]:
+    return corpus.batches.map(lambda batch: FeatureBatch(batch.ordinals, source.embed(batch)))

@@ -1,12 +1,13 @@
 """From documents to features: the rows that a method compares, learns from or labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
-from textkin.arrays import Bools, Floats, Ints
+from textkin.arrays import Floats, Ints
 from textkin.engine.protocol import Dataset, Engine
 from textkin.errors import InputError
 from textkin.runs.writer import fingerprint
@@ -37,6 +38,13 @@ class Encoded(NamedTuple):
         return cls(features, (filled > 0).astype(np.float64))
 
 
+class EncodedBatch(NamedTuple):
+    ordinals: Ints
+    metadata: pa.Table
+    features: FeatureMatrix
+    known_shares: Floats
+
+
 @dataclass(frozen=True)
 class Featurizer:
     """All that turns documents into features. `encode` takes their tokens, or else their `embeddings`."""
@@ -50,18 +58,21 @@ class Featurizer:
             raise InputError(f"This model works on embeddings; give it {self.embeddings}.")
         return self.encode(tokens)
 
-    def of_corpus(self, engine: Engine, tokenized: TokenizedCorpus) -> Dataset[tuple[Ints, Encoded]]:
+    def of_corpus(self, engine: Engine, tokenized: TokenizedCorpus) -> Dataset[EncodedBatch]:
         encode = engine.broadcast(self.encode)
-        if self.embeddings:
-            embedded = self.embeddings.of_corpus(tokenized.corpus)
-            return embedded.map(lambda batch: (batch.ordinals, encode.value(batch.features)))
-        return tokenized.batches.map(lambda batch: (batch.ordinals, encode.value(batch.tokens)))
+        if source := self.embeddings:
+            return tokenized.corpus.batches.map(
+                lambda batch: EncodedBatch(batch.ordinals, batch.metadata, *encode.value(source.embed(batch)))
+            )
+        return tokenized.batches.map(
+            lambda batch: EncodedBatch(batch.ordinals, batch.metadata, *encode.value(batch.tokens))
+        )
 
     def features(self, engine: Engine, tokenized: TokenizedCorpus) -> Dataset[FeatureBatch]:
         """The result is persisted."""
         return (
             self.of_corpus(engine, tokenized)
-            .map(lambda batch: FeatureBatch(batch[0], batch[1].features))
+            .map(lambda batch: FeatureBatch(batch.ordinals, batch.features))
             .persist()
         )
 
@@ -120,12 +131,6 @@ class CorpusFeatures:
     batches: Dataset[FeatureBatch]
     count: int
     key: str
-
-    def only(self, engine: Engine, wanted: Bools) -> Self:
-        """The marked documents alone. They keep their ordinals."""
-        shared = engine.broadcast(wanted)
-        batches = self.batches.map(lambda batch: batch.where(shared.value))
-        return replace(self, batches=batches, key=fingerprint(self.key, wanted))
 
 
 def featurize(engine: Engine, comparison: Comparison, weighted: WeightedCorpus) -> CorpusFeatures:

@@ -1,81 +1,119 @@
 """What a run takes from the clusters of `--previous`: where to start, and which ids to keep."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Ints
+from textkin.arrays import Bools, Ints, find_in
 from textkin.clustering.graphs import UNPLACED
 from textkin.runs.folder import Folder
 from textkin.runs.run import Run
-from textkin.runs.writer import RunWriter
-from textkin.stages.tokenize import TokenizedCorpus
+from textkin.stages.context import Context
+from textkin.stages.read.corpus import Corpus
+from textkin.stages.tokenize import identities
+
+
+class Earlier(NamedTuple):
+    """Where some documents were in the previous run."""
+
+    members: sparse.csr_array  # its clusters, by id, x these documents
+    is_known: Bools  # whether it had each
+    labels: Ints | None  # each one's best cluster; None if only the clusters' examples could be read
+    cluster_ids: Ints  # all that it had
 
 
 @dataclass(frozen=True)
 class History:
-    """The run whose clusters these continue."""
+    """The run whose clusters these continue. Tasks scan its tables for the documents that are asked about."""
 
-    run: RunWriter
+    context: Context
     previous: Run
-    tokenized: TokenizedCorpus | None = None  # None for terms and vertices, which are their own ids
 
-    def labels(self, ids: pa.Array) -> Ints | None:
-        """Each document's previous cluster."""
-        with self.run.noting_damage("so clusters kept their ids by their examples"):
-            old = self.previous.table("assignments")
-            rows = pc.index_in(self.earlier_ids(ids), old["id"].combine_chunks())
-            return old["cluster"].take(rows).fill_null(UNPLACED).to_numpy()
-        return None
+    def of_names(self, ids: pa.Array) -> Earlier:
+        """For terms and vertices, or the ids that documents had then. A null has no match."""
+        note, wanted = self.context.run.noting_damage, self.context.engine.broadcast(ids.drop_null())
 
-    def memberships(self) -> pa.Table:
-        """Its id and cluster rows; or if those are damaged, as many as its clusters' examples give."""
-        with self.run.noting_damage("so clusters kept their ids by their examples"):
-            return self.previous.table("assignments", ["id", "cluster"])
-        with self.run.noting_damage("so every cluster got a new id"):
-            clusters = self.previous.table("clusters", ["cluster", "examples"])
-            owners = clusters["cluster"].take(pc.list_parent_indices(clusters["examples"]))
-            return pa.table({"id": pc.list_flatten(clusters["examples"]), "cluster": owners})
-        return pa.schema({"id": pa.string(), "cluster": pa.int32()}).empty_table()
+        def find(part: pa.Table) -> tuple[pa.Table, Ints]:
+            return part.filter(pc.is_in(part["id"], wanted.value)), np.unique(part["cluster"])
 
-    def earlier_ids(self, ids: pa.Array) -> pa.Array:
-        """The id that each document had in the previous run, or null.
+        with note("so clusters kept their ids by their examples"):
+            parts = self.context.read_parts(self.previous.folder, "assignments.parquet", ["id", "cluster"])
+            rows, clusters = zip(*parts.map(find).collect(), strict=True)
+            return self._earlier(ids, pa.concat_tables(rows), np.concatenate(clusters))
+        examples = pa.schema({"id": pa.string(), "cluster": pa.int32()}).empty_table()
+        with note("so every cluster got a new id"):
+            table = self.previous.table("clusters", ["cluster", "examples"])
+            owners = table["cluster"].take(pc.list_parent_indices(table["examples"]))
+            examples = pa.table({"id": pc.list_flatten(table["examples"]), "cluster": owners})
+        return self._earlier(ids, examples, examples["cluster"].to_numpy())._replace(labels=None)
 
-        A document is known by its content, since ids that were made up shift when rows are added or moved.
+    def of_documents(self, corpus: Corpus, ordinals: Ints, metadata: pa.Table) -> Earlier:
+        """A document is known by its content, since ids that were made up shift when rows are added or moved.
+
         Only an id that the user gave can also follow a text that was edited.
         """
-        if not self.tokenized:
-            return ids
-        with self.run.noting_damage("so documents were matched by their ids alone"):
-            old, new = self._identities(self.tokenized.identities)
+        new = identities(metadata)
+        ids = new["id"].combine_chunks()
+        with self.context.run.noting_damage("so documents were matched by their ids alone"):
+            old, new = self._identities(new, ordinals)
             if old.column_names == new.column_names:
                 old_content, content = _content_hashes(old), _content_hashes(new)
                 by_id = pc.index_in(ids, old["id"])
                 # Of several copies, a document is the one with its id.
                 unchanged = pc.if_else(pc.equal(old_content.take(by_id), content), by_id, None)
-                candidates = [unchanged, pc.index_in(content, old_content)]
-                if self.tokenized.corpus.has_given_ids:
-                    candidates.append(by_id)
-                return old["id"].take(pc.coalesce(*candidates)).combine_chunks()
-        return ids
+                candidates = [unchanged, pc.index_in(content, old_content), *[by_id] * corpus.has_given_ids]
+                ids = old["id"].take(pc.coalesce(*candidates)).combine_chunks()
+        return self.of_names(ids)
 
-    def _identities(self, current: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """Each run's ids and hashes."""
-        with self.run.noting_damage("so documents were matched by how they begin"):
-            return self.previous.table("documents"), current
+    def _identities(self, new: pa.Table, ordinals: Ints) -> tuple[pa.Table, pa.Table]:
+        """Each run's ids and hashes, for the documents that may match."""
+        wanted = self.context.engine.broadcast(new)
+        with self.context.run.noting_damage("so documents were matched by how they begin"):
+            parts, found = self.context.read_parts(self.previous.folder, "documents.parquet"), []
+            for part in parts.map(lambda part: _candidates(part, wanted.value)).stream():
+                found.append(part)
+                if sum(map(len, found)) > 4 * len(new):  # each part has its own first copy of a text
+                    found = [_candidates(pa.concat_tables(found), new)]
+            return pa.concat_tables(found), new
         old_ids = self.previous.table("assignments", ["id"])["id"].unique().sort()
-        return _by_excerpt(self.previous.folder, old_ids), _by_excerpt(self.run.folder, current["id"])
+        old = pa.table(
+            {"id": old_ids, "hash": _excerpt_hashes(self.previous.folder, np.arange(len(old_ids)))}
+        )
+        return old, pa.table({"id": new["id"], "hash": _excerpt_hashes(self.context.run.folder, ordinals)})
+
+    def _earlier(self, ids: pa.Array, rows: pa.Table, cluster_ids: Ints) -> Earlier:
+        """`rows` has id and cluster, with each id's best first."""
+        old_ids, clusters = rows["id"].combine_chunks().dictionary_encode(), rows["cluster"].to_numpy()
+        count, placed = len(old_ids.dictionary), clusters != UNPLACED
+        cells = np.ones(placed.sum()), (clusters[placed], old_ids.indices.to_numpy()[placed])
+        # The last column, which is empty, stands for an unknown document.
+        members = sparse.csr_array(cells, (self.previous.metrics["next_cluster_id"], count + 1))
+        places = pc.index_in(ids, old_ids.dictionary).fill_null(count).to_numpy()
+        labels = rows["cluster"].take(pc.index_in(ids, rows["id"])).fill_null(UNPLACED).to_numpy()
+        return Earlier(members[:, places], places < count, labels, np.setdiff1d(cluster_ids, [UNPLACED]))
 
 
-def _by_excerpt(folder: Folder, ids: pa.Array) -> pa.Table:
-    hashes = np.zeros(len(ids), np.uint64)
+def _candidates(old: pa.Table, new: pa.Table) -> pa.Table:
+    """The old documents that have a new one's id, and the first that has each new one's content."""
+    is_wanted = np.array(pc.is_in(old["id"], new["id"]))
+    is_wanted[pc.index_in(_content_hashes(new), _content_hashes(old)).drop_null().to_numpy()] = True
+    return old.filter(is_wanted)
+
+
+def _excerpt_hashes(folder: Folder, ordinals: Ints) -> Ints:
+    hashes = np.zeros(len(ordinals), np.uint64)
     for file in folder.files("tokens.parquet"):
-        ordinals, excerpts = folder.table(file, ["ordinal", "excerpt"]).columns
-        hashes[ordinals] = [xxh3_64_intdigest(excerpt.encode()) for excerpt in excerpts.to_pylist()]
-    return pa.table({"id": ids, "hash": hashes})
+        part = folder.table(file, ["ordinal", "excerpt"])
+        rows, places = find_in(ordinals, part["ordinal"].to_numpy())
+        hashes[places] = [
+            xxh3_64_intdigest(excerpt.encode()) for excerpt in part["excerpt"].take(rows).to_pylist()
+        ]
+    return hashes
 
 
 def _content_hashes(documents: pa.Table) -> pa.Array:

@@ -24,26 +24,33 @@ def block_search(
 
 
 def knn_graph(
-    context: Context, features: CorpusFeatures, config: SimilarityConfig, k: int
+    context: Context, features: CorpusFeatures, ordinals: Ints, config: SimilarityConfig, k: int
 ) -> sparse.csr_array:
-    """Each document's k nearest others by ordinal, best first. The run keeps it as graph.parquet."""
+    """Each row's k nearest others, best first. graph.parquet keeps it, with the rows' `ordinals`."""
 
     def compute() -> sparse.csr_array:
         graph = block_search(context, features, config, k).within()
         cells = {"neighbors": graph.indices.astype(np.int32), "scores": graph.data}
-        context.run.write(
-            "graph.parquet", pa.table({name: csr_to_lists(graph, cells[name]) for name in cells})
-        )
+        lists = {name: csr_to_lists(graph, cells[name]) for name in cells}
+        context.run.write("graph.parquet", pa.table(lists | {"ordinal": ordinals}))
         return graph
 
+    key = fingerprint(features.key, ordinals, k)
     return context.cached(
-        "graph", fingerprint(features.key, k), compute, lambda: read_graph(context.run.folder)
+        "graph", key, compute, lambda: _from_table(context.run.folder.table("graph.parquet"))
     )
 
 
-def read_graph(folder: Folder) -> sparse.csr_array:
-    table = folder.table("graph.parquet")
+def _from_table(table: pa.Table) -> sparse.csr_array:
     return csr_from_lists(table["scores"], table["neighbors"], len(table))
+
+
+def read_graph(folder: Folder, documents: int) -> sparse.csr_array:
+    """By ordinal. In format 1 the table has a row for every document."""
+    graph = _from_table(table := folder.table("graph.parquet"))
+    ordinals = table["ordinal"].to_numpy() if "ordinal" in table.column_names else np.arange(documents)
+    cells = ordinals[row_numbers(graph.indptr)], ordinals[graph.indices]
+    return sparse.csr_array((graph.data, cells), shape=(documents, documents))
 
 
 def neighbor_table(graph: sparse.csr_array, ids: pa.Array, neighbor_ids: pa.Array) -> pa.Table:

@@ -1,23 +1,24 @@
 """The kNN model of `cluster` and `train`: reference vectors, stored in parts and searched by blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
-from textkin.arrays import Floats, Ints, csr_from_lists, csr_to_lists
-from textkin.engine.protocol import Dataset
+from textkin.arrays import Floats, csr_from_lists, csr_to_lists, offsets_of, row_numbers
+from textkin.engine.protocol import Broadcast, Dataset
 from textkin.errors import InputError
 from textkin.runs.folder import Folder
 from textkin.similarity.index import Index
-from textkin.similarity.measures import Measure
+from textkin.similarity.measures import FeatureMatrix, Measure
 from textkin.stages.assign import NO_NEIGHBORS, Predictor
-from textkin.stages.blocks import BlockSearch, FeatureBatch, stack
+from textkin.stages.blocks import FeatureBatch, entries_per_block, regroup, stack
 from textkin.stages.context import Context
-from textkin.stages.featurize import Encoded, Featurizer
+from textkin.stages.featurize import EncodedBatch, Featurizer
 from textkin.stages.tokenize import TokenizedCorpus
 from textkin.text.tokens import Tokens
 
@@ -47,11 +48,39 @@ def _from_table(width: int | None, part: pa.Table) -> FeatureBatch:
     return FeatureBatch(ordinals, np.array(part["values"].combine_chunks().flatten()).reshape(-1, width))
 
 
-def _known_only(batch: tuple[Ints, Encoded]) -> FeatureBatch:
-    """An unfamiliar document has no neighbours, whatever the distances say."""
-    ordinals, (features, known_shares) = batch
-    rows = np.flatnonzero(known_shares)
-    return FeatureBatch(ordinals[rows], features[rows])
+class References:
+    """Some of a model's vectors, ready to be searched."""
+
+    def __init__(self, batch: FeatureBatch, documents: int, measure: Measure, k: int) -> None:
+        self._ordinals, self._documents, self._k = batch.ordinals, documents, k
+        self._index, self._sign = Index(batch.features, measure, k), 1 if measure.is_distance else -1
+
+    def neighbors(
+        self, features: FeatureMatrix, known_shares: Floats, so_far: sparse.csr_array | None = None
+    ) -> sparse.csr_array:
+        """Each document's k nearest by ordinal, best first, among these and those found `so_far`.
+
+        An unfamiliar document has none, whatever the distances say.
+        """
+        known = np.flatnonzero(known_shares)
+        found = self._index.query(features[known] if len(known) < len(known_shares) else features)
+        rows, columns, scores = known[row_numbers(found.indptr)], self._ordinals[found.indices], found.data
+        if so_far is not None:
+            both = (row_numbers(so_far.indptr), rows), (so_far.indices, columns), (so_far.data, scores)
+            rows, columns, scores = (np.concatenate(pair) for pair in both)
+            order = np.lexsort((columns, self._sign * scores, rows))
+            order = order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < self._k]
+            rows, columns, scores = rows[order], columns[order], scores[order]
+        offsets = offsets_of(np.bincount(rows, minlength=len(known_shares)))
+        return sparse.csr_array((scores, columns, offsets), shape=(len(known_shares), self._documents))
+
+
+type _Searched = tuple[EncodedBatch, sparse.csr_array | None]
+
+
+def _search(block: Broadcast[References], item: _Searched) -> _Searched:
+    batch, so_far = item
+    return batch, block.value.neighbors(batch.features, batch.known_shares, so_far)
 
 
 @dataclass(frozen=True)
@@ -65,36 +94,48 @@ class KnnPredictor(Predictor):
     vote: Callable[[sparse.csr_array, Floats], pa.Table]
     block_size: int | None = None
     width: int | None = None  # of the vectors, which a classifier's parts of format 1 do not say
-    describe_neighbors: Callable[[sparse.csr_array, pa.Array], pa.Table] | None = None
+    # Gives a function from a batch's neighbours and ids to their table.
+    describe_neighbors: Callable[[], Callable[[sparse.csr_array, pa.Array], pa.Table]] | None = None
 
     def apply(self, tokens: Tokens) -> pa.Table:
         features, known_shares = self.featurizer.of_tokens(tokens)
-        ordinals, index = self._index
-        found = index.query(features)
-        cells = found.data, ordinals[found.indices], found.indptr
-        return self.vote(sparse.csr_array(cells, shape=(len(tokens), self.documents)), known_shares)
+        return self.vote(self._whole.neighbors(features, known_shares), known_shares)
 
-    def apply_to_corpus(self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool) -> pa.Table:
-        """The references stay distributed, as they were when the model was fitted."""
+    def apply_to_corpus(
+        self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool
+    ) -> Dataset[tuple[pa.Table, pa.Table]]:
+        """The references are broadcast a block at a time, and the tasks keep each document's best so far."""
         if show_neighbors and not self.describe_neighbors:
             raise InputError(NO_NEIGHBORS)
-        engine, ids = context.engine, tokenized.corpus.ids
-        references = (
-            context.read_parts(self.folder, REFERENCES).map(partial(_from_table, self.width)).persist()
+        engine = context.engine
+        searched: Dataset[_Searched] = self.featurizer.of_corpus(engine, tokenized).map(
+            lambda batch: (batch, None)
         )
-        encoded = self.featurizer.of_corpus(engine, tokenized).persist()
-        known_shares = np.zeros(len(ids))
-        for ordinals, shares in encoded.map(lambda batch: (batch[0], batch[1].known_shares)).collect():
-            known_shares[ordinals] = shares
-        search = BlockSearch(engine, references, self.documents, self.measure, self.k, None, self.block_size)
-        neighbors = search.query(encoded.map(_known_only), len(ids))
+        for block in self._blocks(entries_per_block(engine)):
+            earlier, searched = searched, searched.map(partial(_search, engine.broadcast(block))).persist()
+            with threadpool_limits(1, "blas"):
+                searched.map(lambda item: None).collect()
+            earlier.release()
         if show_neighbors and self.describe_neighbors:
-            context.run.write("neighbors.parquet", self.describe_neighbors(neighbors, ids))
-        return self.vote(neighbors, known_shares)
+            describe = engine.broadcast(self.describe_neighbors())
+            tables = searched.map(
+                lambda item: describe.value(item[1], item[0].metadata["id"].combine_chunks())
+            )
+            context.write_table("neighbors.parquet", tables, self.k * len(tokenized.corpus))
+        vote = engine.broadcast(self.vote)
+        return searched.map(lambda item: (item[0].metadata, vote.value(item[1], item[0].known_shares)))
+
+    def _parts(self) -> Iterator[FeatureBatch]:
+        return (_from_table(self.width, self.folder.table(file)) for file in self.folder.files(REFERENCES))
+
+    def _blocks(self, entries: int) -> Iterator[References]:
+        for ordinals, features in regroup(self._parts(), self.k, entries):
+            size = self.block_size or len(ordinals)
+            for start in range(0, len(ordinals), size):
+                block = FeatureBatch(ordinals[start : start + size], features[start : start + size])
+                yield References(block, self.documents, self.measure, self.k)
 
     @cached_property
-    def _index(self) -> tuple[Ints, Index]:
-        """All the references in this process, for a few texts at a time."""
-        parts = map(self.folder.table, self.folder.files(REFERENCES))
-        ordinals, features = stack([_from_table(self.width, part) for part in parts])
-        return ordinals, Index(features, self.measure, self.k)
+    def _whole(self) -> References:
+        """For a few texts at a time."""
+        return References(stack(list(self._parts())), self.documents, self.measure, self.k)

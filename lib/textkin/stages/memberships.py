@@ -1,6 +1,7 @@
 """Numbering and storing clusters that may overlap. `members` is always clusters x ids, holding scores."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,56 +13,68 @@ from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.numbering import inherit_ids
 from textkin.reporting.layout import counted
 from textkin.runs.writer import RunWriter
-from textkin.stages.history import History
+from textkin.stages.history import Earlier, History
 
 _KEYWORDS, _EXAMPLES, _NAMING = 10, 5, 3
 _NAMED_HUBS = 10
 
 
-def _number_clusters(
-    run: RunWriter, members: sparse.csr_array, ids: pa.Array, history: History | None
+class ClusterSizes(NamedTuple):
+    """Of a batch of documents, or the sum of batches."""
+
+    sizes: Ints
+    firsts: Ints  # each cluster's first member
+    unassigned: int
+    overlapping: int
+
+    @classmethod
+    def of(cls, members: sparse.csr_array, ordinals: Ints) -> Self:
+        counts, firsts = (
+            np.bincount(members.indices, minlength=len(ordinals)),
+            np.full(members.shape[0], np.iinfo(np.int64).max),
+        )
+        np.minimum.at(firsts, row_numbers(members.indptr), ordinals[members.indices])
+        return cls(
+            np.diff(members.indptr).astype(np.int64),
+            firsts,
+            int(np.sum(counts == 0)),
+            int(np.sum(counts > 1)),
+        )
+
+    def __add__(self, other: Any) -> Any:
+        sizes, firsts = self.sizes + other.sizes, np.minimum(self.firsts, other.firsts)
+        return ClusterSizes(
+            sizes, firsts, self.unassigned + other.unassigned, self.overlapping + other.overlapping
+        )
+
+
+def number_clusters(
+    run: RunWriter, sizes: ClusterSizes, members: sparse.csr_array, earlier: Earlier | None
 ) -> Ints:
-    """0, 1, 2 and so on; or after `--previous`, the ids of the clusters that these continue."""
-    if not history:
-        run.metrics["next_cluster_id"] = members.shape[0]
-        return np.arange(members.shape[0])
-    old, next_id = history.memberships(), history.previous.metrics["next_cluster_id"]
-    old_ids = old["id"].combine_chunks().dictionary_encode()
-    clusters = old["cluster"].to_numpy()
-    placed = clusters != UNPLACED
-    cells = np.ones(placed.sum()), (clusters[placed], old_ids.indices.to_numpy()[placed])
-    old_members = sparse.csr_array(cells, (next_id, len(old_ids.dictionary)))
-    places = pc.index_in(history.earlier_ids(ids), old_ids.dictionary).fill_null(-1).to_numpy()
-    in_both = np.flatnonzero(places >= 0)
-    cluster_ids = inherit_ids(members[:, in_both], old_members[:, places[in_both]], next_id)
+    """Each cluster's id: by falling size, unless it continues an `earlier` one, which `members` tell."""
+    by_size = np.lexsort((sizes.firsts, -sizes.sizes))
+    cluster_ids, next_id = np.empty(len(by_size), np.int32), earlier.members.shape[0] if earlier else 0
+    cluster_ids[by_size] = np.arange(len(by_size))
+    if earlier:
+        in_both = np.flatnonzero(earlier.is_known)
+        cluster_ids[by_size] = found = inherit_ids(
+            members[by_size][:, in_both], earlier.members[:, in_both], next_id
+        )
+        run.metrics["new_clusters"] = found[found >= next_id].tolist()
+        run.metrics["vanished_clusters"] = np.setdiff1d(earlier.cluster_ids, found).tolist()
     run.metrics["next_cluster_id"] = max(next_id, int(cluster_ids.max(initial=-1)) + 1)
-    run.metrics["new_clusters"] = cluster_ids[cluster_ids >= next_id].tolist()
-    run.metrics["vanished_clusters"] = np.setdiff1d(clusters[placed], cluster_ids).tolist()
+    run.counts |= {"clusters": len(by_size), "unassigned": sizes.unassigned, "overlapping": sizes.overlapping}
     return cluster_ids
 
 
-def write_assignments(
-    run: RunWriter, members: sparse.csr_array, ids: pa.Array, history: History | None
-) -> Ints:
-    """Stores the rows by id and falling score. Returns each cluster's id; new ones go by falling size."""
-    by_size = np.lexsort((members.indices[members.indptr[:-1]], -np.diff(members.indptr)))
-    cluster_ids = np.empty(len(by_size), np.int32)
-    cluster_ids[by_size] = _number_clusters(run, members[by_size], ids, history)
-
-    counts = np.bincount(members.indices, minlength=len(ids))
-    unplaced = np.flatnonzero(counts == 0)
+def assignment_rows(members: sparse.csr_array, ids: pa.Array, cluster_ids: Ints) -> pa.Table:
+    """In the order of the ids, and then by falling score."""
+    unplaced = np.flatnonzero(np.bincount(members.indices, minlength=len(ids)) == 0)
     owners = np.append(members.indices, unplaced)
     clusters = np.append(cluster_ids[row_numbers(members.indptr)], np.full(len(unplaced), UNPLACED, np.int32))
     scores = np.append(members.data, np.zeros(len(unplaced)))
     order = np.lexsort((clusters, -scores, owners))
-    table = {"id": ids.take(owners[order]), "cluster": clusters[order], "score": scores[order]}
-    run.write("assignments.parquet", pa.table(table))
-    run.counts |= {
-        "clusters": len(by_size),
-        "unassigned": len(unplaced),
-        "overlapping": int(np.sum(counts > 1)),
-    }
-    return cluster_ids
+    return pa.table({"id": ids.take(owners[order]), "cluster": clusters[order], "score": scores[order]})
 
 
 def write_clusters(
@@ -73,7 +86,9 @@ def write_clusters(
     names: Sequence[str] = (),
 ) -> Ints:
     """Stores clusters that their most typical members describe. The first ones take `names`."""
-    cluster_ids = write_assignments(run, members, ids, history)
+    sizes = ClusterSizes.of(members, np.arange(len(ids)))
+    cluster_ids = number_clusters(run, sizes, members, history.of_names(ids) if history else None)
+    run.write("assignments.parquet", assignment_rows(members, ids, cluster_ids))
     owners = row_numbers(members.indptr)
     ranked = members.indices[np.lexsort((members.indices, -typicality, owners))]
     ranks = np.arange(members.nnz) - members.indptr[owners]
@@ -86,7 +101,7 @@ def write_clusters(
     table = {
         "cluster": cluster_ids,
         "name": pa.array([*names, *made_names[len(names) :]], pa.string()),
-        "size": np.diff(members.indptr).astype(np.int64),
+        "size": sizes.sizes,
         "keywords": leading(_KEYWORDS),
         "examples": leading(_EXAMPLES),
     }

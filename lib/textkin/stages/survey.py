@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints, sum_rows
-from textkin.engine.protocol import Dataset
+from textkin.engine.protocol import Dataset, Engine
 from textkin.options import as_list
 from textkin.stages.config import TextConfig
 from textkin.stages.context import Runtime
 from textkin.stages.read.corpus import Corpus
+from textkin.stages.read.labels import Labels
+from textkin.stages.shuffles import lowest_bound
 from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.dictionary import parse_dictionary, parse_stop_words
@@ -89,21 +91,21 @@ def _percent(share: float) -> str:
 def survey_corpus(
     runtime: Runtime,
     corpus: Corpus,
-    batches: Dataset[tuple[Ints, Tokens]],
+    batches: Dataset[tuple[Ints, pa.Table, Tokens]],
     config: TextConfig,
     word_lists: WordLists,
-    labels: Ints | None,
+    labels: Labels | None,
 ) -> Survey:
     if config.pretokenized:
         return Survey(config, word_lists, BUILT_IN, NO_BOILERPLATE, [], 0, True)
     with runtime.stage("survey"):
-        ordinals, sample = _draw_sample(runtime, corpus, batches)
+        metadata, sample = _draw_sample(runtime.engine, corpus, batches)
         named = "en" if config.language == "zh" else config.language
         languages = survey_languages(sample) if named == "auto" else [named]
         stop_words = stop_words_of([*languages, *BUILT_IN])
         analyzer = Analyzer(stop_words, languages[0], named == "auto", dictionary=word_lists.user_dict)
         boilerplate, passages = find_boilerplate(
-            sample, analyzer, None if labels is None else labels[ordinals]
+            sample, analyzer, None if labels is None else labels.codes(metadata)
         )
         sample = boilerplate.strip(sample)
         if boilerplate.layers and named == "auto":  # a footer may be in another language than its texts
@@ -118,24 +120,33 @@ def survey_corpus(
 
 
 def _draw_sample(
-    runtime: Runtime, corpus: Corpus, batches: Dataset[tuple[Ints, Tokens]]
-) -> tuple[Ints, Tokens]:
+    engine: Engine, corpus: Corpus, batches: Dataset[tuple[Ints, pa.Table, Tokens]]
+) -> tuple[pa.Table, Tokens]:
     """The distinct texts with the lowest hashes, in that order. It changes little as a corpus grows."""
-    hashes = corpus.hashes
-    enough = min(len(hashes), 8 * _MOST_DOCUMENTS)  # as a rule, even if most are copies
-    lowest = np.flatnonzero(hashes <= np.partition(hashes, enough - 1)[enough - 1])
-    chosen = lowest[np.unique(hashes[lowest], return_index=True)[1][:_MOST_DOCUMENTS]]
-    shared = runtime.engine.broadcast(pa.array(chosen.astype(np.int32)))
+    hashes = batches.map(lambda batch: (batch[0], batch[1]["hash"].to_numpy()))
+    # Enough as a rule, even if most are copies.
+    bound = lowest_bound(hashes.map(lambda batch: batch[1]), len(corpus), 8 * _MOST_DOCUMENTS)
 
-    def draw(batch: tuple[Ints, Tokens]) -> Iterator[tuple[Ints, Tokens]]:
-        ranks = pc.index_in(batch[0].astype(np.int32), shared.value).fill_null(-1).to_numpy()
-        if len(rows := _within_budget(ranks, batch[1])):
-            yield ranks[rows], batch[1].take(rows).ends(_ENDS)
+    def lowest(ordinals: Ints, hashes: Ints) -> tuple[Ints, Ints]:
+        rows = np.flatnonzero(hashes <= bound)
+        distinct, firsts = (each[:_MOST_DOCUMENTS] for each in np.unique(hashes[rows], return_index=True))
+        return ordinals[rows[firsts]], distinct
 
-    found, parts = zip(*batches.flat_map(draw).collect(), strict=True)
-    ranks, tokens = np.concatenate(found), Tokens.concatenate(parts)
-    rows = _within_budget(ranks, tokens)
-    return chosen[ranks[rows]], tokens.take(rows)
+    chosen, _ = lowest(
+        *map(np.concatenate, zip(*hashes.map(lambda batch: lowest(*batch)).collect(), strict=True))
+    )
+    shared = engine.broadcast(pa.array(chosen))
+
+    def draw(batch: tuple[Ints, pa.Table, Tokens]) -> Iterator[tuple[Ints, pa.Table, Tokens]]:
+        ordinals, metadata, tokens = batch
+        ranks = pc.index_in(ordinals, shared.value).fill_null(-1).to_numpy()
+        if len(rows := _within_budget(ranks, tokens)):
+            yield ranks[rows], metadata.select(["label"]).take(rows), tokens.take(rows).ends(_ENDS)
+
+    found, labels, parts = zip(*batches.flat_map(draw).collect(), strict=True)
+    tokens = Tokens.concatenate(parts)
+    rows = _within_budget(np.concatenate(found), tokens)
+    return pa.concat_tables(labels).take(rows), tokens.take(rows)
 
 
 def _within_budget(ranks: Ints, tokens: Tokens) -> Ints:

@@ -1,23 +1,22 @@
 """The tokens stage. A text is tokenised once: later runs find its tokens by its hash."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.arrays import Bools, Ints, offsets_of, row_numbers, take_rows
-from textkin.engine.protocol import Dataset, Engine
-from textkin.errors import DamageError
-from textkin.io.rows import bundles
+from textkin.arrays import Ints
+from textkin.engine.protocol import Dataset
 from textkin.runs.code_version import code_version
+from textkin.runs.folder import Folder
 from textkin.runs.run import Run
 from textkin.runs.writer import fingerprint
 from textkin.stages.config import TextConfig
 from textkin.stages.context import Context
-from textkin.stages.embed import hash_embeddings
 from textkin.stages.read.corpus import Corpus, TextBatch
+from textkin.stages.read.labels import Labels
+from textkin.stages.stored_tokens import StoredTokens, find_stored_tokens
 from textkin.stages.survey import Survey, WordLists, survey_corpus
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.cleaning.markup import HTML_PAGE, strip_html
@@ -32,22 +31,13 @@ _PAGE_START = 100_000  # characters, which is past the styles that Word puts fir
 @dataclass(frozen=True)
 class TokenBatch:
     ordinals: Ints
+    metadata: pa.Table
     tokens: Tokens
     excerpts: pa.StringArray  # how each text begins, for the report
 
     def to_table(self) -> pa.Table:
-        return pa.table(
-            {
-                "ordinal": self.ordinals.astype(np.int32),
-                "tokens": self.tokens.to_arrow(),
-                "excerpt": self.excerpts,
-            }
-        )
-
-    @classmethod
-    def from_table(cls, table: pa.Table) -> TokenBatch:
-        tokens, excerpts = (table[name].combine_chunks() for name in ("tokens", "excerpt"))
-        return cls(table["ordinal"].to_numpy(), Tokens.from_arrow(tokens), excerpts)
+        columns = {"ordinal": self.ordinals, "hash": _signed(self.metadata["hash"])}
+        return pa.table(columns | {"tokens": self.tokens.to_arrow(), "excerpt": self.excerpts})
 
 
 @dataclass(frozen=True)
@@ -57,7 +47,6 @@ class TokenizedCorpus:
     batches: Dataset[TokenBatch]  # without boilerplate
     key: str
     stored: Dataset[TokenBatch]  # with it, for reading only a few documents
-    identities: pa.Table  # what a later run can know documents by: id, hash, and any vector_hash
 
 
 def excerpts_of(texts: pa.StringArray) -> pa.StringArray:
@@ -74,7 +63,7 @@ def tokenize(
     config: TextConfig,
     word_lists: WordLists,
     prefix: str = "",
-    labels: Ints | None = None,
+    labels: Labels | None = None,
 ) -> tuple[TokenizedCorpus, Survey]:
     """A job's second corpus needs a `prefix` for its files.
 
@@ -82,7 +71,7 @@ def tokenize(
     """
     tokenizer = Tokenizer(config.segmenter, word_lists.user_dict, config.pretokenized)
     cut = _cut(context, corpus, tokenizer, prefix, store=labels is None)
-    batches = cut.batches.map(lambda batch: (batch.ordinals, batch.tokens))
+    batches = cut.batches.map(lambda batch: (batch.ordinals, batch.metadata, batch.tokens))
     survey = survey_corpus(context, corpus, batches, config, word_lists, labels)
     context.run.notes += survey.describe(quote=labels is None)
     return _without(cut, survey.boilerplate), survey
@@ -106,43 +95,40 @@ def _without(cut: TokenizedCorpus, boilerplate: Boilerplate) -> TokenizedCorpus:
 
 def _cut(context: Context, corpus: Corpus, tokenizer: Tokenizer, prefix: str, store: bool) -> TokenizedCorpus:
     """Unless it may `store` the tokens and excerpts, the run gets only each document's id and hash."""
-    tokenizer_key = fingerprint(asdict(tokenizer), code_version())
-    name, identities = f"{prefix}tokens", _identify(corpus)
+    run, name, tokenizer_key = context.run, f"{prefix}tokens", fingerprint(asdict(tokenizer), code_version())
 
     def compute() -> Dataset[TokenBatch]:
-        previous = _run_with_tokens(context.run.previous, name, tokenizer_key)
-        batches = _reuse_or_tokenize(context, corpus, tokenizer, previous, prefix)
+        previous = _run_with_tokens(run.previous, name, tokenizer_key)
+        batches = _tokenize(
+            context, corpus, tokenizer, previous.folder if previous else None, f"{name}.parquet"
+        )
         if store:
             context.write_parts(f"{name}.parquet", batches.map(TokenBatch.to_table))
-        else:
-            batches.map(lambda batch: None).collect()  # so that the work is timed and shown as this stage
-        context.run.write(f"{prefix}documents.parquet", identities)
+        context.write_table(
+            f"{prefix}documents.parquet", batches.map(lambda batch: identities(batch.metadata)), len(corpus)
+        )
         return batches
-
-    def load() -> Dataset[TokenBatch]:
-        context.run.counts["reused"] += len(corpus)
-        return context.read_parts(context.run.folder, f"{name}.parquet").map(TokenBatch.from_table).persist()
 
     key = f"{tokenizer_key}/{corpus.content_key}"
     if store:
-        batches = context.cached(name, key, compute, load)
+        batches = context.cached(
+            name, key, compute, lambda: _tokenize(context, corpus, tokenizer, run.folder, f"{name}.parquet")
+        )
     else:
         with context.stage(name):
             batches = compute()
-    return TokenizedCorpus(corpus, tokenizer, batches, key, batches, identities)
+    return TokenizedCorpus(corpus, tokenizer, batches, key, batches)
 
 
-def _identify(corpus: Corpus) -> pa.Table:
-    # Signed, since Spark cannot read unsigned integers back.
-    table = pa.table({"id": corpus.ids, "hash": corpus.hashes.view(np.int64)})
-    if corpus.columns.vector:
-        hashes = np.zeros(len(corpus), np.uint64)
-        for ordinals, of_batch in corpus.batches.map(
-            lambda batch: (batch.ordinals, hash_embeddings(batch.embeddings))
-        ).collect():
-            hashes[ordinals] = of_batch
-        table = table.append_column("vector_hash", pa.array(hashes.view(np.int64)))
-    return table
+def identities(metadata: pa.Table) -> pa.Table:
+    """What a later run can know documents by: id, hash, and any vector_hash."""
+    hashes = {name: _signed(metadata[name]) for name in metadata.column_names if name.endswith("hash")}
+    return pa.table({"id": metadata["id"], **hashes})
+
+
+def _signed(hashes: pa.ChunkedArray) -> Ints:
+    """Spark cannot read unsigned integers back."""
+    return hashes.to_numpy().view(np.int64)
 
 
 def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | None:
@@ -150,70 +136,28 @@ def _run_with_tokens(run: Run | None, stage: str, tokenizer_key: str) -> Run | N
     return run if stored_key.startswith(f"{tokenizer_key}/") else None
 
 
-def _reuse_or_tokenize(
-    context: Context, corpus: Corpus, tokenizer: Tokenizer, previous: Run | None, prefix: str
+def _tokenize(
+    context: Context, corpus: Corpus, tokenizer: Tokenizer, folder: Folder | None, name: str
 ) -> Dataset[TokenBatch]:
-    """The result is persisted."""
+    """Only the texts that the table of this name in `folder` lacks. The result is persisted."""
 
-    def tokenize_batch(batch: TextBatch) -> TokenBatch:
-        return TokenBatch(batch.ordinals, tokenizer.cut(batch.texts), excerpts_of(batch.texts))
+    def complete(item: tuple[TextBatch, list[StoredTokens]]) -> tuple[TokenBatch, int]:
+        batch, parts = item
+        is_new = np.ones(len(batch.ordinals), bool)
+        for part in parts:
+            is_new[part.ordinals - batch.ordinals[0]] = False
+        if len(rows := np.flatnonzero(is_new)):
+            texts = batch.texts.take(rows) if parts else batch.texts
+            parts = [*parts, StoredTokens(batch.ordinals[rows], tokenizer.cut(texts), excerpts_of(texts))]
+        return TokenBatch(batch.ordinals, batch.metadata, *StoredTokens.join(parts)[1:]), len(rows)
 
-    reused, is_new = None, np.ones(len(corpus), bool)
-    if previous:
-        with context.run.noting_damage("so every text was tokenised again"):
-            reused, is_new = _previous_tokens(context, corpus, previous, prefix)
-    context.run.counts["tokenized"] += int(is_new.sum())
-    context.run.counts["reused"] += int((~is_new).sum())
-    texts = corpus.batches if reused is None else _only(context.engine, corpus.batches, is_new)
-    tokenized = texts.map(tokenize_batch, tokenizer.segmenter != "builtin").persist()
-    return tokenized if reused is None else reused.union(tokenized)
-
-
-def _previous_tokens(
-    context: Context, corpus: Corpus, previous: Run, prefix: str
-) -> tuple[Dataset[TokenBatch], Bools]:
-    """The tokens of the texts that the previous run has, and which documents that leaves."""
-    old_hashes, name = previous.table(f"{prefix}documents")["hash"], f"{prefix}tokens.parquet"
-    found = pc.index_in(corpus.hashes.view(np.int64), old_hashes).fill_null(-1).to_numpy()
-    is_known = found >= 0
-    # For each old ordinal, the new ordinals that have its text.
-    successors = np.argsort(found, kind="stable")[(~is_known).sum() :].astype(np.int32)
-    shared = context.engine.broadcast(
-        (successors, offsets_of(np.bincount(found[is_known], minlength=len(old_hashes))))
+    items = (
+        find_stored_tokens(context, corpus, folder, name)
+        if folder
+        else corpus.batches.map(lambda batch: (batch, list[StoredTokens]()))
     )
-
-    def renumber(part: pa.Table) -> Iterator[TokenBatch]:
-        successors, successor_offsets = shared.value
-        old = TokenBatch.from_table(part)
-        positions, offsets = take_rows(successor_offsets, old.ordinals)
-        if len(positions):
-            rows = row_numbers(offsets)
-            yield TokenBatch(successors[positions], old.tokens.take(rows), old.excerpts.take(rows))
-
-    reused = context.read_parts(previous.folder, name, skip_damaged=True).flat_map(renumber).persist()
-    is_new = np.ones(len(corpus), bool)
-    for ordinals in reused.map(lambda batch: batch.ordinals).collect():
-        is_new[ordinals] = False
-    if (is_new & is_known).any():
-        context.run.note_damage(
-            DamageError.at(previous.folder.address / name), "so some texts were tokenised again"
-        )
-    return reused, is_new
-
-
-def _only(engine: Engine, texts: Dataset[TextBatch], is_wanted: Bools) -> Dataset[TextBatch]:
-    shared = engine.broadcast(is_wanted)
-
-    def new_texts(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
-        wanted = ((batch, np.flatnonzero(shared.value[batch.ordinals])) for batch in batches)
-        parts = (
-            TextBatch(batch.ordinals[rows], batch.texts.take(rows), None)
-            for batch, rows in wanted
-            if len(rows)
-        )
-        # A few new texts from each of many batches would otherwise make as many tiny ones.
-        for bundle in bundles((part, part.texts.nbytes) for part in parts):
-            ordinals = np.concatenate([part.ordinals for part in bundle])
-            yield TextBatch(ordinals, pa.concat_arrays([part.texts for part in bundle]), None)
-
-    return texts.map_partitions(new_texts)
+    completed = items.map(complete, tokenizer.segmenter != "builtin").persist()
+    tokenized = sum(completed.map(lambda item: item[1]).collect()) if folder else len(corpus)
+    context.run.counts["tokenized"] += tokenized
+    context.run.counts["reused"] += len(corpus) - tokenized
+    return completed.map(lambda item: item[0])

@@ -28,10 +28,11 @@ _FUNCTION_WEIGHT, _LEAST_SHARE = 0.7, 0.3
 @dataclass(frozen=True)
 class VectorBatch:
     ordinals: Ints
+    ids: pa.ChunkedArray
     counts: sparse.csr_array  # int32
     vectors: sparse.csr_array  # float32 TF-IDF
 
-    def to_table(self, ids: pa.Array) -> pa.Table:
+    def to_table(self) -> pa.Table:
         vectors = self.vectors
         cells = {
             "indices": vectors.indices.astype(np.int32),
@@ -39,14 +40,14 @@ class VectorBatch:
             "counts": self.counts.data,
         }
         lists = {name: csr_to_lists(vectors, cells[name]) for name in cells}
-        return pa.table({"id": ids.take(self.ordinals), **lists, "ordinal": self.ordinals.astype(np.int32)})
+        return pa.table({"id": self.ids, **lists, "ordinal": self.ordinals})
 
     @classmethod
     def from_table(cls, part: pa.Table, width: int) -> Self:
         counts, vectors = (
             csr_from_lists(part[name], part["indices"], width) for name in ("counts", "values")
         )
-        return cls(part["ordinal"].to_numpy(), counts, vectors)
+        return cls(part["ordinal"].to_numpy(), part["id"], counts, vectors)
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,12 @@ def weigh_corpus(
 
     def compute() -> tuple[Vectorizer, Dataset[VectorBatch]]:
         counted = tokenized.batches.map(lambda batch: _count(batch, analyzer)).persist()
-        tallies = sum_by_key(counted.map(lambda batch: batch[2]), ["term", "word"], context.engine.workers)
+        tallies = sum_by_key(counted.map(lambda batch: batch[3]), ["term", "word"], context.engine.workers)
         terms = pa.concat_tables(tallies.map(lambda tally: frequent_terms(tally, config.min_df)).collect())
         vocabulary = Vocabulary.fit(terms, len(tokenized.corpus), config, analyzer)
-        shared, ids = context.engine.broadcast(vocabulary), context.engine.broadcast(tokenized.corpus.ids)
-        batches = counted.map(lambda batch: VectorBatch(batch[0], *shared.value.weigh(batch[1]))).persist()
-        context.write_parts("vectors.parquet", batches.map(lambda batch: batch.to_table(ids.value)))
+        shared = context.engine.broadcast(vocabulary)
+        batches = counted.map(lambda batch: VectorBatch(*batch[:2], *shared.value.weigh(batch[2]))).persist()
+        context.write_parts("vectors.parquet", batches.map(VectorBatch.to_table))
         counted.release()
         vectorizer = Vectorizer(tokenized.tokenizer, analyzer, vocabulary)
         write_vectorizer(vectorizer, context.run.write)
@@ -101,7 +102,7 @@ def weigh_corpus(
     return WeightedCorpus(tokenized, survey, vectorizer, batches, key)
 
 
-def _count(batch: TokenBatch, analyzer: Analyzer) -> tuple[Ints, TermCounts, pa.Table]:
+def _count(batch: TokenBatch, analyzer: Analyzer) -> tuple[Ints, pa.ChunkedArray, TermCounts, pa.Table]:
     terms = analyzer(batch.tokens)
     counts = count_terms(terms)
-    return batch.ordinals, counts, tally_words(terms, counts)
+    return batch.ordinals, batch.metadata["id"], counts, tally_words(terms, counts)

@@ -12,6 +12,7 @@ from textkin.commands.common.job import Job
 from textkin.runs.run import Run
 from textkin.runs.writer import RunWriter, storable
 from textkin.stages.config import ReadConfig
+from textkin.stages.read.labels import count_labels
 from textkin.stages.survey import WordLists
 
 _SCHEMA = pa.schema(
@@ -69,7 +70,10 @@ def _previous_clusters(run: RunWriter, previous: Run) -> dict[int, dict[str, Any
     with run.noting_damage("so clusters that are gone have no names"):
         return _by_cluster(previous.table("clusters", _DESCRIPTION))
     with run.noting_damage("so no changes are listed"):
-        sizes = Counter(previous.table("assignments", ["cluster"])["cluster"].to_pylist())
+        sizes = sum(
+            (count_labels(part["cluster"]) for part in previous.parts("assignments", ["cluster"])),
+            Counter[Any](),
+        )
         del sizes[UNPLACED]
         return {cluster: {"cluster": cluster, "name": "", "size": size} for cluster, size in sizes.items()}
     return None

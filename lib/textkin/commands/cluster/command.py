@@ -5,19 +5,19 @@ from functools import partial
 from typing import Any
 
 from textkin.commands.cluster import memory
-from textkin.commands.cluster.changes import write_changes
+from textkin.commands.cluster.changes import has_same_settings, write_changes
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.model import write_model
 from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.cluster.sample import FitSample
 from textkin.commands.cluster.tables import write_tables
-from textkin.commands.cluster.unique_documents import find_unique_documents
 from textkin.commands.common.lifecycle import open_job
 from textkin.commands.common.signatures import takes
 from textkin.errors import InputError
 from textkin.io.inputs import Documents
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
-from textkin.stages.featurize import Comparison, featurize
+from textkin.stages.featurize import Comparison
 from textkin.stages.vectorize import weigh_corpus, weighting_of
 from textkin.vectors.vocabulary import WeightingConfig
 
@@ -54,10 +54,18 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
         if job.is_new(corpus.fingerprint):
             tokenized, survey = job.tokenize(corpus)
             weighted = weigh_corpus(context, tokenized, survey, _weighting(options, survey.short_share))
-            unique = find_unique_documents(context, weighted, featurize(context.engine, comparison, weighted))
-            history = job.history(tokenized)
-            found = ClusterFitter(context, options, unique, history, check_memory).fit()
-            write_model(context, unique, found, write_tables(context, unique, found, history))
+            limit = options.fit_documents if options.method == "hybrid" else len(corpus)
+            sample, history = FitSample(context, comparison, weighted, limit, options.seed), job.history()
+            k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)
+            earlier = history.of_documents(corpus, sample.ordinals, sample.metadata) if history else None
+            # Other settings get a fresh answer.
+            labels = (
+                earlier.labels
+                if earlier and history and has_same_settings(history.previous, options)
+                else None
+            )
+            found = ClusterFitter(context, options, sample, k_range, labels, check_memory).fit()
+            write_model(context, sample, found, write_tables(context, sample, found, earlier))
     return job.result
 
 

@@ -15,7 +15,7 @@ from textkin.arrays import Floats, Ints, row_numbers
 from textkin.clustering.graphs import UNPLACED, as_similarities, squared, vote
 from textkin.clustering.hybrid.fit import TermModel
 from textkin.commands.cluster.options import ClusterOptions
-from textkin.commands.cluster.unique_documents import Neighborhood, UniqueDocuments
+from textkin.commands.cluster.sample import FitSample
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.stages.assign import BroadcastPredictor, Predictor
@@ -29,6 +29,8 @@ from textkin.vectors.non_answers import says_nothing
 
 # A text with a smaller share of known terms is about something else, or in another language.
 _LEAST_KNOWN = 0.1
+# Sparse arithmetic would drop a member whose score is 0.
+LEAST_SCORE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,12 @@ class KnnAssigner:
 
 @dataclass(frozen=True)
 class Clustering:
-    members: sparse.csr_array  # clusters x documents: each membership's score. Copies are left out.
-    neighborhood: Neighborhood
+    members: sparse.csr_array  # clusters x the sample's documents: each membership's score
+    graph: sparse.csr_array
     model: TermModel | KnnAssigner
 
 
-def write_model(context: Context, unique: UniqueDocuments, found: Clustering, cluster_ids: Ints) -> None:
+def write_model(context: Context, sample: FitSample, found: Clustering, cluster_ids: Ints) -> None:
     model, write = found.model, context.run.write
     with context.stage("model"):
         write("model/cluster_ids.npy", cluster_ids)
@@ -63,9 +65,9 @@ def write_model(context: Context, unique: UniqueDocuments, found: Clustering, cl
             write("model/weights.npy", model.weights)
             return
         rule = {"k": int(model.k), "reach": model.bandwidth, "floor": model.threshold}
-        write("model/model.json", {"kind": "votes", "documents": len(unique), **rule})
+        write("model/model.json", {"kind": "votes", "documents": len(sample), **rule})
         write("model/members.npy", np.stack([row_numbers(model.members.indptr), model.members.indices]))
-        write_references(context, unique.only(context.engine, found.neighborhood.ordinals).batches)
+        write_references(context, sample.features.batches)
 
 
 def load_predictor(run: Run) -> Predictor:

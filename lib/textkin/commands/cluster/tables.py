@@ -4,51 +4,89 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Ints
-from textkin.clustering.algebra import membership
+from textkin.arrays import Ints, find_in
+from textkin.clustering.graphs import UNPLACED
 from textkin.clustering.keywords import Shortlist, name_clusters
 from textkin.clustering.profiles import cohesion, typical_documents
-from textkin.commands.cluster.model import Clustering
-from textkin.commands.cluster.unique_documents import UniqueDocuments
-from textkin.engine.protocol import Engine
+from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
+from textkin.commands.cluster.sample import ClusterBatch, FitSample
+from textkin.engine.protocol import Dataset, Engine
+from textkin.engine.sums import sum_arrays
+from textkin.stages.blocks import stack
 from textkin.stages.context import Context
-from textkin.stages.history import History
-from textkin.stages.memberships import write_assignments
+from textkin.stages.history import Earlier
+from textkin.stages.knn_model import References
+from textkin.stages.memberships import ClusterSizes, assignment_rows, number_clusters
 
 
-def write_tables(
-    context: Context, unique: UniqueDocuments, found: Clustering, history: History | None
-) -> Ints:
+def write_tables(context: Context, sample: FitSample, found: Clustering, earlier: Earlier | None) -> Ints:
     """Writes assignments and clusters, and returns the id that each of the found clusters was given."""
-    ids = unique.ids
+    with context.stage("assign"):
+        assigned = _assign(context.engine, sample, found).persist()
+        sizes = sum_arrays(assigned.map(lambda batch: ClusterSizes.of(batch[2], batch[0])))
+        cluster_ids = number_clusters(context.run, sizes, found.members, earlier)
+        rows = assigned.map(lambda batch: assignment_rows(batch[2], batch[1], cluster_ids))
+        context.write_table("assignments.parquet", rows, len(sample.weighted.tokenized.corpus))
     with context.stage("keywords"):
-        with_copies = (found.members @ membership(unique.originals, len(unique))).sorted_indices()
-        cluster_ids = write_assignments(context.run, with_copies, ids, history)
-        keywords, neighborhood = _keywords(context.engine, unique, found.members), found.neighborhood
-        in_graph = found.members[:, neighborhood.ordinals]
-        examples = pa.array(typical_documents(neighborhood.graph, in_graph), pa.list_(pa.int32()))
-        example_ids = ids.take(neighborhood.ordinals[examples.flatten().to_numpy()])
+        keywords = _keywords(context.engine, sample, found.members)
+        examples = pa.array(typical_documents(found.graph, found.members), pa.list_(pa.int32()))
         clusters = {
             "cluster": cluster_ids,
             "name": pa.array(name_clusters(keywords, cluster_ids.tolist()), pa.string()),
-            "size": np.diff(with_copies.indptr).astype(np.int64),
+            "size": sizes.sizes,
             "keywords": pa.array(keywords, pa.list_(pa.string())),
-            "examples": pa.ListArray.from_arrays(examples.offsets, example_ids),
-            "cohesion": cohesion(neighborhood.graph, in_graph).astype(np.float64),
+            "examples": pa.ListArray.from_arrays(examples.offsets, sample.ids.take(examples.flatten())),
+            "cohesion": cohesion(found.graph, found.members).astype(np.float64),
         }
         context.run.write("clusters.parquet", pa.table(clusters).sort_by("cluster"))
     return cluster_ids
 
 
-def _keywords(engine: Engine, unique: UniqueDocuments, members: sparse.csr_array) -> list[list[str]]:
-    everyone = sparse.csr_array(unique.mask(unique.ordinals)[None, :])
-    sums = unique.sum_vectors(engine, sparse.vstack([members, everyone], "csr"))
-    shortlist = Shortlist.draw(members, sums, unique.weighted.vectorizer.vocabulary.table)
-    shared = engine.broadcast(shortlist)
-    tokenized = unique.weighted.tokenized
-    boilerplate = tokenized.tokenizer.boilerplate
-    return shortlist.keywords(
-        tokenized.stored.map(
-            lambda batch: shared.value.find_uses(batch.ordinals, batch.tokens, boilerplate)
-        ).collect()
+def _assign(
+    engine: Engine, sample: FitSample, found: Clustering
+) -> Dataset[tuple[Ints, pa.Array, sparse.csr_array]]:
+    """Each batch's ordinals, ids and memberships. The model places those that are not in the sample."""
+    order, model = np.argsort(sample.fingerprints), found.model
+    references = None
+    if isinstance(model, KnnAssigner) and len(sample) < sample.distinct:
+        features = sample.features
+        references = References(
+            stack(list(features.batches.stream())), len(sample), features.comparison.measure, model.k
+        )
+    shared = engine.broadcast((sample.fingerprints[order], found.members.T.tocsr()[order], model, references))
+
+    def assign(batch: ClusterBatch) -> tuple[Ints, pa.Array, sparse.csr_array]:
+        fingerprints, clusters_of, model, references = shared.value
+        filled = np.flatnonzero(batch.is_filled)
+        found, places = find_in(fingerprints, batch.fingerprints()[filled])
+        fitted, rest = clusters_of[places].tocoo(), np.delete(filled, found)
+        cells = [(fitted.data, fitted.col, filled[found][fitted.row])]
+        if len(rest):
+            rows = (
+                references.neighbors(batch.features[rest], np.ones(len(rest)))
+                if references
+                else batch.vectors[rest]
+            )
+            labels, scores = model.assign(rows)
+            placed = labels != UNPLACED
+            cells.append((scores[placed].clip(LEAST_SCORE, 1), labels[placed], rest[placed]))
+        scores, clusters, documents = map(np.concatenate, zip(*cells, strict=True))
+        shape = clusters_of.shape[1], len(batch.ordinals)
+        return batch.ordinals, batch.ids, sparse.csr_array((scores, (clusters, documents)), shape)
+
+    return sample.all_batches.map(assign)
+
+
+def _keywords(engine: Engine, sample: FitSample, members: sparse.csr_array) -> list[list[str]]:
+    sums = sample.sum_vectors(
+        sparse.vstack([members, sparse.csr_array(np.ones((1, len(sample)), bool))], "csr")
     )
+    shortlist = Shortlist.draw(members, sums, sample.weighted.vectorizer.vocabulary.table)
+    shared, tokenized = engine.broadcast(shortlist), sample.weighted.tokenized
+    boilerplate = tokenized.tokenizer.boilerplate
+    if not len(rows := np.flatnonzero(np.diff(shortlist.sampled.indptr))):
+        return [[] for _ in range(members.shape[0])]
+    uses = sample.tokens(tokenized.stored, rows).map(
+        lambda batch: shared.value.find_uses(*batch, boilerplate)
+    )
+    return shortlist.keywords(uses.collect())

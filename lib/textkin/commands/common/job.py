@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from textkin.arrays import Ints
 from textkin.commands.common.options import RunOptions
 from textkin.engine.memory import Need
 from textkin.errors import InputError
@@ -21,6 +20,7 @@ from textkin.stages.memory.budget import MemoryBudget
 from textkin.stages.memory.corpus_size import CorpusSize
 from textkin.stages.memory.needs import Footprint
 from textkin.stages.read.corpus import Corpus, InputRows, read_corpus
+from textkin.stages.read.labels import Labels
 from textkin.stages.read.rows import Source
 from textkin.stages.survey import Survey, WordLists
 from textkin.stages.tokenize import TokenizedCorpus, tokenize
@@ -62,15 +62,15 @@ class Job[Options: RunOptions]:
     def read_corpus(self, source: Source | None = None) -> Corpus:
         """The documents that the run is about."""
         corpus, self.rows = read_corpus(self.context, source or self.source(), self.memory, self.run.previous)
-        self.run.counts |= {"documents": len(corpus), "rejected": len(corpus.rejects)}
+        self.run.counts |= {"documents": len(corpus), "rejected": self.rows.rejected}
         self.memory.admit_job()
         return corpus
 
-    def read_other_corpus(self, source: Source) -> Corpus:
+    def read_other_corpus(self, source: Source) -> tuple[Corpus, InputRows]:
         """Documents that only inform the result, and so are neither counted nor exported."""
-        return read_corpus(self.context, source.with_columns(keep=()), self.memory)[0]
+        return read_corpus(self.context, source.with_columns(keep=()), self.memory)
 
-    def history(self, tokenized: TokenizedCorpus | None = None) -> History | None:
+    def history(self) -> History | None:
         """From the previous run, if it made clusters by the same command and method."""
         previous = self.run.previous
         if not previous or previous.command != self.run.command:
@@ -79,10 +79,10 @@ class Job[Options: RunOptions]:
         if previous.manifest["fingerprint"] == self.fingerprint and "new_clusters" not in previous.metrics:
             return None
         is_same_method = previous.settings.get("method") == vars(self.options).get("method")
-        return History(self.run, previous, tokenized) if is_same_method else None
+        return History(self.context, previous) if is_same_method else None
 
     def tokenize(
-        self, corpus: Corpus, prefix: str = "", labels: Ints | None = None
+        self, corpus: Corpus, prefix: str = "", labels: Labels | None = None
     ) -> tuple[TokenizedCorpus, Survey]:
         return tokenize(self.context, corpus, TextConfig.of(self.options), self.word_lists, prefix, labels)
 

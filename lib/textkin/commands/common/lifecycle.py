@@ -13,8 +13,10 @@ from datetime import UTC, datetime
 from pkgutil import resolve_name
 from typing import Any, NoReturn
 
+import pyarrow as pa
+
 from textkin.commands import COMMANDS
-from textkin.commands.common.export import export, presenter
+from textkin.commands.common.export import export
 from textkin.commands.common.export_checks import check_export, check_output
 from textkin.commands.common.inheritance import (
     continue_previous,
@@ -24,6 +26,7 @@ from textkin.commands.common.inheritance import (
 )
 from textkin.commands.common.job import Job
 from textkin.commands.common.options import BaseOptions, RunOptions
+from textkin.commands.common.presenting import presenter
 from textkin.commands.common.redaction import redact_error, redact_rejects
 from textkin.commands.common.word_lists import STORED_WORD_LISTS, read_word_lists
 from textkin.engine.memory import Need
@@ -133,7 +136,7 @@ def open_job[Options: RunOptions](
         except BaseException as error:
             run_folder.fail(_failure(command, error, shareable), isinstance(error, InputError))
             raise
-        job.result = Run(output, presenter(inputs, job.rows, "queries" in run.counts))
+        job.result = Run(output, presenter(job.context, inputs, job.rows, "queries" in run.counts))
         if shareable:
             job.result.inputs = [
                 absolute_location(item) if isinstance(item, str | os.PathLike) else item for item in inputs
@@ -150,8 +153,13 @@ def _finish(job: Job[Any], list_texts: dict[str, str], shareable: bool) -> None:
     run = job.run
     if any(list_texts.values()):
         run.write(STORED_WORD_LISTS, list_texts)
-    if job.rows:
-        run.write("rejects.parquet", redact_rejects(job.rows.rejects) if shareable else job.rows.rejects)
+    if job.rows and job.rows.rejected:
+        rejects = job.rows.rejects.map(redact_rejects) if shareable else job.rows.rejects
+        job.context.write_table("rejects.parquet", rejects, job.rows.rejected)
+    elif job.rows:
+        run.write(
+            "rejects.parquet", pa.schema(dict.fromkeys(("id", "source", "reason"), pa.string())).empty_table()
+        )
     manifest = {
         "command": run.command,
         "finished": datetime.now(UTC).isoformat(timespec="microseconds"),

@@ -32,7 +32,7 @@ class RunOptions(PageOptions):
     )
     export: Location | None = option(
         None,
-        "also write the main result to an .xlsx, .csv or .jsonl file, or to table:NAME",
+        "also write the main result to an .xlsx, .csv, .jsonl or .parquet file, or to table:NAME",
         metavar="FILE",
         main=True,
         affects_result=False,

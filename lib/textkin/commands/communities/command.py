@@ -32,7 +32,11 @@ def communities(*edges: Documents, **keywords: Any) -> Run:
             engine.reserve(memory.need(source))
         with context.stage("read"):
             read = read_edges(context, source)
-            ids, rejected, job.rows = read.ids, len(read.rejects), InputRows(read.rejects)
+            ids, rejected, job.rows = (
+                read.ids,
+                len(read.rejects),
+                InputRows.held(context.engine, read.rejects),
+            )
             graph = undirected_graph(read.sources, read.targets, read.weights, len(ids))
             rows, loops = len(read.sources), int(np.sum(read.sources == read.targets))
             weightless = int(np.sum((read.weights == 0) & (read.sources != read.targets)))

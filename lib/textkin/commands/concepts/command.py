@@ -26,11 +26,10 @@ from textkin.lexicon.wordnet import Wordnet, spell
 from textkin.options import as_list
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
-from textkin.runs.writer import RunWriter
 from textkin.stages.context import Context, Runtime
 from textkin.stages.history import History
 from textkin.stages.read.corpus import InputRows
-from textkin.stages.read.labels import merge_spellings, read_labels
+from textkin.stages.read.labels import count_labels, merge_spellings, read_labels
 from textkin.stages.read.rows import Source
 from textkin.stages.read.whole_inputs import read_terms
 from textkin.stages.survey import Survey
@@ -57,7 +56,7 @@ def concepts(*terms: Documents, **keywords: Any) -> Run:
             source = source.with_columns(id=None, text=())
         with context.stage("read"):
             listed = read_terms(context, source)
-            job.rows = _count_rows(job.run, listed, options.domains)
+            job.rows = _count_rows(context, listed, options.domains)
             known = []
             if given.known is not None:
                 known = _read_known(
@@ -65,8 +64,8 @@ def concepts(*terms: Documents, **keywords: Any) -> Run:
                 )
         corpus = None
         if given.corpus is not None:  # only known terms have a use for labels
-            corpus = job.read_other_corpus(job.source([given.corpus]).with_columns(label=None))
-        if job.is_new(listed.terms, len(job.rows.rejects), sources.key, known, corpus and corpus.content_key):
+            corpus, _ = job.read_other_corpus(job.source([given.corpus]).with_columns(label=None))
+        if job.is_new(listed.terms, job.rows.rejected, sources.key, known, corpus and corpus.content_key):
             job.memory.admit_job(
                 lambda sizes: _memory_need(len(listed.terms) + len(known), sources.uncompiled_bytes())
             )
@@ -91,7 +90,8 @@ def _memory_need(terms: int, uncompiled: float) -> Need:
     return Need(work, remedy=remedy)
 
 
-def _count_rows(run: RunWriter, listed: TermList, domains: int | None) -> InputRows:
+def _count_rows(context: Context, listed: TermList, domains: int | None) -> InputRows:
+    run = context.run
     rejects = listed.rows.filter(listed.rows["reason"].is_valid())
     run.counts |= {"documents": len(listed.terms), "rejected": len(rejects)}
     for first in rejects.slice(0, 1).to_pylist():
@@ -100,16 +100,17 @@ def _count_rows(run: RunWriter, listed: TermList, domains: int | None) -> InputR
         )
     if (domains or 0) > len(listed.terms):
         raise InputError(f"The input has only {counted(len(listed.terms), 'term')}; ask for fewer --domains.")
-    return InputRows(rejects, listed.rows.select(["id", "reason"]))
+    return InputRows.held(context.engine, rejects, listed.rows.select(["id", "reason"]))
 
 
 def _read_known(runtime: Runtime, source: Source, domains: int | None) -> list[tuple[str, str]]:
     """Each (term, label), with the term as the wordnet spells it."""
-    table = read_labels(runtime, source.or_remembered(LABELLED_TERMS))
+    table = pa.concat_tables(read_labels(runtime, source.or_remembered(LABELLED_TERMS)).collect())
+    table = table.group_by(["id", "label"], use_threads=False).aggregate([])
     # A table without ids gets its row numbers for them.
     if all(re.fullmatch(r"(.*:)?\d+", term) for term in table["id"].to_pylist()):
         raise InputError("--known has no column of terms; call that column id or term.")
-    names = merge_spellings(table["label"].combine_chunks()).to_pylist()
+    names = map(merge_spellings(count_labels(table["label"])).__getitem__, table["label"].to_pylist())
     pairs = sorted(set(zip(spell(table["id"].to_pylist()), names, strict=True)))
     labels = len({label for _, label in pairs})
     if labels > (domains or MOST_DOMAINS):

@@ -1,16 +1,17 @@
 """The `evaluate` command."""
 
 from contextlib import closing
+from functools import partial
 from typing import Any
-
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from textkin.commands.common.lifecycle import pop_data, resolve_options
 from textkin.commands.common.signatures import takes
 from textkin.commands.evaluate.options import EvaluateOptions
 from textkin.commands.evaluate.summary import Evaluation
+from textkin.commands.evaluate.tally import Tally
+from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
+from textkin.io.label_cells import label_key
 from textkin.io.terms.reader import LABELLED_TERMS
 from textkin.metrics.summaries import cover_metrics, label_metrics, partition_metrics
 from textkin.options import Location
@@ -18,9 +19,11 @@ from textkin.runs.run import Run
 from textkin.stages.context import Runtime
 from textkin.stages.read.labels import merge_spellings, read_labels
 from textkin.stages.read.rows import Source, named_columns
+from textkin.stages.shuffles import join_partitions, partitions_for
 
 # A graph's smaller groups are single edges, which no method can tell from any other edge.
 _SMALLEST_COMMUNITY = 3
+_BYTES_PER_DOCUMENT = 200
 
 
 @takes(EvaluateOptions)
@@ -37,72 +40,53 @@ def evaluate(run: Location, **keywords: Any) -> Evaluation:
     if (truth := options.truth if truth is None else truth) is None:
         raise InputError("Name the true labels with --truth FILE.")
     stored = Run(run)
-    column = "label" if "predictions" in stored.tables else "cluster"
-    results = stored.table("predictions" if column == "label" else "assignments", ["id", column, "score"])
+    table, column = ("predictions", "label") if "predictions" in stored.tables else ("assignments", "cluster")
+    first = next(stored.parts(table, ["id", column, "score"]))
     usual = LABELLED_TERMS if stored.command == "concepts" else named_columns(stored.settings)
+    # In a graph, a vertex without a label is one that belongs to no group; elsewhere it is unknown.
+    is_graph = stored.command == "communities"
     with closing(Runtime("evaluate", [truth], options)) as runtime:
         labels = read_labels(runtime, Source.of([truth], options).or_remembered(usual))
-    labels, results = _spelled_alike(labels, results)
-
-    known = labels.filter(pc.is_in(labels["id"], results["id"]))
-    if not known:
+        results = runtime.read_parts(stored.folder, f"{table}.parquet", ["id", column, "score"])
+        partitions = partitions_for(runtime.engine, _BYTES_PER_DOCUMENT * stored.counts["documents"])
+        sides = join_partitions(labels, results, "id", partitions)
+        tally = sum_arrays(sides.map(partial(Tally.of, first.schema, is_graph)))
+    if not tally.ids["in_run"]:
         raise InputError(
-            f"No id with a true label is in the run, whose ids look like {results['id'][0].as_py()!r}; "
+            f"No id with a true label is in the run, whose ids look like {first['id'][0].as_py()!r}; "
             "check --id-column."
         )
-    in_run = _distinct(known["id"])
-    if column == "label":
-        known = _without_given(known, results)
-    decided = results.filter(results["label"].is_valid() if column == "label" else pc.field("cluster") >= 0)
-    scored = decided.filter(pc.is_in(decided["id"], known["id"]))
-    scores: dict[str, Any] = {
-        "documents": _distinct(results["id"]),
-        "labelled": _distinct(known["id"]),
-        "scored": _distinct(scored["id"]),
-        "given": in_run - _distinct(known["id"]),
-        "not_in_run": _distinct(labels["id"]) - in_run,
-        "coverage": _distinct(scored["id"]) / _distinct(known["id"]),
-    }
-    if column == "label":
-        unfamiliar = results.filter(pc.field("label").is_null() & (pc.field("score") == 0))
-        scores["unfamiliar"] = _distinct(known.filter(pc.is_in(known["id"], unfamiliar["id"]))["id"])
-    one_each = len(known) == scores["labelled"] and len(scored) == scores["scored"]
-    if column == "label" and not one_each:
-        raise InputError(
-            "The truth gives some ids several labels, and a classifier gives one; keep one for each id."
-        )
-    if one_each and scored:
-        true = known["label"].take(pc.index_in(scored["id"], known["id"])).to_pylist()
-        scores |= (label_metrics if column == "label" else partition_metrics)(
-            true, scored[column].to_pylist()
-        )
-    if column == "cluster":
-        # In a graph, a vertex without a label is one that belongs to no group; elsewhere it is unknown.
-        cover = (decided, _SMALLEST_COMMUNITY) if stored.command == "communities" else (scored, 1)
-        scores |= {"clusters": _distinct(decided["cluster"]), **cover_metrics(known, *cover)}
-    return Evaluation(scores, as_json=options.json)
+    return Evaluation(_scores(tally, column, _SMALLEST_COMMUNITY if is_graph else 1), as_json=options.json)
 
 
-def _spelled_alike(truth: pa.Table, results: pa.Table) -> tuple[pa.Table, pa.Table]:
-    """Both, with one spelling for the labels that `train` takes for one."""
-    predicted = results["label"].chunks if "label" in results.column_names else []
-    merged = merge_spellings(pa.concat_arrays([*truth["label"].chunks, *predicted]))
-    if predicted:
-        results = results.set_column(1, "label", merged[len(truth) :])
-    truth = pa.table({"id": truth["id"], "label": merged[: len(truth)]})
-    return truth.group_by(["id", "label"], use_threads=False).aggregate([]), results
-
-
-def _without_given(truth: pa.Table, predictions: pa.Table) -> pa.Table:
-    """`predict --only-unlabelled` copies the input's labels, with no score. The model earned none of them."""
-    given = predictions.filter(pc.field("label").is_valid() & pc.field("score").is_null())
-    truth = truth.filter(pc.invert(pc.is_in(truth["id"], given["id"])))
-    if not truth:
+def _scores(tally: Tally, column: str, smallest_group: int) -> dict[str, Any]:
+    ids = tally.ids
+    if not ids["labelled"]:
         raise InputError(
             "The run was given all of these labels; score it on others, or predict without --only-unlabelled."
         )
-    return truth
-
-
-def _distinct(column: pa.ChunkedArray) -> int:
-    return pc.count_distinct(column).as_py()
+    scores: dict[str, Any] = {name: ids[name] for name in ("documents", "labelled", "scored")} | {
+        "given": ids["in_run"] - ids["labelled"],
+        "not_in_run": ids["in_truth"] - ids["in_run"],
+        "coverage": ids["scored"] / ids["labelled"],
+    }
+    one_each = tally.groups.total() == ids["labelled"] and tally.pairs.total() == ids["scored"]
+    if column == "label":
+        scores["unfamiliar"] = ids["unfamiliar"]
+        if not one_each:
+            raise InputError(
+                "The truth gives some ids several labels, and a classifier gives one; keep one for each id."
+            )
+    if one_each and tally.pairs:
+        name_of = {label_key(name): name for name in merge_spellings(tally.spellings).values()}
+        pairs: dict[Any, int] = {
+            (name_of[true], name_of[found] if column == "label" else found): count
+            for (true, found), count in tally.pairs.items()
+        }
+        scores |= (label_metrics if column == "label" else partition_metrics)(pairs)
+    if column == "cluster":
+        scores |= {
+            "clusters": len(tally.all_clusters),
+            **cover_metrics(tally.pairs, tally.groups, tally.clusters, smallest_group),
+        }
+    return scores

@@ -21,7 +21,7 @@ from textkin.runs.vectorizers import read_vectorizer
 from textkin.similarity.measures import unindexed_length
 from textkin.stages.config import SimilarityConfig
 from textkin.stages.featurize import Comparison, Featurizer
-from textkin.stages.tokenize import TokenBatch
+from textkin.stages.stored_tokens import StoredTokens
 from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
 
@@ -108,7 +108,7 @@ def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:
         for file in run.folder.files(f"{prefix}tokens.parquet"):
             rows = np.flatnonzero(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy() == ordinal)
             if len(rows):
-                return TokenBatch.from_table(run.folder.table(file)).tokens.take(rows)
+                return StoredTokens.from_table(run.folder.table(file)).tokens.take(rows)
     example = run.table("documents", ["id"])["id"][0].as_py()
     raise InputError(f"The run has no document {name!r}; give one of its ids, such as {example!r}.")
 

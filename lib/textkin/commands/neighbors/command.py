@@ -21,9 +21,10 @@ from textkin.runs.run import Run
 from textkin.runs.writer import RunWriter, fingerprint
 from textkin.similarity.measures import Measure
 from textkin.stages.blocks import FeatureBatch
+from textkin.stages.embed import embed_corpus
 from textkin.stages.featurize import Comparison, CorpusFeatures, featurize
 from textkin.stages.knn_graph import block_search, neighbor_table
-from textkin.stages.read.corpus import Corpus
+from textkin.stages.read.corpus import Corpus, InputRows
 from textkin.stages.tokenize import tokenize_with
 from textkin.stages.vectorize import weigh_corpus, weighting_of
 
@@ -54,9 +55,9 @@ def neighbors(*documents: Documents, **keywords: Any) -> Run:
             def search() -> pa.Table:
                 blocks = block_search(job.context, features, options, options.k, limit)
                 graph = blocks.query(of_queries, len(queries)) if queries and of_queries else blocks.within()
-                job.run.write(
-                    "neighbors.parquet", table := neighbor_table(graph, (queries or corpus).ids, corpus.ids)
-                )
+                ids = corpus.all_ids()
+                table = neighbor_table(graph, queries.all_ids() if queries else ids, ids)
+                job.run.write("neighbors.parquet", table)
                 return table
 
             key = fingerprint(features.key, options.k, limit, queries and queries.content_key)
@@ -81,12 +82,14 @@ def _limit(options: NeighborsOptions, measure: Measure) -> float | None:
 
 def _read_both(job: Job[NeighborsOptions], query: Documents) -> tuple[Corpus, Corpus]:
     """The result is about the queries, so it is their order and their columns that an export follows."""
-    corpus = job.read_other_corpus(job.source(has_others=job.options.query is not None))
+    corpus, others = job.read_other_corpus(job.source(has_others=job.options.query is not None))
     check_export(job.context, [query], job.options, repeated=True)
     queries = job.read_corpus(job.source([query]))
-    rejects = pa.concat_tables([corpus.rejects, queries.rejects])
-    job.rows = job.rows and job.rows._replace(rejects=rejects)
-    job.run.counts |= {"documents": len(corpus), "queries": len(queries), "rejected": len(rejects)}
+    assert job.rows
+    job.rows = InputRows(
+        others.rejects.union(job.rows.rejects), others.rejected + job.rows.rejected, job.rows.outcomes
+    )
+    job.run.counts |= {"documents": len(corpus), "queries": len(queries), "rejected": job.rows.rejected}
     return corpus, queries
 
 
@@ -96,8 +99,8 @@ def _featurize(
     """The corpus's features, and the queries', which are weighted as the corpus is."""
     if embeddings := comparison.embeddings:  # no text need be tokenised
         key = fingerprint(corpus.content_key, repr(comparison))
-        features = CorpusFeatures(comparison, embeddings.of_corpus(corpus), len(corpus), key)
-        return features, embeddings.of_corpus(queries) if queries else None
+        features = CorpusFeatures(comparison, embed_corpus(embeddings, corpus), len(corpus), key)
+        return features, embed_corpus(embeddings, queries) if queries else None
     context, config = job.context, weighting_of(job.options)
     # A query is one more document that may have a term. And only a unit vector shows what it leaves out.
     if not comparison.graphs and (queries or not config.normalize):

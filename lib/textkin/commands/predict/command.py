@@ -1,6 +1,7 @@
 """The `predict` command, and models loaded for use from Python."""
 
 import os
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -52,10 +53,8 @@ def predict(*documents: Documents, **keywords: Any) -> Run:
             tokenized = tokenize_with(context, corpus, predictor.featurizer.tokenizer)
             with context.stage("predict"):
                 results = predictor.apply_to_corpus(context, tokenized, options.show_neighbors)
-            results = _withhold(results, options.min_score)
-            if options.only_unlabelled:
-                results = _keep_labels(results, corpus.labels)
-            job.run.write(f"{_RESULTS[model.command]}.parquet", results.add_column(0, "id", corpus.ids))
+                tables = results.map(partial(_finish, options.min_score, options.only_unlabelled))
+                context.write_table(f"{_RESULTS[model.command]}.parquet", tables, len(corpus))
             if "clusters" in model.tables:
                 job.run.write("clusters.parquet", model.table("clusters"))
     return job.result
@@ -75,6 +74,12 @@ def _load_predictor(run: Run) -> Predictor:
         raise InputError(
             f"The model in {run.folder.address} is damaged; restore it, or make the run again."
         ) from error
+
+
+def _finish(min_score: float, keeps_labels: bool, batch: tuple[pa.Table, pa.Table]) -> pa.Table:
+    metadata, results = batch[0], _withhold(batch[1], min_score)
+    results = _keep_labels(results, metadata["label"]) if keeps_labels else results
+    return results.add_column(0, "id", metadata["id"])
 
 
 def _replaced(table: pa.Table, name: str, where: Any, value: Any) -> pa.Table:

@@ -1,6 +1,9 @@
 """The summary of `predict`."""
 
 from collections import Counter
+from typing import Any
+
+import pyarrow.compute as pc
 
 from textkin.reporting.layout import aligned, counted, framed
 from textkin.runs.run import Run
@@ -9,16 +12,21 @@ _MOST_ROWS = 40
 
 
 def summarize(run: Run) -> str:
-    if "predictions" in run.tables:
-        results = run.table("predictions")
-        sizes = Counter(results["label"].to_pylist())
+    name, column = ("predictions", "label") if "predictions" in run.tables else ("assignments", "cluster")
+    sizes: Counter[Any] = Counter()
+    given = unfamiliar = 0
+    for part in run.parts(name, [column, "score"]):
+        sizes.update({row["values"]: row["counts"] for row in pc.value_counts(part[column]).to_pylist()})
+        given, unfamiliar = (
+            given + part["score"].null_count,
+            unfamiliar + len(part.filter(pc.equal(part["score"], 0))),
+        )
+    if column == "label":
         undecided, verb = sizes.pop(None, 0), "have a label"
-        if given := results["score"].null_count:
+        if given:
             verb += f": {given:,} given and {sizes.total() - given:,} predicted"
         table = aligned(["label", "documents"], sizes.most_common(_MOST_ROWS))
     else:
-        results = run.table("assignments")
-        sizes = Counter(results["cluster"].to_pylist())
         undecided, verb = sizes.pop(-1, 0), "fit a cluster"
         names = {
             row["cluster"]: row["name"] for row in run.table("clusters", ["cluster", "name"]).to_pylist()
@@ -28,7 +36,7 @@ def summarize(run: Run) -> str:
     documents = run.counts["documents"]
     more = f"and {len(sizes) - _MOST_ROWS:,} more" if len(sizes) > _MOST_ROWS else ""
     lines = [f"{documents - undecided:,} of {counted(documents, 'document')} {verb}."]
-    if unfamiliar := results["score"].to_pylist().count(0):
+    if unfamiliar:
         lines.append(f"The model knows too little of {unfamiliar:,}, such as texts in another language.")
     if undecided > unfamiliar:
         lines.append(f"{undecided - unfamiliar:,} scored below --min-score.")

@@ -20,7 +20,8 @@ from textkin.stages.blocks import FeatureBatch, stack
 from textkin.stages.config import SimilarityConfig
 from textkin.stages.featurize import Comparison
 from textkin.stages.knn_graph import read_graph
-from textkin.stages.tokenize import EXCERPT_CHARACTERS, TokenBatch
+from textkin.stages.stored_tokens import StoredTokens
+from textkin.stages.tokenize import EXCERPT_CHARACTERS
 from textkin.stages.vectorize import VectorBatch
 from textkin.text.analyzer import FUNCTION_MARK
 
@@ -99,7 +100,7 @@ def _read_vectors(run: Run, ordinals: Ints) -> sparse.csr_array:
 def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr_array:
     featurizer, batches = comparison.featurizer(read_vectorizer(run.folder)), []
     for part, rows in _parts_with(run, "tokens", ordinals):
-        batch = TokenBatch.from_table(part)
+        batch = StoredTokens.from_table(part)
         batches.append(FeatureBatch(batch.ordinals[rows], features_of(featurizer, batch.tokens.take(rows))))
     return stack(batches).features
 
@@ -107,7 +108,7 @@ def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr
 def _stored_graph(run: Run, ids: pa.Array) -> sparse.csr_array:
     """A run keeps no embeddings, only the neighbours that they gave."""
     if "graph" in run.tables:
-        return read_graph(run.folder)
+        return read_graph(run.folder, len(ids))
     pairs = run.table("neighbors")
     rows, columns = (pc.index_in(pairs[name], ids) for name in ("id", "neighbor"))
     cells = pairs["score"], columns, offsets_of(np.bincount(rows, minlength=len(ids)))

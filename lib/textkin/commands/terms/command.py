@@ -45,9 +45,9 @@ def terms(*documents: Documents, **keywords: Any) -> Run:
     with open_job("terms", TermsOptions, documents, keywords, _estimate_memory) as job:
         corpus = job.read_corpus()
         labels = number_labels(job.run, corpus)
-        _check_labels(job.run, labels)
+        _check_labels(job.run, labels, len(corpus))
         if job.is_new(corpus.fingerprint):
-            batches = _labelled_phrases(job.context.engine, *job.tokenize(corpus), labels.codes)
+            batches = _labelled_phrases(job.context.engine, *job.tokenize(corpus), labels)
             with job.context.stage("terms"):
                 found = _extract(job.context, job.options, batches, labels.sizes)
             names = pa.array(labels.names)
@@ -65,23 +65,23 @@ def _estimate_memory(options: TermsOptions, sizes: Sequence[CorpusSize]) -> Need
     return Need(_BYTES_PER_WORD * sizes[0].words + _BYTES_PER_PHRASE * sizes[0].word_pairs.distinct)
 
 
-def _check_labels(run: RunWriter, labels: Labels) -> None:
+def _check_labels(run: RunWriter, labels: Labels, documents: int) -> None:
     if len(labels.names) < 2:
         raise InputError(
             f"`terms` compares labels, and the input has {counted(len(labels.names), 'label')}; "
             "give documents of two or more, and name their column with --label-column."
         )
-    if unlabelled := len(labels.codes) - len(labels.labelled):
+    if unlabelled := documents - labels.labelled:
         run.notes.append(f"Left out {counted(unlabelled, 'document')} without a label.")
 
 
 def _labelled_phrases(
-    engine: Engine, tokenized: TokenizedCorpus, survey: Survey, labels: Ints
+    engine: Engine, tokenized: TokenizedCorpus, survey: Survey, labels: Labels
 ) -> Dataset[Labelled]:
     analyzer, shared = survey.analyzer("words"), engine.broadcast(labels)
 
     def prepare(batch: TokenBatch) -> Iterator[Labelled]:
-        labels = shared.value[batch.ordinals]
+        labels = shared.value.codes(batch.metadata)
         if len(rows := np.flatnonzero(labels != UNLABELLED)):
             tokens = batch.tokens if len(rows) == len(labels) else batch.tokens.take(rows)
             yield CandidateExtractor(tokens, analyzer(tokens)), labels[rows]

@@ -1,5 +1,7 @@
 """The labels of a corpus, if a classifier can learn them."""
 
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,28 +10,32 @@ from textkin.errors import InputError
 from textkin.io.columns import listed
 from textkin.io.label_cells import label_key
 from textkin.reporting.layout import counted
-from textkin.runs.writer import RunWriter
+from textkin.stages.context import Context
+from textkin.stages.read.census import Example, join_examples
 from textkin.stages.read.corpus import Corpus
 from textkin.stages.read.labels import Labels, number_labels, some_of
 from textkin.stages.read.layouts import columns_of
 from textkin.stages.read.rejects import several_labels
+from textkin.stages.shuffles import by_hash, partitions_for, repartition
 
 _MOST_CLASSES = 2000
 # Up to this share of texts with several labels is the noise of any labelled corpus.
 _MOST_DISPUTED = 0.05
+_PAIR_BYTES = 64
 # Each may be a class (NA, for North America) or a way to write "no label".
 _PLACEHOLDERS = {"?", "na", "n/a", "nan", "null", "todo", "tbd"}
 
 
-def read_classes(run: RunWriter, corpus: Corpus) -> Labels:
+def read_classes(context: Context, corpus: Corpus) -> Labels:
+    run = context.run
     labels = number_labels(run, corpus)
     names = labels.names
     if not names:
         raise InputError(_no_labels(corpus))
     _check(names)
-    _check_one_label_each(run, corpus)
-    unlabelled = len(corpus) - len(labels.labelled)
-    run.counts |= {"labelled": len(labels.labelled), "unlabelled": unlabelled, "classes": len(names)}
+    _check_one_label_each(context, corpus)
+    unlabelled = len(corpus) - labels.labelled
+    run.counts |= {"labelled": labels.labelled, "unlabelled": unlabelled, "classes": len(names)}
     if unlabelled:
         run.notes.append(
             f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
@@ -67,25 +73,46 @@ def _check(names: list[str]) -> None:
         )
 
 
-def _check_one_label_each(run: RunWriter, corpus: Corpus) -> None:
+def _check_one_label_each(context: Context, corpus: Corpus) -> None:
     advice = "and `train` learns one for each; keep one, or train a model for each label"
     if several := corpus.several_labels:
-        name, labels = next(iter(several.items()))
+        name, labels = several.first
         raise InputError(
-            f"Found several labels for {counted(len(several), 'document')}, "
+            f"Found several labels for {counted(several.documents, 'document')}, "
             f"such as {name!r} ({some_of(list(map(repr, labels)))}), {advice}."
         )
-    pairs = pa.table({"hash": corpus.hashes, "label": corpus.labels}).drop_null()
-    if corpus.columns.vector or not (disputed := several_labels(pairs)):
+    if corpus.columns.vector:
         return
-    text, labels = next(iter(disputed.items()))
-    name = corpus.ids[np.argmax(corpus.hashes == text)].as_py()
+    partitions = partitions_for(context.engine, _PAIR_BYTES * len(corpus))
+    pairs = corpus.batches.map(
+        lambda batch: (
+            batch.metadata.select(["hash", "label"])
+            .append_column("ordinal", pa.array(batch.ordinals))
+            .drop_null()
+        )
+    )
+    counts, examples = zip(
+        *repartition(pairs, by_hash("hash", partitions), partitions).map(_disputes).collect(), strict=True
+    )
+    if not (disputed := join_examples(chain.from_iterable(examples))):
+        return
+    _, ordinal, labels = disputed.first
+    name = corpus.metadata_of(context.engine, np.array([ordinal]))["id"][0].as_py()
     found = (
-        f"Found several labels for {counted(len(disputed), 'text')}, "
+        f"Found several labels for {counted(disputed.documents, 'text')}, "
         f"such as that of {name!r} ({some_of(list(map(repr, labels)))})"
     )
     # Without ids, only its text tells that a document has a row for each label.
-    texts = pc.count_distinct(pairs["hash"]).as_py()
-    if not corpus.columns.id and len(disputed) > max(1, _MOST_DISPUTED * texts):
+    if not corpus.columns.id and disputed.documents > max(1, _MOST_DISPUTED * sum(counts)):
         raise InputError(f"{found}, {advice}, or give rows that are different documents their own ids.")
-    run.notes.append(f"{found}; each row was learnt as it is.")
+    context.run.notes.append(f"{found}; each row was learnt as it is.")
+
+
+def _disputes(pairs: pa.Table) -> tuple[int, list[Example]]:
+    """How many texts these are; and of those with several labels, one's hash, first ordinal and labels."""
+    disputed, examples = several_labels(pairs.select(["hash", "label"])), []
+    if disputed:
+        text = min(disputed)
+        ordinal = pairs["ordinal"].to_numpy()[pairs["hash"].to_numpy() == text].min()
+        examples.append(Example((text, ordinal, disputed[text]), len(disputed)))
+    return pc.count_distinct(pairs["hash"]).as_py(), examples

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from textkin.arrays import Ints
 from textkin.classifiers.discriminative import discriminative_columns
 from textkin.classifiers.examples import ClassSums
-from textkin.classifiers.folds import FOLDS, held_out_rows, sample_rows
+from textkin.classifiers.folds import FOLDS, held_out_rows
 from textkin.classifiers.linear import Linear
 from textkin.classifiers.sample import Sample
 from textkin.classifiers.validation import choose, compare
@@ -20,18 +19,16 @@ from textkin.commands.train.classes import read_classes
 from textkin.commands.train.estimators import check_options, choose_estimators, embedding_config, text_configs
 from textkin.commands.train.model import GramEncoder, LabelDecoder, ModelWriter
 from textkin.commands.train.options import TrainOptions
-from textkin.commands.train.results import record_results
-from textkin.commands.train.training_set import TrainingSet, count_texts, take_embeddings
-from textkin.errors import InputError
+from textkin.commands.train.results import Validation, record_results
+from textkin.commands.train.sampling import choose_samples
+from textkin.commands.train.training_set import Selection, TrainingSet, count_texts, take_embeddings
 from textkin.io.inputs import Documents
 from textkin.runs.run import Run
-from textkin.runs.writer import RunWriter
 from textkin.stages.blocks import driver_threads
 from textkin.stages.embed import embedding_source
 from textkin.stages.read.corpus import Corpus
-from textkin.stages.read.labels import UNLABELLED, Labels
-from textkin.stages.tokenize import TokenizedCorpus
-from textkin.text.hashing import sampling_keys
+from textkin.stages.read.labels import Labels
+from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.tokenizer import Tokenizer
 from textkin.vectors.features import FeatureSpace
 from textkin.vectors.grams import Kind
@@ -39,8 +36,6 @@ from textkin.vectors.grams import Kind
 _TERMS_PER_CLASS = 20
 # On few documents `auto` compares on every fold, if the work, in tokens times classes, allows.
 _FEW_DOCUMENTS, _LITTLE_WORK = 10_000, 10_000_000
-# Comparing classifiers on more documents than this takes longer, and chooses no better.
-_MOST_VALIDATED = 50_000
 
 
 @takes(TrainOptions)
@@ -57,7 +52,7 @@ def train(*documents: Documents, **keywords: Any) -> Run:
         check_options(job.options)
         corpus = job.read_corpus()
         if job.is_new(corpus.fingerprint):
-            in_full = _train(job, corpus, read_classes(job.run, corpus))
+            in_full = _train(job, corpus, read_classes(job.context, corpus))
     job.result.notes[:] = [in_full.get(note, note) for note in job.result.notes]
     return job.result
 
@@ -66,24 +61,25 @@ def _train(job: Job[TrainOptions], corpus: Corpus, labels: Labels) -> dict[str, 
     """Returns fuller wordings of notes. They quote the texts, so the user sees them and the run does not."""
     options, context, engine = job.options, job.context, job.context.engine
     threads = driver_threads(engine)
-    estimators = choose_estimators(options, len(labels.labelled), threads)
-    fitted, sampled = _choose_samples(job.run, options, labels)
+    estimators = choose_estimators(options, labels.labelled, threads)
+    fitted, validated = (Selection(labels, each) for each in choose_samples(context, options, corpus, labels))
 
     if embeddings := embedding_source(options):
         tokenizer, analyzer, is_quick, in_full = Tokenizer(), None, False, {}
         configs = [embedding_config(options)]
-        batches = take_embeddings(engine, embeddings.of_corpus(corpus), fitted, len(corpus))
+        batches = take_embeddings(engine, corpus, embeddings, fitted)
     else:
-        tokenized, survey = job.tokenize(corpus, labels=labels.codes)
+        tokenized, survey = job.tokenize(corpus, labels=labels)
         tokenizer, analyzer = tokenized.tokenizer, survey.analyzer("features")
         in_full = dict(zip(survey.describe(quote=False), survey.describe(quote=True), strict=True))
-        tokens = _labelled_tokens(tokenized, labels)
+        tokens = _labelled_tokens(tokenized)
         configs = text_configs(options, tokens)
-        is_quick = len(sampled) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
+        is_quick = len(validated) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
         batches = count_texts(engine, tokenized, analyzer, configs[-1], fitted)
     with context.stage("features"):
-        training = TrainingSet(engine, batches, fitted, labels, min(config.min_df for config in configs))
-        sample = training.sample(sampled, threads)
+        training = TrainingSet(engine, batches, fitted, min(config.min_df for config in configs))
+        sample, ordinals = training.sample(validated.ordinals, threads)
+        codes = sample.labels
 
     with context.stage("validate"):
         asked = options.folds or (FOLDS if is_quick and options.classifier == "auto" else None)
@@ -93,43 +89,24 @@ def _train(job: Job[TrainOptions], corpus: Corpus, labels: Labels) -> dict[str, 
 
     with context.stage("fit"):
         space = training.space(chosen.config)
-        if options.fits_on_driver and len(sampled) < len(fitted):
-            sample = training.sample(fitted, threads)
+        if options.fits_on_driver and len(validated) < len(fitted):
+            sample, _ = training.sample(fitted.ordinals, threads)
         # A blend has its weights built in; a classifier that was asked for by name is stored as it is.
         scale = 1.0 if options.classifier == "auto" else next(iter(chosen.weights.values()))
         decoder = LabelDecoder(labels.names, replace(chosen.calibration, scale=scale))
-        writer = ModelWriter(context, tokenizer, GramEncoder(analyzer, space), decoder)
+        writer = ModelWriter(context, corpus, tokenizer, GramEncoder(analyzer, space), decoder)
         sums = _fit(options, training, sample, chosen.weights, writer)
         terms = _discriminative_terms(training, space, sums) if analyzer else None
     job.run.counts |= {"fitted": len(fitted), "features": len(space)}
-    record_results(job.run, labels, [sampled[fold] for fold in folds], trials, chosen, terms)
+    record_results(context, corpus, labels, Validation(ordinals, codes, folds, trials, chosen), terms)
     return in_full
 
 
-def _choose_samples(run: RunWriter, options: TrainOptions, labels: Labels) -> tuple[Ints, Ints]:
-    """The ordinals to fit on, and those among them to validate on."""
-    ordinals, most = labels.labelled, options.fit_documents
-    most_validated = most if options.folds else min(most, _MOST_VALIDATED)
-    if len(ordinals) <= most_validated:
-        return ordinals, ordinals
-    if most < len(labels.names):
-        raise InputError(
-            f"--fit-documents must leave an example of each class; raise it to {len(labels.names)} or more."
-        )
-    keys = sampling_keys(labels.ids.take(ordinals), options.seed)
+def _labelled_tokens(tokenized: TokenizedCorpus) -> int:
+    def count(batch: TokenBatch) -> int:
+        return int(np.diff(batch.tokens.offsets)[np.asarray(batch.metadata["label"].is_valid())].sum())
 
-    def draw(size: int, note: str) -> Ints:
-        run.notes.append(note.format(f"{size:,} of the {len(ordinals):,} labelled documents"))
-        return ordinals[sample_rows(labels.codes[ordinals], keys, size)]
-
-    is_sampled = options.fits_on_driver and len(ordinals) > most
-    fitted = draw(most, "Fitted on a sample of {} (--fit-documents).") if is_sampled else ordinals
-    return fitted, draw(most_validated, "Validated on a sample of {}.")
-
-
-def _labelled_tokens(tokenized: TokenizedCorpus, labels: Labels) -> int:
-    lengths = tokenized.batches.map(lambda batch: (batch.ordinals, np.diff(batch.tokens.offsets))).collect()
-    return sum(int(each[labels.codes[ordinals] != UNLABELLED].sum()) for ordinals, each in lengths)
+    return sum(tokenized.batches.map(count).collect())
 
 
 def _fit(

@@ -11,7 +11,7 @@ import pyarrow as pa
 from scipy import sparse
 from xxhash import xxh3_64
 
-from textkin.arrays import Floats
+from textkin.arrays import Floats, Ints
 from textkin.classifiers.calibration import NO_CLASS, Calibration
 from textkin.classifiers.examples import Arrays
 from textkin.classifiers.familiarity import known_shares
@@ -32,6 +32,7 @@ from textkin.stages.embed import embedding_source
 from textkin.stages.featurize import Encoded, Featurizer
 from textkin.stages.knn_graph import neighbor_table
 from textkin.stages.knn_model import REFERENCES, KnnPredictor, write_references
+from textkin.stages.read.corpus import Corpus
 from textkin.stages.read.labels import Labels
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
@@ -89,6 +90,7 @@ class LabelDecoder:
 @dataclass(frozen=True)
 class ModelWriter:
     context: Context
+    corpus: Corpus
     tokenizer: Tokenizer
     encoder: GramEncoder
     decoder: LabelDecoder
@@ -114,10 +116,12 @@ class ModelWriter:
         self, rule: Knn, config: SimilarityConfig, vectors: Dataset[FeatureBatch], labels: Labels
     ) -> None:
         write_references(self.context, vectors.map(_without_empty_rows))
-        self.context.run.write(_IDS, pa.table({"id": labels.ids}))
+        metadata = self.corpus.batches.map(lambda batch: batch.metadata)
+        self.context.write_table(_IDS, metadata.map(lambda table: table.select(["id"])), len(self.corpus))
+        codes = np.concatenate(metadata.map(lambda table: labels.codes(table).astype(np.int32)).collect())
         measure = {"similarity": config.similarity, "p": config.p, "beta": config.beta}
         form = {"name": "voters", "k": rule.k, "vote": rule.vote, "measure": measure}
-        self.write(form | {"parts": len(self.context.run.folder.files(REFERENCES))}, {"labels": labels.codes})
+        self.write(form | {"parts": len(self.context.run.folder.files(REFERENCES))}, {"labels": codes})
 
 
 def _without_empty_rows(batch: FeatureBatch) -> FeatureBatch:
@@ -150,9 +154,8 @@ def load_predictor(run: Run) -> Predictor:
         raise InputError(f"{folder.address / REFERENCES} is damaged; restore it, or make the run again.")
     rule, labels = Knn(form["k"], form["vote"], named_measure(**form["measure"])), arrays["labels"]
 
-    def describe_neighbors(neighbors: sparse.csr_array, ids: pa.Array) -> pa.Table:
-        table = neighbor_table(neighbors, ids, folder.table(_IDS)["id"].combine_chunks())
-        return table.append_column("label", pa.array(decoder.labels).take(labels[neighbors.indices]))
+    def describe_neighbors() -> Callable[[sparse.csr_array, pa.Array], pa.Table]:
+        return partial(_neighbor_table, folder.table(_IDS)["id"].combine_chunks(), decoder.labels, labels)
 
     vote = partial(decoder, partial(rule.tally, labels=labels, classes=len(decoder.labels)))
     width = WIDTH if graphs else len(space)
@@ -166,6 +169,14 @@ def load_predictor(run: Run) -> Predictor:
         config.block_size,
         width,
         describe_neighbors,
+    )
+
+
+def _neighbor_table(
+    known: pa.Array, names: list[str], codes: Ints, neighbors: sparse.csr_array, ids: pa.Array
+) -> pa.Table:
+    return neighbor_table(neighbors, ids, known).append_column(
+        "label", pa.array(names).take(codes[neighbors.indices])
     )
 
 

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Bools, Ints
+from textkin.arrays import Ints, find_in
 from textkin.classifiers.examples import ClassSums, Examples, most_features
 from textkin.classifiers.sample import Sample
-from textkin.engine.protocol import Broadcast, Dataset, Engine
+from textkin.engine.protocol import Dataset, Engine
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
 from textkin.stages.blocks import FeatureBatch
-from textkin.stages.embed import hash_embeddings
-from textkin.stages.read.labels import Labels
+from textkin.stages.embed import EmbeddingSource
+from textkin.stages.read.corpus import Corpus, TextBatch
+from textkin.stages.read.labels import UNLABELLED, Labels
 from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.analyzer import Analyzer
 from textkin.vectors.features import FeatureConfig, FeatureSpace, frequent_keys, only_keys
@@ -27,61 +29,84 @@ from textkin.vectors.key_index import KeyIndex
 @dataclass(frozen=True)
 class CountedBatch:
     ordinals: Ints
+    codes: Ints  # of the labels
     counts: GramCounts
     fingerprints: Ints
     spellings: pa.Table | None = None
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The labelled documents, or only those of them with these ordinals."""
+
+    labels: Labels
+    ordinals: Ints | None
+
+    def __len__(self) -> int:
+        return self.labels.labelled if self.ordinals is None else len(self.ordinals)
+
+    def of(self, batch: TextBatch | TokenBatch) -> tuple[Ints, Ints]:
+        """Its rows, and their labels' codes."""
+        codes = self.labels.codes(batch.metadata)
+        rows = (
+            np.flatnonzero(codes != UNLABELLED)
+            if self.ordinals is None
+            else find_in(self.ordinals, batch.ordinals)[0]
+        )
+        return rows, codes[rows]
+
+
 def count_texts(
-    engine: Engine, tokenized: TokenizedCorpus, analyzer: Analyzer, config: FeatureConfig, ordinals: Ints
+    engine: Engine,
+    tokenized: TokenizedCorpus,
+    analyzer: Analyzer,
+    config: FeatureConfig,
+    selection: Selection,
 ) -> Dataset[CountedBatch]:
-    wanted = _marked(engine, ordinals, len(tokenized.corpus))
+    wanted = engine.broadcast(selection)
 
     def count(batch: TokenBatch) -> Iterator[CountedBatch]:
-        if len(rows := np.flatnonzero(wanted.value[batch.ordinals])):
+        rows, codes = wanted.value.of(batch)
+        if len(rows):
             tokens = batch.tokens if len(rows) == len(batch.ordinals) else batch.tokens.take(rows)
             terms = analyzer(tokens)
             counts = config.count(tokens, terms)
-            yield CountedBatch(batch.ordinals[rows], counts, fingerprints(tokens), spell_terms(terms))
+            yield CountedBatch(batch.ordinals[rows], codes, counts, fingerprints(tokens), spell_terms(terms))
 
     return tokenized.batches.flat_map(count)
 
 
 def take_embeddings(
-    engine: Engine, embedded: Dataset[FeatureBatch], ordinals: Ints, count: int
+    engine: Engine, corpus: Corpus, source: EmbeddingSource, selection: Selection
 ) -> Dataset[CountedBatch]:
-    wanted = _marked(engine, ordinals, count)
+    wanted = engine.broadcast(selection)
 
-    def take(batch: FeatureBatch) -> Iterator[CountedBatch]:
-        ordinals, embeddings = batch.where(wanted.value)
-        if len(ordinals):
-            yield CountedBatch(ordinals, embeddings_as_counts(embeddings), hash_embeddings(embeddings))
+    def take(batch: TextBatch) -> Iterator[CountedBatch]:
+        rows, codes = wanted.value.of(batch)
+        if len(rows):
+            embeddings = source.embed(batch)[rows]
+            hashes = np.array([xxh3_64_intdigest(row.tobytes()) for row in embeddings], np.uint64)
+            yield CountedBatch(batch.ordinals[rows], codes, embeddings_as_counts(embeddings), hashes)
 
-    return embedded.flat_map(take)
-
-
-def _marked(engine: Engine, ordinals: Ints, count: int) -> Broadcast[Bools]:
-    marks = np.zeros(count, bool)
-    marks[ordinals] = True
-    return engine.broadcast(marks)
+    return corpus.batches.flat_map(take)
 
 
 class TrainingSet:
-    """The documents with these ordinals, and the features that at least `min_df` of them have."""
+    """The selected documents, and the features that at least `min_df` of them have."""
 
     def __init__(
-        self, engine: Engine, batches: Dataset[CountedBatch], ordinals: Ints, labels: Labels, min_df: int
+        self, engine: Engine, batches: Dataset[CountedBatch], selection: Selection, min_df: int
     ) -> None:
-        self._engine, self._ordinals, self.labels = engine, ordinals, labels
+        self._engine, self._size, self.labels = engine, len(selection), selection.labels
         self._batches = batches.persist()
-        limit = most_features(len(labels.names))
+        limit = most_features(len(self.labels.names))
         tallies = sum_by_key(self._batches.map(lambda batch: batch.counts.tally()), ["key"], engine.workers)
         parts = tallies.map(lambda tally: frequent_keys(tally, min_df, limit)).collect()
         frequent = frequent_keys(pa.concat_tables(parts), min_df, limit)
         self._keys, self._df = frequent["key"].to_numpy(), frequent["df"].to_numpy()
 
     def space(self, config: FeatureConfig) -> FeatureSpace:
-        space = FeatureSpace.fit(self._keys, self._df, len(self._ordinals), config)
+        space = FeatureSpace.fit(self._keys, self._df, self._size, config)
         if not (space.idf > 0).any():
             if config.min_df <= 1:
                 raise InputError(
@@ -95,25 +120,28 @@ class TrainingSet:
             )
         return space
 
-    def sample(self, ordinals: Ints, threads: int) -> Sample:
-        """These documents, which are in order, on the driver."""
-        wanted, keys = (
-            _marked(self._engine, ordinals, len(self.labels.codes)),
-            self._engine.broadcast(KeyIndex(self._keys)),
-        )
+    def sample(self, ordinals: Ints | None, threads: int) -> tuple[Sample, Ints]:
+        """These documents, which are in order, or else all of them, on the driver. Also their ordinals."""
+        shared = self._engine.broadcast((ordinals, KeyIndex(self._keys)))
 
-        def take(batch: CountedBatch) -> Iterator[tuple[Ints, GramCounts, Ints]]:
-            if len(rows := np.flatnonzero(wanted.value[batch.ordinals])):
+        def take(batch: CountedBatch) -> Iterator[tuple[GramCounts, Ints, Ints, Ints]]:
+            wanted, keys = shared.value
+            rows = np.arange(len(batch.ordinals)) if wanted is None else find_in(wanted, batch.ordinals)[0]
+            if len(rows):
                 counts = batch.counts if len(rows) == len(batch.ordinals) else batch.counts.take(rows)
-                yield batch.ordinals[rows], only_keys(counts, keys.value), batch.fingerprints[rows]
+                yield (
+                    only_keys(counts, keys),
+                    batch.ordinals[rows],
+                    batch.fingerprints[rows],
+                    batch.codes[rows],
+                )
 
         # Streamed, since all at once could pass Spark's limit on the size of a result.
-        found, batches, hashes = zip(*self._batches.flat_map(take).stream(), strict=True)
-        places, labels = np.argsort(np.concatenate(found)), self.labels
-        hashes_in_order = np.concatenate(hashes)[places]
+        batches, *columns = zip(*self._batches.flat_map(take).stream(), strict=True)
+        found, hashes, codes = map(np.concatenate, columns)
         return Sample(
-            self._keys, batches, places, hashes_in_order, labels.codes[ordinals], len(labels.names), threads
-        )
+            self._keys, batches, np.arange(len(found)), hashes, codes, len(self.labels.names), threads
+        ), found
 
     def vectors(self, space: FeatureSpace) -> Dataset[FeatureBatch]:
         shared = self._engine.broadcast(space)
@@ -122,11 +150,10 @@ class TrainingSet:
         )
 
     def sums(self, space: FeatureSpace) -> ClassSums:
-        shared, classes = self._engine.broadcast((space, self.labels.codes)), len(self.labels.names)
+        shared, classes = self._engine.broadcast(space), len(self.labels.names)
 
         def add_up(batch: CountedBatch) -> ClassSums:
-            space, codes = shared.value
-            return Examples(space.weigh(batch.counts), codes[batch.ordinals], classes).sums
+            return Examples(shared.value.weigh(batch.counts), batch.codes, classes).sums
 
         return sum_arrays(self._batches.map(add_up))
 

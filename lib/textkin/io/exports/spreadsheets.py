@@ -1,15 +1,16 @@
-"""Writing a table as a file that people open: .xlsx, .csv or .jsonl."""
+"""Writing a table as a file that people open: .xlsx, .csv, .jsonl or .parquet."""
 
 import csv
 import datetime
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from textkin.errors import InputError
 from textkin.io.address import Address
@@ -27,23 +28,31 @@ _TIME_PATTERNS = {
 _FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)\s*[=+\-@]")
 
 
-def write_spreadsheet(table: pa.Table, address: Address) -> None:
+def write_spreadsheet(tables: Iterator[pa.Table], address: Address) -> None:
+    """From the parts of a table, of which there is at least one."""
+    first = next(tables)
     with address.writing() as stream:
-        WRITERS[address.format](table, stream)
+        WRITERS[address.format](first.schema, chain([first], tables), stream)
 
 
-def _rows(table: pa.Table, holds_nanoseconds: bool = True) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(max_chunksize=10_000):
+def _rows(tables: Iterable[pa.Table], holds_nanoseconds: bool = True) -> Iterator[tuple[Any, ...]]:
+    for batch in (batch for table in tables for batch in table.to_batches(max_chunksize=10_000)):
         columns = for_spreadsheet(pa.table(batch), holds_nanoseconds).columns
         yield from zip(*(column.to_pylist() for column in columns), strict=True)
 
 
-def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
-    for row in _rows(table):
-        stream.write(f"{to_json(dict(zip(table.column_names, row, strict=True)))}\n".encode())
+def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], stream: pa.NativeFile) -> None:
+    with pq.ParquetWriter(stream, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
 
 
-def _write_csv(table: pa.Table, stream: pa.NativeFile) -> None:
+def _write_json_lines(schema: pa.Schema, tables: Iterable[pa.Table], stream: pa.NativeFile) -> None:
+    for row in _rows(tables):
+        stream.write(f"{to_json(dict(zip(schema.names, row, strict=True)))}\n".encode())
+
+
+def _write_csv(schema: pa.Schema, tables: Iterable[pa.Table], stream: pa.NativeFile) -> None:
     def as_text(cell: Any) -> Any:
         if isinstance(cell, list | dict):
             return to_json(cell)
@@ -51,16 +60,19 @@ def _write_csv(table: pa.Table, stream: pa.NativeFile) -> None:
 
     # Without the byte order mark, Excel reads UTF-8 as the local code page.
     with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        csv.writer(text).writerows(map(as_text, row) for row in chain([table.column_names], _rows(table)))
+        csv.writer(text).writerows(map(as_text, row) for row in chain([schema.names], _rows(tables)))
 
 
-def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
+def _write_workbook(schema: pa.Schema, tables: Iterable[pa.Table], stream: pa.NativeFile) -> None:
     import xlsxwriter
 
-    if len(table) >= _EXCEL_ROWS or table.num_columns > _EXCEL_COLUMNS:
+    rows, held = 0, []
+    for part in tables:
+        rows += len(part)
+        held += [part] if rows < _EXCEL_ROWS else []
+    if rows >= _EXCEL_ROWS or len(schema) > _EXCEL_COLUMNS:
         raise InputError(
-            f"Excel cannot hold {len(table):,} rows of {table.num_columns:,} columns; "
-            "export to .csv or .jsonl."
+            f"Excel cannot hold {rows:,} rows of {len(schema):,} columns; export to .csv or .jsonl."
         )
     content = io.BytesIO()
     with xlsxwriter.Workbook(
@@ -68,10 +80,10 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
     ) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
-        sheet.set_column(0, table.num_columns - 1, 20)
+        sheet.autofilter(0, 0, rows, len(schema) - 1)
+        sheet.set_column(0, len(schema) - 1, 20)
         formats = {kind: workbook.add_format({"num_format": text}) for kind, text in _TIME_PATTERNS.items()}
-        for row, cells in enumerate(chain([table.column_names], _rows(table, holds_nanoseconds=False))):
+        for row, cells in enumerate(chain([schema.names], _rows(held, holds_nanoseconds=False))):
             for column, cell in enumerate(cells):
                 if cell is None or _is_exact_in_excel(cell):
                     timed = next((formats[kind] for kind in type(cell).__mro__ if kind in formats), None)
@@ -80,7 +92,7 @@ def _write_workbook(table: pa.Table, stream: pa.NativeFile) -> None:
                 text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
                 if len(text.encode("utf-16-le")) > 2 * _EXCEL_CELL_CHARACTERS:  # an emoji counts twice
                     raise InputError(
-                        f"Row {row} of {table.column_names[column]!r} is longer than an Excel cell; "
+                        f"Row {row} of {schema.names[column]!r} is longer than an Excel cell; "
                         "export to .csv or .jsonl."
                     )
                 sheet.write_string(row, column, text)
@@ -98,4 +110,9 @@ def _is_exact_in_excel(cell: Any) -> bool:
     return isinstance(cell, float | datetime.time | datetime.timedelta)
 
 
-WRITERS = {".xlsx": _write_workbook, ".csv": _write_csv, ".jsonl": _write_json_lines}
+WRITERS = {
+    ".xlsx": _write_workbook,
+    ".csv": _write_csv,
+    ".jsonl": _write_json_lines,
+    ".parquet": _write_parquet,
+}

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.engine.memory import LIBRARIES, MB, TOLERANCE, Need
@@ -16,13 +15,14 @@ from textkin.io.tables import Reading
 from textkin.stages.context import Runtime
 from textkin.stages.memory.corpus_size import SAMPLE_BYTES, SAMPLED_CHARACTERS, CorpusSize
 from textkin.stages.memory.needs import Estimate, Footprint, held_by, job_need, reading_need
+from textkin.stages.shuffles import NO_BOUND
 
 # An input that takes no more than this to read is read in any case, for the sake of a truer figure.
 _HARMLESS = LIBRARIES + 40 * MB
 # No input grows by more than this when it is read.
 _MOST_GROWTH = 100
 _MOST_PREVIEWS = 8
-_FEWEST_SAMPLED = 32
+_FEWEST_SAMPLED, _HASHES_SAMPLED = 32, 200_000
 # A figure from a preview is raised by this, so that the truer one is seldom a second refusal.
 _PREVIEW_MARGIN = 1.1
 _ID_BYTES = 15
@@ -54,15 +54,14 @@ class MemoryBudget:
             whole = self._need([*self._sizes, size])
             engine.reserve(whole._replace(peak=max(need.peak, _PREVIEW_MARGIN * whole.peak)))
 
-    def add_corpus(self, documents: pa.Table, kept_bytes: int, texts: Dataset[Any]) -> None:
-        """`documents` has the metadata of the accepted rows, and `texts` their batches."""
+    def add_corpus(self, measured: CorpusSize, texts: Dataset[Any]) -> None:
         if not (engine := self._runtime.local_engine):
             return
-        size = _measure(documents, kept_bytes, [])
+        size = measured.with_sample([])
         if engine.memory.is_given or 4 * self._need([size]).peak >= engine.memory.size:
-            size = _measure(documents, kept_bytes, _sample(texts, size))
+            size = measured.with_sample(_sample(texts, size))
             if not size.width:
-                size = replace(size, distinct_share=len(np.unique(documents["hash"])) / len(documents))
+                size = replace(size, distinct_share=_distinct_share(texts, size.documents))
         self._sizes.append(size)
 
     def admit_job(self, estimate: Estimate | None = None) -> None:
@@ -81,17 +80,12 @@ class MemoryBudget:
         return job_need((estimate or self._estimate)(sizes), self._footprint, sizes)
 
 
-def _measure(documents: pa.Table, kept_bytes: int, sample: Sequence[str]) -> CorpusSize:
-    lengths = documents["bytes"].to_numpy()
-    return replace(
-        CorpusSize.from_sample(sample, len(documents), int(lengths.sum())),
-        longest=int(lengths.max()),
-        id_bytes=documents["id"].nbytes,
-        kept_bytes=kept_bytes,
-        width=documents["width"][0].as_py() if "width" in documents.column_names else 0,
-        classes=max(pc.count_distinct(documents["label"]).as_py(), 2),
-        labelled_share=1 - documents["label"].null_count / len(documents),
-    )
+def _distinct_share(texts: Dataset[Any], documents: int) -> float:
+    """Among the texts with the lowest hashes, which are a sample that keeps all of a text's copies."""
+    bound = NO_BOUND // np.uint64(max(documents // _HASHES_SAMPLED, 1))
+    hashes = texts.map(lambda batch: batch.metadata["hash"].to_numpy()).map(lambda part: part[part <= bound])
+    sample = np.concatenate(hashes.collect())
+    return len(np.unique(sample)) / len(sample) if len(sample) else 1
 
 
 def _sample(texts: Dataset[Any], size: CorpusSize) -> list[str]:

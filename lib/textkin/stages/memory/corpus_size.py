@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
@@ -78,4 +78,31 @@ class CorpusSize:
             vocabulary=Variety.from_sample(words, scale, _REPEATED_WORDS).times(variety),
             word_pairs=Variety.from_sample(chain.from_iterable(map(pairwise, split)), scale, _REPEATED_PAIRS),
             han_share=han_share,
+        )
+
+    @classmethod
+    def total(cls, parts: Sequence[CorpusSize]) -> Self:
+        """Of what can be measured without a sample."""
+        documents = sum(part.documents for part in parts)
+        return cls(
+            documents,
+            sum(part.text_bytes for part in parts),
+            longest=max(part.longest for part in parts),
+            id_bytes=sum(part.id_bytes for part in parts),
+            kept_bytes=sum(part.kept_bytes for part in parts),
+            width=max(part.width for part in parts),
+            classes=max(2, *(part.classes for part in parts)),
+            labelled_share=sum(part.labelled_share * part.documents for part in parts) / documents,
+        )
+
+    def with_sample(self, texts: Sequence[str]) -> Self:
+        """With the words that these texts suggest."""
+        found = self.from_sample(texts, self.documents, self.text_bytes)
+        return replace(
+            self,
+            words=found.words,
+            entries=found.entries,
+            vocabulary=found.vocabulary,
+            word_pairs=found.word_pairs,
+            han_share=found.han_share,
         )

@@ -1,7 +1,8 @@
 """Which rows repeat others, and how many rejects a job may have."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,8 +28,8 @@ def reject_repeats(metadata: pa.Table) -> tuple[pa.Table, Ints]:
     """
     candidates = np.flatnonzero(metadata["reason"].is_null())
     # Nulls sort last, so of a row and its repeats a labelled one is kept.
-    keys = metadata.select(["id", "label"]).take(candidates)
-    order = candidates[pc.sort_indices(keys, [("id", "ascending"), ("label", "ascending")])]
+    keys = metadata.select(["id", "label", "position"]).take(candidates)
+    order = candidates[pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])]
     ids, hashes = metadata["id"].take(order), metadata["hash"].to_numpy()[order]
     if has_vectors := "vector_hash" in metadata.column_names:
         hashes ^= metadata["vector_hash"].take(order).to_numpy()
@@ -68,14 +69,43 @@ def several_labels(pairs: pa.Table) -> dict[Any, list[str]]:
     return {name: sorted(labels) for name, labels in found if len(set(map(label_key, labels))) > 1}
 
 
-def describe_rejects(rejects: pa.Table, rows: int) -> str:
-    reason = Counter(rejects["reason"].to_pylist()).most_common(1)[0][0]
-    source = rejects["source"][pc.index(rejects["reason"], reason).as_py()]
-    return f"Rejected {len(rejects):,} of {counted(rows, 'row')}, such as {source}: {reason.rstrip('.')}"
+class Reason(NamedTuple):
+    """Some rows that were rejected for one reason."""
+
+    position: int  # of the first
+    source: str  # likewise
+    text: str
+    rows: int
+
+
+def tally_reasons(rows: pa.Table) -> list[Reason]:
+    rejects = (
+        rows.select(["position", "source", "reason"]).filter(rows["reason"].is_valid()).sort_by("position")
+    )
+    found = rejects.group_by("reason", use_threads=False).aggregate(
+        [("position", "first"), ("source", "first"), ([], "count_all")]
+    )
+    return [
+        Reason(*row.values())
+        for row in found.select(["position_first", "source_first", "reason", "count_all"]).to_pylist()
+    ]
+
+
+def count_rejects(reasons: Iterable[Reason]) -> int:
+    return sum(reason.rows for reason in reasons)
+
+
+def describe_rejects(reasons: Sequence[Reason], rows: int) -> str:
+    counts: Counter[str] = Counter()
+    for reason in sorted(reasons):
+        counts[reason.text] += reason.rows
+    text = counts.most_common(1)[0][0]
+    source = min(reason for reason in reasons if reason.text == text).source
+    return f"Rejected {counts.total():,} of {counted(rows, 'row')}, such as {source}: {text.rstrip('.')}"
 
 
 def check_counts(
-    config: ReadConfig, documents: int, rows: int, rejects: pa.Table, previous: Run | None
+    config: ReadConfig, documents: int, rows: int, rejects: Sequence[Reason], previous: Run | None
 ) -> None:
     if not documents:
         raise InputError(f"{describe_rejects(rejects, rows)}; check the input and its columns.")
@@ -86,27 +116,27 @@ def check_counts(
         )
     if config.max_rejects is None:
         _check_delivery(documents, rows, rejects, previous)
-    elif len(rejects) > config.max_rejects * rows:
+    elif count_rejects(rejects) > config.max_rejects * rows:
         raise InputError(
             f"{describe_rejects(rejects, rows)}; that is over --max-rejects, so check the input."
         )
 
 
-def _check_delivery(documents: int, rows: int, rejects: pa.Table, previous: Run | None) -> None:
+def _check_delivery(documents: int, rows: int, rejects: Sequence[Reason], previous: Run | None) -> None:
     """Most rows may be blank, as in a survey, unless that is new. Most may never be unreadable."""
 
-    def without(*reasons: str) -> pa.Table:
-        return rejects.filter(~pc.field("reason").isin(reasons))
+    def without(*reasons: str) -> list[Reason]:
+        return [reason for reason in rejects if reason.text not in reasons]
 
     advice = "check the input, or allow that with --max-rejects 1"
     unreadable = without(STRAY_FILE, REPEAT, EMPTY_TEXT, NO_VECTOR)
-    if len(unreadable) > rows - len(rejects):
+    if count_rejects(unreadable) > rows - count_rejects(rejects):
         raise InputError(f"{describe_rejects(unreadable, rows)}; {advice}.")
     if not previous or not (before := previous.counts["documents"]):
         return
     # Stray files and repeats do no harm, unless they stand where documents were.
-    harmful = len(without(STRAY_FILE, REPEAT))
-    lost = harmful + min(len(rejects) - harmful, max(before - documents, 0))
+    harmful = count_rejects(without(STRAY_FILE, REPEAT))
+    lost = harmful + min(count_rejects(rejects) - harmful, max(before - documents, 0))
     share_before = before / (before + previous.counts["rejected"])
     if documents / (documents + lost) < min(0.5, _TOLERATED_FALL * share_before):
         raise InputError(

@@ -1,0 +1,207 @@
+"""The documents that clusters are fitted on: one of each set of identical ones, and none that is empty.
+
+Copies would fill each other's places in the neighbour graph. Left out, they follow their original instead,
+so that identical texts always share a cluster. The default method takes only a bounded sample of the rest.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from textkin.arrays import Bools, Ints, find_in, sum_rows
+from textkin.clustering.keywords import sum_vectors
+from textkin.clustering.select_k import KRange
+from textkin.commands.cluster.options import ClusterOptions
+from textkin.engine.protocol import Dataset, Engine
+from textkin.engine.sums import sum_arrays
+from textkin.errors import InputError
+from textkin.reporting.layout import counted
+from textkin.runs.writer import fingerprint
+from textkin.similarity.copies import fingerprints
+from textkin.similarity.measures import FeatureMatrix, FeatureRows
+from textkin.stages.blocks import FeatureBatch
+from textkin.stages.context import Context
+from textkin.stages.featurize import Comparison, CorpusFeatures, Encoded, TfidfEncoder
+from textkin.stages.read.corpus import TextBatch
+from textkin.stages.shuffles import by_hash, lowest_bound, partitions_for, repartition
+from textkin.stages.tokenize import TokenBatch
+from textkin.stages.vectorize import WeightedCorpus
+from textkin.text.hashing import sampling_keys
+from textkin.text.tokens import Tokens
+from textkin.vectors.non_answers import says_nothing
+
+_IDENTITY_BYTES = 64
+
+
+class ClusterBatch(NamedTuple):
+    ordinals: Ints
+    ids: pa.Array
+    features: FeatureMatrix  # what documents are compared by
+    vectors: FeatureMatrix  # what the default method learns from: TF-IDF, or the embeddings
+    is_filled: Bools
+
+    def fingerprints(self) -> Ints:
+        return fingerprints(FeatureRows(self.features))
+
+
+def cluster_batches(
+    engine: Engine, comparison: Comparison, weighted: WeightedCorpus
+) -> Dataset[ClusterBatch]:
+    if source := comparison.embeddings:
+
+        def of_embeddings(batch: TextBatch) -> ClusterBatch:
+            embeddings, known = Encoded.of(source.embed(batch))
+            return ClusterBatch(batch.ordinals, batch.metadata["id"], embeddings, embeddings, known > 0)
+
+        return weighted.tokenized.corpus.batches.map(of_embeddings)
+    roles = engine.broadcast(weighted.vectorizer.vocabulary.roles)
+
+    def of_terms(
+        ordinals: Ints, ids: pa.Array, features: sparse.csr_array, vectors: sparse.csr_array
+    ) -> ClusterBatch:
+        is_filled = (np.diff(features.indptr) > 0) & ~says_nothing(vectors, roles.value)
+        return ClusterBatch(ordinals, ids, features, vectors, is_filled)
+
+    if not (graphs := comparison.graphs):
+        return weighted.batches.map(
+            lambda batch: of_terms(batch.ordinals, batch.ids, batch.vectors, batch.vectors)
+        )
+    vectorizer = engine.broadcast(weighted.vectorizer)
+
+    def of_graphs(batch: TokenBatch) -> ClusterBatch:
+        features, _ = TfidfEncoder(vectorizer.value, graphs)(batch.tokens)
+        return of_terms(batch.ordinals, batch.metadata["id"], features, vectorizer.value.weigh(batch.tokens))
+
+    return weighted.tokenized.batches.map(of_graphs).persist()
+
+
+class FitSample:
+    """At most `limit` documents. In its datasets, a document's ordinal is its place in the sample."""
+
+    def __init__(
+        self, context: Context, comparison: Comparison, weighted: WeightedCorpus, limit: int, seed: int
+    ) -> None:
+        engine, corpus = context.engine, weighted.tokenized.corpus
+        self._engine, self.weighted, self.has_terms = engine, weighted, not comparison.embeddings
+        self.all_batches = cluster_batches(engine, comparison, weighted)
+        with context.stage("copies"):
+            chosen, self.distinct, empty = _choose_originals(
+                engine, self.all_batches, len(corpus), limit, seed
+            )
+            self.ordinals, self.fingerprints, self.copies = (
+                chosen[name].to_numpy() for name in ("ordinal", "fingerprint", "copies")
+            )
+            self.metadata = corpus.metadata_of(engine, self.ordinals)
+        context.run.counts |= {"distinct": self.distinct, "empty": empty}
+        self._wanted = engine.broadcast(self.ordinals)
+        self.features = CorpusFeatures(
+            comparison,
+            self._select(self.all_batches, "features"),
+            len(self),
+            fingerprint(weighted.key, repr(comparison)),
+        )
+        is_plain = not comparison.graphs and self.has_terms
+        self.term_vectors = self.features.batches if is_plain else self._select(weighted.batches, "vectors")
+
+    def __len__(self) -> int:
+        return len(self.ordinals)
+
+    @property
+    def ids(self) -> pa.Array:
+        return self.metadata["id"].combine_chunks()
+
+    def tokens(self, batches: Dataset[TokenBatch], rows: Ints) -> Dataset[tuple[Ints, Tokens]]:
+        """Of these rows of the sample, which are in order."""
+        shared = self._engine.broadcast((rows, self.ordinals[rows]))
+
+        def select(batch: TokenBatch) -> Iterator[tuple[Ints, Tokens]]:
+            found, places = find_in(shared.value[1], batch.ordinals)
+            if len(found):
+                yield shared.value[0][places], batch.tokens.take(found)
+
+        return batches.flat_map(select)
+
+    def sum_vectors(self, members: sparse.csr_array) -> sparse.csr_array:
+        """Groups x terms, from groups x documents."""
+        shared = self._engine.broadcast(members.T.tocsr())
+        return sum_arrays(
+            self.term_vectors.map(lambda batch: sum_vectors(shared.value[batch.ordinals], batch.features))
+        )
+
+    def k_range(self, options: ClusterOptions, incumbent: int | None) -> KRange:
+        """How many clusters may be made of them."""
+        fewest, most = options.count_bounds
+        if self.distinct < fewest:
+            raise InputError(_too_few(self, options.min_df, fewest))
+        return KRange(fewest if most else min(2, self.distinct), most and min(most, self.distinct), incumbent)
+
+    def _select(self, batches: Dataset[Any], matrix: str) -> Dataset[FeatureBatch]:
+        wanted = self._wanted
+
+        def select(batch: Any) -> Iterator[FeatureBatch]:
+            rows, places = find_in(wanted.value, batch.ordinals)
+            if len(rows):
+                features = getattr(batch, matrix)
+                yield FeatureBatch(places, features if len(rows) == len(batch.ordinals) else features[rows])
+
+        return batches.flat_map(select).persist()
+
+
+def _choose_originals(
+    engine: Engine, batches: Dataset[ClusterBatch], documents: int, limit: int, seed: int
+) -> tuple[pa.Table, int, int]:
+    """The sample's ordinals, fingerprints and copies; and how many documents are distinct, and empty."""
+    may_sample = documents > limit
+
+    def identify(batch: ClusterBatch) -> pa.Table:
+        rows = np.flatnonzero(batch.is_filled)
+        keys = sampling_keys(batch.ids.take(rows), seed) if may_sample else np.zeros(len(rows), np.uint64)
+        columns = {"ordinal": batch.ordinals[rows], "fingerprint": batch.fingerprints()[rows], "key": keys}
+        return _first_copies(pa.table(columns | {"copies": np.ones(len(rows), np.int64)}))
+
+    found = batches.map(identify)
+    if not may_sample:
+        chosen = _first_copies(pa.concat_tables(found.collect()))
+        return chosen.sort_by("ordinal"), len(chosen), documents - (pc.sum(chosen["copies"]).as_py() or 0)
+    partitions = partitions_for(engine, _IDENTITY_BYTES * documents)
+    originals = (
+        repartition(found, by_hash("fingerprint", partitions), partitions).map(_first_copies).persist()
+    )
+    counts = originals.map(lambda table: (len(table), pc.sum(table["copies"]).as_py())).collect()
+    distinct, filled = np.sum([(0, 0), *counts], axis=0).tolist()
+    bound = lowest_bound(originals.map(lambda table: table["key"].to_numpy()), distinct, limit)
+    lowest = (
+        originals.map(lambda table: table.filter(table["key"].to_numpy() <= bound)).collect()
+        or found.collect()
+    )
+    originals.release()
+    chosen = pa.concat_tables(lowest).sort_by([("key", "ascending"), ("ordinal", "ascending")])[:limit]
+    return chosen.sort_by("ordinal"), distinct, documents - filled
+
+
+def _first_copies(table: pa.Table) -> pa.Table:
+    """For each fingerprint its row of the lowest ordinal, with the copies of all its rows."""
+    hashes = table["fingerprint"].to_numpy()
+    order = np.lexsort((table["ordinal"].to_numpy(), hashes))
+    starts = np.unique(hashes[order], return_index=True)[1]
+    copies = sum_rows(table["copies"].to_numpy()[order], np.append(starts, len(order)))
+    return table.drop_columns("copies").take(order[starts]).append_column("copies", pa.array(copies))
+
+
+def _too_few(sample: FitSample, min_df: int, fewest: int) -> str:
+    if distinct := sample.distinct:
+        problem = f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}"
+        if min_df == 1 or not sample.has_terms:
+            return f"{problem}; lower --clusters."
+        return f"{problem} (only terms in {min_df} or more tell texts apart); lower --clusters or --min-df."
+    if not sample.has_terms:
+        return "Every embedding is all zeros; check --vector-column."
+    if not sample.weighted.survey.has_words:
+        return "The texts hold only stop words, emoji and marks; check --text-column."
+    if min_df > 2:
+        return f"No word is in {min_df} documents, so nothing can be compared; lower --min-df."
+    return "No two texts share a word that says something, so nothing can be compared; check --text-column."
