@@ -1,7 +1,7 @@
+from collections import Counter
 from itertools import permutations
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +16,7 @@ SETS = st.lists(st.sets(st.sampled_from("uvwxyz"), min_size=1), min_size=1, max_
 @given(PAIRS)
 def test_partition_scores_equal_scikit_learn_and_brute_force(pairs):
     true, clusters = map(list, zip(*pairs, strict=True))
-    scores = partition_metrics(true, clusters)
+    scores = partition_metrics(Counter(pairs))
     assert scores["nmi"] == pytest.approx(metrics.normalized_mutual_info_score(true, clusters), abs=1e-9)
     assert scores["ari"] == pytest.approx(metrics.adjusted_rand_score(true, clusters))
     best = max(sum(names[cluster] == label for label, cluster in pairs) for names in permutations("abcd"))
@@ -27,7 +27,7 @@ def test_partition_scores_equal_scikit_learn_and_brute_force(pairs):
 @given(PAIRS)
 def test_label_scores_equal_scikit_learn(pairs):
     true, predicted = [label for label, _ in pairs], ["abce"[number] for _, number in pairs]
-    scores = label_metrics(true, predicted)
+    scores = label_metrics(Counter(zip(true, predicted, strict=True)))
     expected = metrics.precision_recall_fscore_support(true, predicted, average=None, zero_division=0)
     found = [[row[name] for row in scores["classes"]] for name in ("precision", "recall", "f", "size")]
     np.testing.assert_allclose(found, expected)
@@ -38,13 +38,11 @@ def test_label_scores_equal_scikit_learn(pairs):
 
 @given(SETS, SETS)
 def test_cover_scores_equal_plain_sets(groups, clusters):
-    def table(sets, column):
-        return pa.Table.from_pylist([{"id": i, column: n} for n, members in enumerate(sets) for i in members])
-
     def best(members, others):
         return max(2 * len(members & other) / (len(members) + len(other)) for other in others)
 
-    scores = cover_metrics(table(groups, "label"), table(clusters, "cluster"))
+    shared = {(n, m): len(a & b) for n, a in enumerate(groups) for m, b in enumerate(clusters) if a & b}
+    scores = cover_metrics(shared, dict(enumerate(map(len, groups))), dict(enumerate(map(len, clusters))))
     assert scores["f"] == pytest.approx(np.mean([best(group, clusters) for group in groups]))
     reverse = np.average([best(cluster, groups) for cluster in clusters], weights=list(map(len, clusters)))
     assert scores["reverse_f"] == pytest.approx(reverse)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tests.similarity.references import listed
 from tests.similarity.test_top_k import texts
 from textkin.engine.local import LocalEngine
-from textkin.similarity.index import Index, score_matrix
+from textkin.similarity.index import Index
 from textkin.similarity.measures import Cosine, Minkowski
-from textkin.stages.blocks import BlockSearch, FeatureBatch
+from textkin.stages.blocks import BlockSearch, FeatureBatch, gather
 
 
 def scattered(engine, features, ordinals, batches, seed=0):
@@ -53,7 +53,7 @@ def test_a_subset_keeps_its_ordinals():
     with closing(LocalEngine()) as engine:
         corpus = scattered(engine, rows, chosen, 4)
         graph = BlockSearch(engine, corpus, 90, Cosine(), 3, block_size=11).within().toarray()
-        assert np.array_equal(full_matrix(engine, corpus, Cosine()), score_matrix(rows[chosen], Cosine()))
+        assert np.array_equal(gather(engine, corpus, np.ones(90, bool)).features, rows[chosen])
     assert np.array_equal(graph[chosen][:, chosen], Index(rows[chosen], Cosine(), 3).neighbors().toarray())
     assert np.count_nonzero(graph) == 90
 

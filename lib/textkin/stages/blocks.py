@@ -119,12 +119,13 @@ class BlockSearch:
                 nearest.add(_renumber(pairs, places, places))
         return nearest.finish(self._measure, self._copies, self_scores, self._limit)
 
-    def _search_within_blocks(self) -> Iterable[tuple[Ints, Floats, Pairs]]:
+    def _search_within_blocks(self) -> Iterator[tuple[Ints, Floats, Pairs]]:
         """A task for each block; or for a single one, all of the driver's threads."""
         search = partial(_search_within, self._measure, self._k, self._min_score)
         if self._blocks == 1:
             rows = gather(self._engine, self._corpus, self._block_of == 0)
-            return [search(self._copies, rows, self._threads, self._steps)]
+            yield search(self._copies, rows, self._threads, self._steps)
+            return
         shared = self._engine.broadcast((self._block_of, self._copies))
 
         def by_block(batch: FeatureBatch) -> Iterator[tuple[int, FeatureBatch]]:
@@ -133,7 +134,8 @@ class BlockSearch:
                     yield number - 1, FeatureBatch(batch.ordinals[rows], batch.features[rows])
 
         blocks = self._corpus.flat_map(by_block).shuffle(self._blocks)
-        return blocks.map(lambda parts: search(shared.value[1], stack(parts))).stream()
+        with closing(shared):
+            yield from blocks.map(lambda parts: search(shared.value[1], stack(parts))).stream()
 
     def query(self, queries: Dataset[FeatureBatch], count: int) -> sparse.csr_array:
         """The k nearest rows of the corpus to each of these `count` persisted rows."""

@@ -64,7 +64,8 @@ class References:
         """
         known = np.flatnonzero(known_shares)
         found = self._index.query(features[known] if len(known) < len(known_shares) else features)
-        rows, columns, scores = known[row_numbers(found.indptr)], self._ordinals[found.indices], found.data
+        rows: Ints = known[row_numbers(found.indptr)]
+        columns, scores = self._ordinals[found.indices], found.data
         if so_far is not None:
             both = (row_numbers(so_far.indptr), rows), (so_far.indices, columns), (so_far.data, scores)
             rows, columns, scores = (np.concatenate(pair) for pair in both)
