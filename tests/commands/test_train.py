@@ -203,7 +203,7 @@ def test_the_summing_classifiers_take_pairs_where_order_matters(classifier):
 def test_validating_on_a_part_still_fits_on_everything(halves, monkeypatch):
     known, new = halves
     whole = textkin.train(known, classifier="svm", min_df=1)
-    monkeypatch.setattr("textkin.commands.train.command._MOST_VALIDATED", 40)
+    monkeypatch.setattr("textkin.commands.train.sampling._MOST_VALIDATED", 40)
     run = textkin.train(known, classifier="svm", min_df=1)
     assert (run.counts["fitted"], run.counts["validated"]) == (72, 40)
     assert textkin.train(known, classifier="svm", folds=2).counts["validated"] == 72

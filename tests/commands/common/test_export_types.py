@@ -64,21 +64,21 @@ def reordered():
 
 
 def test_json_lines(reordered, tmp_path):
-    write_spreadsheet(reordered, Address.of(tmp_path / "out.jsonl"))
+    write_spreadsheet(iter([reordered]), Address.of(tmp_path / "out.jsonl"))
     empty, filled = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert filled == {name: value for name, (_, value) in COLUMNS.items()}
     assert set(empty.values()) == {None}
 
 
 def test_csv(reordered, tmp_path):
-    write_spreadsheet(reordered, Address.of(tmp_path / "out.csv"))
+    write_spreadsheet(iter([reordered]), Address.of(tmp_path / "out.csv"))
     _, filled = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     texts = {name: value for name, (_, value) in COLUMNS.items() if isinstance(value, str)}
     assert texts.items() <= filled.items()
 
 
 def test_a_workbook(reordered, tmp_path):
-    write_spreadsheet(reordered, Address.of(tmp_path / "out.xlsx"))
+    write_spreadsheet(iter([reordered]), Address.of(tmp_path / "out.xlsx"))
     sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
     header, _, row = sheet.to_python()
     filled = dict(zip(header, row, strict=True))

@@ -136,11 +136,16 @@ def _bounds(batches: Collection[InputBatch], partitions: int) -> pa.Array:
 
 def _kept_schema(rows: Dataset[Rows], batches: Iterable[InputBatch]) -> pa.Schema:
     """Files may differ in a column's type, and only the values tell whether one type holds them all."""
-    tables = [schema.empty_table() for schema in dict.fromkeys(batch.kept for batch in batches)]
+    tables = [_no_rows(schema) for schema in dict.fromkeys(batch.kept for batch in batches)]
     if len(tables) > 1:
         common = concatenate(tables).schema
-        tables = rows.map(lambda batch: _conformed(batch, common).schema.empty_table()).collect()
+        tables = rows.map(lambda batch: _no_rows(_conformed(batch, common).schema)).collect()
     return plain(concatenate(tables)).schema
+
+
+def _no_rows(schema: pa.Schema) -> pa.Table:
+    """`Schema.empty_table` cannot make the unions that a workbook's mixed cells are in."""
+    return pa.table([pa.nulls(0, kind) for kind in schema.types], schema=schema)
 
 
 def _conformed(batch: Rows, schema: pa.Schema) -> pa.Table:
@@ -150,7 +155,7 @@ def _conformed(batch: Rows, schema: pa.Schema) -> pa.Table:
         if batch.kept.num_columns
         else pa.table({schema.names[0]: pa.nulls(len(batch.texts))})
     )
-    return concatenate([schema.empty_table(), kept])
+    return concatenate([_no_rows(schema), kept])
 
 
 def _sort_partition(number: int, table: pa.Table, batch_bytes: int) -> Iterator[SortedBatch]:
