@@ -42,7 +42,7 @@ def files(tmp_path, monkeypatch):
         ("cluster good.csv --language xx", "one of auto, zh, fr, en"),
         ("cluster good.csv --min-df", "expected one argument"),
         ("cluster table:news", "needs Spark"),
-        ("cluster good.csv --master sc://127.0.0.1:1", "Spark Connect"),
+        ("cluster good.csv --master sc://127.0.0.1:port", "write it as sc://HOST:PORT"),
         ("cluster", "Name the input"),
         ("clustre good.csv", "the nearest is 'cluster'"),
         ("evaluate . --truth good.csv", "not a textkin run"),

@@ -1,6 +1,7 @@
 import signal
 import threading
 import time
+import uuid
 from collections import Counter
 from contextlib import closing
 from functools import partial
@@ -8,19 +9,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pytest
-from pyspark import SparkConf
 
-from textkin.engine.local import LocalEngine
-from textkin.engine.spark import SparkEngine, expected_workers
+from textkin.engine.executors import expected_workers
+from textkin.engine.spark import SparkEngine
 from textkin.engine.spark_session import interruptible
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import DamageError, InputError, TextkinError
-
-
-@pytest.fixture
-def engine(master):
-    with closing(SparkEngine(master, "test") if master else LocalEngine()) as engine:
-        yield engine
 
 
 def test_steps_keep_order_and_see_broadcast_values(engine):
@@ -55,6 +49,29 @@ def test_an_error_in_a_task_arrives_as_itself(engine, kind):
     assert raised.type is kind
 
 
+def test_what_is_persisted_is_computed_once_and_keeps_its_keys(engine):
+    first = engine.distribute(range(4)).map(lambda _: uuid.uuid4()).persist()
+    second = first.numbered().persist()
+    joined = engine.distribute([0]).union(first.numbered()).collect()
+    assert joined[1:] == second.collect() == first.numbered().collect()
+    first.release()
+    assert second.collect() == joined[1:]
+
+
+def test_large_values_arrive_whole_and_in_order(engine, monkeypatch):
+    for name, value in {"_UPLOAD_BYTES": 2**20, "_FETCH_BYTES": 1, "_SCANS_OF_A_CACHE": 2}.items():
+        monkeypatch.setattr(f"textkin.engine.connect.{name}", value)
+    batches = list(np.random.default_rng(0).random((5, 50_000)))
+    offset = engine.broadcast(batches[0])
+    found = engine.upload(iter(batches)).map(lambda batch: batch - offset.value).stream()
+    assert np.array_equal(list(found), np.array(batches) - batches[0])
+
+
+def test_an_empty_dataset_gives_nothing(engine):
+    empty = engine.distribute([]).map_partitions(lambda batches: [(0, next(batches))])
+    assert empty.collect() == list(empty.shuffle(3).stream()) == []
+
+
 def test_groups_come_out_of_a_shuffle_in_order(engine):
     pairs = engine.distribute(range(9)).union(engine.upload(range(9, 12))).map(lambda n: (n * 2 % 6, n))
     groups = pairs.shuffle(6).map(sorted).persist()
@@ -76,7 +93,7 @@ def test_groups_come_out_of_a_shuffle_in_order(engine):
 )
 def test_executors_that_may_come_are_counted(settings, workers):
     settings = {"dynamicAllocation.enabled": "true"} | settings
-    conf = SparkConf(loadDefaults=False).setAll([(f"spark.{key}", value) for key, value in settings.items()])
+    conf = {f"spark.{key}": value for key, value in settings.items()}
     assert expected_workers(conf) == workers
 
 

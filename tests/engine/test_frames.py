@@ -1,14 +1,12 @@
 """DataFrames into and out of the engines."""
 
-from contextlib import closing
 from datetime import datetime
 
 import pyarrow as pa
 import pytest
-from pyspark.sql import SparkSession
 
+from textkin.engine.connect import ConnectEngine
 from textkin.engine.frames import lazy_frame
-from textkin.engine.spark import SparkEngine
 from textkin.errors import InputError
 
 ROWS = pa.table(
@@ -20,15 +18,12 @@ ROWS = pa.table(
 )
 
 
-@pytest.fixture
-def session(spark_master):
-    return SparkSession.builder.getOrCreate()
+pytestmark = pytest.mark.parametrize("engine", ["spark", "connect"], indirect=True)
 
 
 @pytest.fixture
-def engine(spark_master):
-    with closing(SparkEngine(spark_master, "test")) as engine:
-        yield engine
+def session(engine):
+    return engine._workspace.caller if isinstance(engine, ConnectEngine) else engine._session()
 
 
 def test_a_lazy_frame_is_what_spark_makes_of_the_same_rows(session):
@@ -49,6 +44,10 @@ def test_a_filter_that_fails_on_a_value_is_one_sentence(session, engine, tmp_pat
 
 
 def test_a_cluster_keeps_two_copies_of_the_rows_of_a_query_only(session, engine):
+    def copies(dataset):
+        is_connect = isinstance(engine, ConnectEngine)
+        return (dataset.source.storageLevel if is_connect else dataset._rdd.getStorageLevel()).replication
+
     engine.shares_disk = False
     rows = engine.read_table(session.range(3), None, list).map(len).persist()
-    assert [each._rdd.getStorageLevel().replication for each in (rows, rows.map(str).persist())] == [2, 1]
+    assert (copies(rows), copies(rows.map(str).persist())) == (2, 1)

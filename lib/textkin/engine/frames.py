@@ -15,8 +15,10 @@ from pyspark.sql.pandas.types import (
     from_arrow_schema,
     to_arrow_schema,
 )
+from pyspark.sql.types import StructType
 
-PACKED = "batch binary"
+PACKED = StructType().add("batch", "binary")
+GROUPED = StructType().add("batch", "binary").add("group", "integer")
 
 
 def lazy_frame[Item](
@@ -25,7 +27,7 @@ def lazy_frame[Item](
     """The rows that its tasks `read` from each item, in order. It needs only the session to stay open."""
     # As rows and not in the function, so that a task is sent only its own items.
     cells = pa.chunked_array([[pack(item)] for item in items], pa.binary())
-    return unpack_rows(session.createDataFrame(pa.table({"batch": cells})), schema, read)
+    return unpack_rows(session.createDataFrame(pa.table({"batch": cells}), PACKED), schema, read)
 
 
 def pack(batch: object) -> bytes:

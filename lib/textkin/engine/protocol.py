@@ -5,8 +5,6 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-NO_SPARK_CONNECT = "Spark Connect has no broadcast variables; run textkin with spark-submit or --master."
-
 # Told how many of the running step's tasks are done, and how many there are.
 type Listener = Callable[[int, int], None]
 

@@ -1,7 +1,6 @@
 """Classic Spark. A dataset is an RDD of whole batches, so the JVM moves bytes and never parses a row."""
 
 import pickle
-import re
 import sys
 import threading
 import uuid
@@ -9,16 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain
 from typing import Any
 
-from pyspark import RDD, Broadcast, SparkConf, StorageLevel
+from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
-from textkin.engine import frames
+from textkin.engine import executors, frames, spark_tables
 from textkin.engine.protocol import Dataset, Listener
 from textkin.engine.spark_base import (
-    MOST_EXPECTED_WORKERS,
     PARTITIONS_FETCHED,
     BaseSparkEngine,
     gather,
@@ -27,9 +24,9 @@ from textkin.engine.spark_base import (
     unless_empty,
 )
 from textkin.engine.spark_errors import task_errors
-from textkin.engine.spark_session import check_executors, interruptible, open_context, task_memory
+from textkin.engine.spark_session import interruptible, open_context
 
-_LARGEST_PARALLELIZED = 2**20
+_REMEDY = "install it there, set PYSPARK_PYTHON to a Python that has it, or send one with --archives"
 _TOLERATED_IMBALANCE = 1.3
 
 
@@ -119,17 +116,6 @@ def _value_of[Result](broadcast: _SparkBroadcast[Result], _: object) -> Result:
     return broadcast.value
 
 
-def expected_workers(conf: SparkConf) -> int:
-    """Under dynamic allocation executors come only when tasks wait, so those that may come are counted."""
-    if str(conf.get("spark.dynamicAllocation.enabled")).lower() != "true" or conf.contains(
-        "spark.default.parallelism"
-    ):
-        return 1
-    executors = int(conf.get("spark.dynamicAllocation.maxExecutors") or MOST_EXPECTED_WORKERS)
-    tasks = int(conf.get("spark.executor.cores") or 1) // int(conf.get("spark.task.cpus") or 1)
-    return min(executors * tasks, MOST_EXPECTED_WORKERS)
-
-
 class SparkEngine(BaseSparkEngine):
     """It uses the running Spark context if there is one, and then leaves it as it was."""
 
@@ -140,15 +126,16 @@ class SparkEngine(BaseSparkEngine):
         self._callers_description = self._context.getLocalProperty("spark.job.description")
         self._tag = f"textkin-{uuid.uuid4().hex}"
         self._context.addJobTag(self._tag)
-        self.shares_disk = bool(re.fullmatch(r"local(\[.*\])?", self._context.master or ""))
+        self.shares_disk = executors.is_local_master(self._context.master or "")
         if not self.shares_disk or self._context.pythonExec != sys.executable:
             try:
-                check_executors(self._context)
+                executors.check_packages(self._run_on_each_worker, _REMEDY)
             except BaseException:
                 self.close()
                 raise
-        self.task_memory = task_memory(self._context, self.shares_disk)
-        self._expected_workers = 1 if self.shares_disk else expected_workers(self._context.getConf())
+        conf = dict(self._context.getConf().getAll())
+        self.task_memory = executors.task_memory(conf, self._context.defaultParallelism)
+        self._expected_workers = executors.expected_workers(conf)
 
     @property
     def workers(self) -> int:
@@ -160,18 +147,11 @@ class SparkEngine(BaseSparkEngine):
         lists = self.partitioned(batches)
         return _SparkDataset(self, self._context.parallelize(lists, len(lists)).flatMap(list))
 
-    def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
+    def _upload_large[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
         """By broadcasts, which wait on disk. Parallelized data would travel again with every later task."""
-        rest, held, size = iter(batches), [], 0
-        for batch in rest:
-            held.append(batch)
-            if (size := size + len(pickle.dumps(batch))) > _LARGEST_PARALLELIZED:
-                break
-        else:
-            return self.distribute(held)
         parts = [
             self._context.parallelize([0], 1).map(partial(_value_of, self.broadcast(batch)))
-            for batch in chain(held, rest)
+            for batch in batches
         ]
         return _SparkDataset(self, self._context.union(parts).coalesce(self.partitions_for(len(parts))))
 
@@ -211,6 +191,17 @@ class SparkEngine(BaseSparkEngine):
             for stage in tracker.getActiveStageIds()[:1]:
                 if status := tracker.getStageInfo(stage):
                     listener(status.numCompletedTasks, status.numTasks)
+
+    def _run_on_each_worker[Result](self, function: Callable[[], Result]) -> list[Result]:
+        self._context.setJobDescription("textkin: checking the executors")
+        tasks = self._context.defaultParallelism
+        return self._context.parallelize(range(tasks), tasks).map(lambda _: function()).collect()
+
+    def _locations(self, table: Any, where: str | None) -> list[str]:
+        return spark_tables.locations_read_by(self._frame(table, where))
+
+    def _location_of_new_table(self, name: str) -> list[str]:
+        return spark_tables.location_of_new_table(self._session(), name)
 
     def _unpacked(self, packed: DataFrame) -> Dataset[Any]:
         rows = packed.rdd

@@ -1,4 +1,4 @@
-"""What the engines for classic Spark and for Spark Connect share: tables, and the size of partitions."""
+"""What classic Spark's engine and Spark Connect's share: tables, uploads and the size of partitions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,8 +20,7 @@ from textkin.errors import TextkinError
 _BATCHES_PER_PARTITION = 12
 # What `stream` holds at a time.
 PARTITIONS_FETCHED = 2
-# Spark's own default for the partitions of a shuffle. More workers than this count only once they run.
-MOST_EXPECTED_WORKERS = 200
+_LARGEST_DISTRIBUTED = 2**20
 
 
 class BaseSparkEngine(ABC):
@@ -32,11 +31,23 @@ class BaseSparkEngine(ABC):
     def workers(self) -> int: ...
 
     @abstractmethod
+    def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]: ...
+
+    @abstractmethod
     def action(self) -> AbstractContextManager[None]:
         """Reports an action's progress, and raises textkin's errors from a task as themselves."""
 
     @abstractmethod
     def _session(self) -> SparkSession: ...
+
+    @abstractmethod
+    def _upload_large[Result](self, batches: Iterable[Result]) -> Dataset[Result]: ...
+
+    @abstractmethod
+    def _locations(self, table: Any, where: str | None) -> list[str]: ...
+
+    @abstractmethod
+    def _location_of_new_table(self, name: str) -> list[str]: ...
 
     @abstractmethod
     def _unpacked(self, packed: DataFrame) -> Dataset[Any]: ...
@@ -53,24 +64,32 @@ class BaseSparkEngine(ABC):
         count = self.partitions_for(len(batches))
         return [batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count)]
 
+    def upload[Result](self, batches: Iterable[Result]) -> Dataset[Result]:
+        rest, held, size = iter(batches), [], 0
+        for batch in rest:
+            held.append(batch)
+            if (size := size + len(frames.pack(batch))) > _LARGEST_DISTRIBUTED:
+                return self._upload_large(chain(held, rest))
+        return self.distribute(held)
+
     def read_table(
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]
     ) -> Dataset[pa.Table]:
         # Planning evaluates some filters, and runs a DataFrame's shuffles.
-        with query_errors(f"Cannot read table:{table}"), self.action():
+        with query_errors(_cannot_read(table)), self.action():
             frame = self._frame(table, where)
             chosen = frame.select([spark_tables.quoted(name) for name in choose(frame.columns)])
             return self._unpacked(frames.pack_rows(chosen))
 
     def locate_table(self, table: Any, where: str | None) -> list[str]:
-        with query_errors(f"Cannot read table:{table}"):
+        with query_errors(_cannot_read(table)), self.action():
             try:
-                return spark_tables.locations_read_by(self._frame(table, where))
+                return self._locations(table, where)
             except AnalysisException as error:
                 if error.getCondition() != "TABLE_OR_VIEW_NOT_FOUND" or not isinstance(table, str):
                     raise
         with query_errors(f"Cannot use table:{table}"):
-            return spark_tables.location_of_new_table(self._session(), table)
+            return self._location_of_new_table(table)
 
     def has_table(self, name: str) -> bool:
         with query_errors(f"Cannot use table:{name}"):
@@ -92,6 +111,10 @@ class BaseSparkEngine(ABC):
     def _frame(self, table: Any, where: str | None) -> DataFrame:
         frame = self._session().table(table) if isinstance(table, str) else table
         return frame.where(where) if where else frame
+
+
+def _cannot_read(table: Any) -> str:
+    return f"Cannot read table:{table}" if isinstance(table, str) else "Cannot read the DataFrame"
 
 
 def storage_level(is_replicated: bool) -> StorageLevel:

@@ -31,6 +31,10 @@ def task_errors() -> Iterator[None]:
             raise getattr(errors, name, TextkinError)(message) from None
         if re.search("OutOfMemoryError|maxResultSize", text):
             raise TextkinError(_OUT_OF_MEMORY) from error
+        if "StatusCode.UNAVAILABLE" in text:
+            raise TextkinError(
+                "The Spark Connect server stopped answering; run again when it is back."
+            ) from error
         if wrong := _WRONG_VALUE.search(text):
             raise InputError(
                 f"Spark cannot compute the input's rows ({wrong[1]}); "

@@ -14,7 +14,6 @@ import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 
-from textkin.engine.protocol import NO_SPARK_CONNECT
 from textkin.errors import InputError
 from textkin.options import parse_size
 
@@ -48,8 +47,6 @@ def interruptible() -> Iterator[None]:
 @interruptible()
 def open_context(master: str | None, name: str, memory: int | None) -> tuple[SparkContext, bool]:
     """The Spark context, and whether it was started here."""
-    if (master or "").startswith("sc://") or "SPARK_REMOTE" in os.environ:
-        raise InputError(NO_SPARK_CONNECT)
     if running := SparkContext._active_spark_context:
         return running, False
     if not find_java():

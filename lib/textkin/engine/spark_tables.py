@@ -81,7 +81,7 @@ def check_replaceable(session: SparkSession, name: str) -> None:
     if session.catalog.getTable(name).tableType in ("VIEW", "TEMPORARY"):
         kind = "a view"
     else:
-        metadata = _describe(session, name)
+        metadata = describe(session, name)
         is_usual = metadata.get("Provider", "").lower() in ("parquet", _default_format(session))
         if metadata.get("Type") != "MANAGED":
             kind = "an external table"
@@ -103,7 +103,7 @@ def write_table(frame: DataFrame, name: str) -> None:
     if not session.catalog.tableExists(name):
         return _create(frame, name, _default_format(session), {})
     check_replaceable(session, name)
-    table, metadata = session.catalog.getTable(name), _describe(session, name)
+    table, metadata = session.catalog.getTable(name), describe(session, name)
     for column in session.table(name).schema:
         if column.name in frame.columns and "comment" in column.metadata:
             frame = frame.withMetadata(column.name, {"comment": column.metadata["comment"]})
@@ -134,7 +134,7 @@ def _create(frame: DataFrame, name: str, provider: str, properties: dict[str, st
     writer.create()
 
 
-def _describe(session: SparkSession, name: str) -> dict[str, str]:
+def describe(session: SparkSession, name: str) -> dict[str, str]:
     """The headings and details that follow the columns."""
     rows = session.sql("DESCRIBE TABLE EXTENDED IDENTIFIER(?)", [name]).collect()
     return {row[0]: row[1] for row in rows[len(session.table(name).columns) :]}

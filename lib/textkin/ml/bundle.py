@@ -9,13 +9,17 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 from textkin.commands.predict.command import Model
-from textkin.errors import InputError
+from textkin.engine.choice import is_connect
+from textkin.engine.spark_errors import query_errors
+from textkin.errors import DamageError, InputError
 from textkin.io.run_markers import FINISHED
 from textkin.runs.folder import to_json
 from textkin.runs.manifest import with_checksum
@@ -23,6 +27,7 @@ from textkin.runs.run import Run
 
 # The rest of a run is about its documents: their tokens, excerpts and results.
 _OF_THE_MODEL = ("model/", "vectorizer.json", "vocabulary.parquet", "clusters.parquet", "classes.parquet")
+_CHUNK_BYTES = 2**22
 
 
 class ModelBundle:
@@ -45,10 +50,7 @@ class ModelBundle:
         """Unpacked once in each process. On an executor, in the folder that Spark clears when it ends."""
         parent = SparkFiles.getRootDirectory() if SparkFiles._is_running_on_worker else None
         folder = tempfile.mkdtemp(prefix="textkin-", dir=parent)
-        for name, content in self._files.items():
-            path = Path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+        _write_files(self._files, folder)
         run = Run(folder)
         weakref.finalize(run, shutil.rmtree, folder, ignore_errors=True)
         return Model(run)
@@ -58,15 +60,51 @@ class ModelBundle:
         with _hadoop(session, location, os.fspath(self.model)) as (filesystem, there, here):
             filesystem.copyFromLocalFile(False, False, here, there)
 
+    def save_as_table(self, session: SparkSession, location: str) -> None:
+        """For Spark Connect, whose client can write nothing but DataFrames on the server's file systems."""
+        chunks = [
+            {"name": name, "start": start, "content": content[start : start + _CHUNK_BYTES]}
+            for name, content in self._files.items()
+            for start in range(0, len(content) or 1, _CHUNK_BYTES)
+        ]
+        session.createDataFrame(pa.Table.from_pylist(chunks)).write.parquet(location)
+
     @classmethod
-    def load(cls, session: SparkSession, location: str) -> Self:
+    def load(cls, session: SparkSession, location: str, is_table: bool) -> Self:
         with tempfile.TemporaryDirectory(prefix="textkin-") as scratch:
-            with _hadoop(session, location, f"{scratch}/run") as (filesystem, there, here):
-                filesystem.copyToLocalFile(False, there, here, True)
+            folder = f"{scratch}/run"
+            if is_table or is_connect(session):
+                with query_errors("Cannot read the model's files"):
+                    _write_files((_read_table if is_table else _read_folder)(session, location), folder)
+            else:
+                with _hadoop(session, location, folder) as (filesystem, there, here):
+                    filesystem.copyToLocalFile(False, there, here, True)
             try:
-                return cls.of(Run(f"{scratch}/run"))
+                return cls.of(Run(folder))
             except InputError as error:
-                raise InputError(str(error).replace(f"{scratch}/run", location)) from None
+                raise InputError(str(error).replace(folder, location)) from None
+
+
+def _read_table(session: SparkSession, location: str) -> dict[str, bytes]:
+    chunks: dict[str, list[bytes]] = {}
+    for name, _, content in sorted(
+        session.read.parquet(location).select("name", "start", "content").collect()
+    ):
+        chunks.setdefault(name, []).append(content)
+    return {name: b"".join(parts) for name, parts in chunks.items()}
+
+
+def _read_folder(session: SparkSession, location: str) -> dict[str, bytes]:
+    files = session.read.load(location, "binaryFile", recursiveFileLookup=True).select("path", "content")
+    return {unquote(path.rpartition("/run/")[2]): content for path, content in files.collect()}
+
+
+def _write_files(files: dict[str, bytes], folder: str) -> None:
+    for name, content in files.items():
+        if not (path := Path(folder, name).resolve()).is_relative_to(Path(folder).resolve()):
+            raise DamageError.at(f"The saved model's file {name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
 
 @contextmanager

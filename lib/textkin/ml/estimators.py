@@ -3,11 +3,12 @@
 import math
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import pandas as pd
 import pyarrow as pa
-from pyspark import Broadcast, SparkContext
+from pyspark import Broadcast
 from pyspark.ml import Estimator, Model
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -15,22 +16,41 @@ from pyspark.ml.util import (
     DefaultParamsWritable,
     DefaultParamsWriter,
 )
-from pyspark.sql import Column, DataFrame, functions, types
+from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from textkin.commands.cluster.command import cluster
 from textkin.commands.train.command import train
+from textkin.engine.choice import is_connect
+from textkin.engine.connect_tasks import ShippedValue
 from textkin.errors import InputError
 from textkin.io.columns import Columns
 from textkin.ml.bundle import ModelBundle
 from textkin.ml.params import ClassifierOptions, ClustererOptions, OptionParams
 from textkin.runs.run import Run
 
+type _SharedBundle = Broadcast[ModelBundle] | ShippedValue[ModelBundle]
 
-class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParamsWritable):
+
+class _Writer(DefaultParamsWriter):
+    def _handleOverwrite(self, path: str) -> None:  # noqa: N802 (Spark's name)
+        if is_connect(self.sparkSession):
+            from pyspark.ml.connect.readwrite import RemoteMLWriter
+
+            RemoteMLWriter.handleOverwrite(path, True)
+        else:
+            super()._handleOverwrite(path)
+
+
+class _Stage(OptionParams, DefaultParamsReadable[Any], DefaultParamsWritable):
+    def write(self) -> DefaultParamsWriter:
+        return _Writer(self)
+
+
+class _FittedModel(Model, _Stage):
     _result: ClassVar[str]  # the column of `Model.predict` that holds the prediction
     _bundle: ModelBundle
     _prediction_type: str
-    _shared: dict[str, Broadcast[ModelBundle]]  # by application; copies of a model use the same
+    _shared: dict[str, _SharedBundle]  # by application or Connect session; copies of a model use the same
 
     def _holding(self, bundle: ModelBundle, prediction_type: str) -> Self:
         self._bundle, self._prediction_type, self._shared = bundle, prediction_type, {}
@@ -52,22 +72,30 @@ class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParam
             _column(name).cast("string") for name in _find(dataset, Columns(tuple(self._text_columns()))).text
         )
         # A blank line ends a sentence, as it does between text columns in `fit`.
-        found = self._predictor(dataset.sparkSession.sparkContext)(functions.concat_ws("\n\n", *texts))
+        found = self._predictor(dataset.sparkSession)(functions.concat_ws("\n\n", *texts))
         prediction = found["prediction"].cast(self._prediction_type)
         if self._prediction_type == "double" and not self._value("min_score"):
             # Spark's evaluators fail on null, and count NaN as a mistake.
             prediction = functions.coalesce(prediction, functions.lit(math.nan))
         return dataset.withColumns(dict(zip(added, (prediction, found["score"]), strict=True)))
 
-    def _predictor(self, context: SparkContext) -> Callable[[Column], Column]:
+    def _share(self, session: SparkSession) -> _SharedBundle:
+        key = session.session_id if is_connect(session) else session.sparkContext.applicationId  # type: ignore[attr-defined]
+        if key not in self._shared:
+            self._shared[key] = (
+                ShippedValue.of(self._bundle, session)
+                if is_connect(session)
+                else session.sparkContext.broadcast(self._bundle)
+            )
+        return self._shared[key]
+
+    def _predictor(self, session: SparkSession) -> Callable[[Column], Column]:
         """Only the texts go to Python, so the other columns can be of any type."""
-        if context.applicationId not in self._shared:
-            self._shared[context.applicationId] = context.broadcast(self._bundle)
-        shared = self._shared[context.applicationId]
+        shared = self._share(session)
         result, min_score = self._result, self._value("min_score")
 
         def predict(texts: pd.Series) -> pd.DataFrame:
-            found = shared.value.model.predict(texts.tolist(), min_score=min_score)
+            found = _bundle_of(shared).model.predict(texts.tolist(), min_score=min_score)
             return pa.table(
                 {"prediction": found[result].cast(pa.string()), "score": found["score"]}
             ).to_pandas()
@@ -82,20 +110,29 @@ class _FittedModel(Model, OptionParams, DefaultParamsReadable[Any], DefaultParam
         return _ModelReader(cls)
 
 
-class _ModelWriter(DefaultParamsWriter):
+@lru_cache(4)
+def _bundle_of(shared: _SharedBundle) -> ModelBundle:
+    """So that a Python worker loads a shipped model once, as it does a broadcast one."""
+    return shared.value
+
+
+class _ModelWriter(_Writer):
     instance: _FittedModel
 
     def saveImpl(self, path: str) -> None:  # noqa: N802 (Spark's name)
-        extras = {"predictionType": self.instance._prediction_type}
+        bundle, is_table = self.instance._bundle, is_connect(self.sparkSession)
+        extras = {"predictionType": self.instance._prediction_type, "runIsTable": is_table}
         self.saveMetadata(self.instance, path, self.sparkSession, extras)
-        self.instance._bundle.save(self.sparkSession, os.path.join(path, "run"))
+        (bundle.save_as_table if is_table else bundle.save)(self.sparkSession, os.path.join(path, "run"))
 
 
 class _ModelReader(DefaultParamsReader[Any]):
     def load(self, path: str) -> Any:
-        bundle = ModelBundle.load(self.sparkSession, os.path.join(path, "run"))
-        prediction_type = self.loadMetadata(path, self.sparkSession)["predictionType"]
-        return super().load(path)._holding(bundle, prediction_type)
+        metadata = self.loadMetadata(path, self.sparkSession)
+        bundle = ModelBundle.load(
+            self.sparkSession, os.path.join(path, "run"), metadata.get("runIsTable", False)
+        )
+        return super().load(path)._holding(bundle, metadata["predictionType"])
 
 
 def _run(command: Callable[..., Run], dataset: DataFrame, options: dict[str, Any]) -> Run:
@@ -103,8 +140,9 @@ def _run(command: Callable[..., Run], dataset: DataFrame, options: dict[str, Any
 
     A parallel CrossValidator's threads share theirs, so one fit's clean-up would cancel the others' jobs.
     """
-    context = dataset.sparkSession.sparkContext._jsc.sc()
-    context.setLocalProperties(context.getLocalProperties().clone())
+    if not is_connect(dataset):
+        context = dataset.sparkSession.sparkContext._jsc.sc()
+        context.setLocalProperties(context.getLocalProperties().clone())
     return command(dataset, **options)
 
 
@@ -123,11 +161,11 @@ def _find(dataset: Any, columns: Columns) -> Columns:
     return columns.find_in(header, "The DataFrame")
 
 
-class _ClustererParams(OptionParams, options=ClustererOptions):
+class _ClustererParams(_Stage, options=ClustererOptions):
     pass
 
 
-class _ClassifierParams(OptionParams, options=ClassifierOptions):
+class _ClassifierParams(_Stage, options=ClassifierOptions):
     pass
 
 
@@ -146,9 +184,7 @@ class ClassifierModel(_FittedModel, _ClassifierParams):
     _result = "label"
 
 
-class Clusterer(
-    Estimator[ClustererModel], _ClustererParams, DefaultParamsReadable[Any], DefaultParamsWritable
-):
+class Clusterer(Estimator[ClustererModel], _ClustererParams):
     """`textkin.cluster` as an Estimator: `Clusterer(clusters=9).fit(frame).transform(frame)`."""
 
     def _fit(self, dataset: DataFrame) -> ClustererModel:
@@ -157,9 +193,7 @@ class Clusterer(
         return self._copyValues(ClustererModel()._resetUid(self.uid))._holding(bundle, "int")
 
 
-class Classifier(
-    Estimator[ClassifierModel], _ClassifierParams, DefaultParamsReadable[Any], DefaultParamsWritable
-):
+class Classifier(Estimator[ClassifierModel], _ClassifierParams):
     """`textkin.train` as an Estimator: `Classifier(classifier="svm").fit(labelled).transform(frame)`."""
 
     def _fit(self, dataset: DataFrame) -> ClassifierModel:

@@ -1,6 +1,5 @@
 """What every stage is given: the engine, the progress display, and the run with its cache."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,8 +8,9 @@ from typing import cast
 
 import pyarrow as pa
 
+from textkin.engine.choice import asks_for_spark, start_spark
 from textkin.engine.local import LocalEngine
-from textkin.engine.protocol import NO_SPARK_CONNECT, Dataset, Engine, Listener
+from textkin.engine.protocol import Dataset, Engine, Listener
 from textkin.errors import InputError
 from textkin.io import rows as input_rows
 from textkin.io.address import Address
@@ -30,10 +30,8 @@ class Runtime:
         self, command: str, inputs: Sequence[Documents], config: EngineConfig, memory: int | None = None
     ) -> None:
         self._command, self._config, self._memory = command, config, memory
-        if any(".connect." in type(item).__module__ for item in inputs):
-            raise InputError(NO_SPARK_CONNECT)
-        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-        self._is_on_spark = bool(config.master) or submitted or "spark" in map(kind_of, inputs)
+        self._dataframes = [item for item in inputs if kind_of(item) == "spark"]
+        self._is_on_spark = asks_for_spark(config.master) or bool(self._dataframes)
         self._stage: tuple[str, Listener | None] = (command, None)
         self.seconds: dict[str, float] = {}
 
@@ -42,9 +40,9 @@ class Runtime:
         """Started on first use, so that a mistake is reported without waiting for Spark."""
         engine: Engine
         if self._is_on_spark:
-            from textkin.engine.spark import SparkEngine
-
-            engine = SparkEngine(self._config.master, f"textkin {self._command}", self._memory)
+            engine = start_spark(
+                self._config.master, self._dataframes, f"textkin {self._command}", self._memory
+            )
         else:
             engine = LocalEngine(self._memory)
         engine.announce(*self._stage)
