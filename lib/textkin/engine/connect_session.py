@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+import grpc
 from pyspark.errors import PySparkException
 from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.client.retries import DefaultPolicy
@@ -36,6 +37,7 @@ class Workspace:
     def __init__(self, address: str | None, frames: Sequence[Any]) -> None:
         with ExitStack() as cleanups:
             self.caller: Any = frames[0].sparkSession if frames else _open(address or "", cleanups)
+            catalog = self.caller.catalog.currentCatalog()  # a first call also opens the session on the server
             self._views = {id(frame): f"textkin_input_{uuid.uuid4().hex}" for frame in frames}
             with ExitStack() as views, query_errors("Cannot read the DataFrame"):
                 # A clone inherits views, but not the checkpoints and ML models that a plan may refer to.
@@ -43,12 +45,12 @@ class Workspace:
                     # Filtered, since dropping a view of the DataFrame itself would drop its cache too.
                     frame.where("true").createTempView(self._views[id(frame)])
                     views.callback(self.caller.catalog.dropTempView, self._views[id(frame)])
-                self.session: Any = self.caller.cloneSession()
+                self.session: Any = _clone(self.caller)
                 cleanups.callback(_release, self.session)
                 self.session.catalog.currentDatabase()  # the views are copied on the catalogue's first use
             for key, value in _SETTINGS.items():
                 self.session.conf.set(key, value)
-            if (catalog := self.caller.catalog.currentCatalog()) != self.session.catalog.currentCatalog():
+            if catalog != self.session.catalog.currentCatalog():
                 self.session.catalog.setCurrentCatalog(catalog)
                 self.session.catalog.setCurrentDatabase(self.caller.catalog.currentDatabase())
             self.close = cleanups.pop_all().close
@@ -102,6 +104,15 @@ def _open(address: str, cleanups: ExitStack) -> SparkSession:
             f"({reason[1] if reason else first_line(error)}); check the address, and that the server runs."
         ) from None
     return session
+
+
+def _clone(session: SparkSession) -> SparkSession:
+    try:
+        return session.cloneSession()
+    except grpc.RpcError as error:
+        raise InputError(
+            f"The Spark Connect server cannot clone the session ({error.details()}); use Spark 4.1 or later."
+        ) from None
 
 
 def _release(session: SparkSession) -> None:

@@ -107,7 +107,7 @@ def write_table(frame: DataFrame, name: str) -> None:
     for column in session.table(name).schema:
         if column.name in frame.columns and "comment" in column.metadata:
             frame = frame.withMetadata(column.name, {"comment": column.metadata["comment"]})
-    properties = _properties(session, name) | ({"comment": table.description} if table.description else {})
+    properties = _properties(session, name)
 
     def full(short: str) -> str:
         return ".".join(map(quoted, filter(None, [table.catalog, *(table.namespace or ()), short])))
@@ -118,6 +118,8 @@ def write_table(frame: DataFrame, name: str) -> None:
     new, old = (f"textkin_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "old"))
     try:
         _create(frame, full(new), metadata["Provider"], properties)
+        if table.description:
+            session.sql(f"COMMENT ON TABLE {full(new)} IS ?", [table.description])
         rename(table.name, old)
         rename(new, table.name)
     finally:
