@@ -97,12 +97,6 @@ def test_executors_that_may_come_are_counted(settings, workers):
     assert expected_workers(conf) == workers
 
 
-def test_spark_spreads_batches_that_lie_in_one_partition(spark_master):
-    with closing(SparkEngine(spark_master, "test")) as engine:
-        batches = engine.distribute([6]).flat_map(range).balanced([(0, 1)] * 6)
-        assert sorted(batches.map_partitions(lambda part: [sorted(part)]).collect()) == [[0, 2, 4], [1, 3, 5]]
-
-
 @pytest.mark.parametrize("is_action", [True, False])
 def test_an_interrupted_spark_call_is_a_keyboard_interrupt(spark_master, is_action):
     with closing(SparkEngine(spark_master, "test")) as engine:

@@ -86,9 +86,6 @@ class _ConnectDataset[Batch](Dataset[Batch]):
         moved = self.packed(is_grouped=True).repartitionById(groups, "group").select("batch")
         return _ConnectDataset(self.engine, moved, groups, self.runs_query, (lambda _, pairs: gather(pairs),))
 
-    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
-        return self
-
     def union(self, other: Dataset[Any]) -> Dataset[Batch]:
         assert isinstance(other, _ConnectDataset)
         both = self.packed().union(other.packed())

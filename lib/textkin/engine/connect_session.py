@@ -37,7 +37,9 @@ class Workspace:
     def __init__(self, address: str | None, frames: Sequence[Any]) -> None:
         with ExitStack() as cleanups:
             self.caller: Any = frames[0].sparkSession if frames else _open(address or "", cleanups)
-            catalog = self.caller.catalog.currentCatalog()  # a first call also opens the session on the server
+            catalog = (
+                self.caller.catalog.currentCatalog()
+            )  # a first call also opens the session on the server
             self._views = {id(frame): f"textkin_input_{uuid.uuid4().hex}" for frame in frames}
             with ExitStack() as views, query_errors("Cannot read the DataFrame"):
                 # A clone inherits views, but not the checkpoints and ML models that a plan may refer to.

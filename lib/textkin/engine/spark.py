@@ -4,7 +4,6 @@ import pickle
 import sys
 import threading
 import uuid
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -27,7 +26,6 @@ from textkin.engine.spark_errors import task_errors
 from textkin.engine.spark_session import interruptible, open_context
 
 _REMEDY = "install it there, set PYSPARK_PYTHON to a Python that has it, or send one with --archives"
-_TOLERATED_IMBALANCE = 1.3
 
 
 class _SparkBroadcast[Batch]:
@@ -68,18 +66,6 @@ class _SparkDataset[Batch](Dataset[Batch]):
 
     def shuffle(self, groups: int) -> Dataset[list[Any]]:
         return self._with(self._rdd.partitionBy(groups, int).mapPartitions(gather))
-
-    def balanced(self, sizes: Sequence[tuple[int, int]]) -> Dataset[Batch]:
-        loads: Counter[int] = Counter()
-        for partition, size in sizes:
-            loads[partition] += size
-        fair_share = max(loads.total() / self._engine.workers, *(size for _, size in sizes))
-        if max(loads.values()) <= _TOLERATED_IMBALANCE * fair_share:
-            return self
-        numbered = self._rdd.mapPartitionsWithIndex(number)
-        return _SparkDataset(
-            self._engine, numbered.partitionBy(self._engine.partitions_for(len(sizes)), sum).values()
-        )
 
     def union(self, other: Dataset[Any]) -> Dataset[Batch]:
         assert isinstance(other, _SparkDataset)

@@ -11,7 +11,6 @@ import pyarrow as pa
 from textkin.engine.choice import asks_for_spark, start_spark
 from textkin.engine.local import LocalEngine
 from textkin.engine.protocol import Dataset, Engine, Listener
-from textkin.errors import InputError
 from textkin.io import rows as input_rows
 from textkin.io.address import Address
 from textkin.io.inputs import Documents, kind_of
