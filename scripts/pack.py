@@ -1,10 +1,10 @@
-"""Archives the textkin that this Python imports, with the very versions that it depends on.
+"""Archives the textkin that this Python imports, the very versions that it depends on, and an interpreter.
 
-The archive holds no link to this machine. Its bin/python starts the node's own Python of the same version,
-which then sees the archive's packages and no others.
+The archive holds no link to this machine, and needs no Python on the node. Its bin/python starts its own.
+Usage: pack.py ARCHIVE [GZIP_LEVEL].
 """
 
-import io
+import subprocess
 import sys
 import tarfile
 from collections.abc import Iterator
@@ -15,12 +15,15 @@ from packaging.requirements import Requirement
 
 import textkin
 
-PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
-LAUNCHER = f"""#!/bin/sh
-command -v {PYTHON} >/dev/null || {{ echo "This archive needs {PYTHON} on the PATH." >&2; exit 1; }}
-packages=$(cd "$(dirname "$0")/../packages" && pwd)
-PYTHONPATH="$packages${{PYTHONPATH:+:$PYTHONPATH}}" exec {PYTHON} -S "$@"
-"""
+SCRIPTS = Path(__file__).absolute().parent
+VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
+INTERPRETER_FILES = (
+    f"bin/python{VERSION}",
+    f"lib/python{VERSION}/**/*",
+    "lib/*.dylib",
+    "share/zoneinfo/**/*",
+)
+NOT_NEEDED = {"site-packages", "test", "idlelib", "ensurepip"}
 
 
 def needed_distributions() -> list[Distribution]:
@@ -39,31 +42,50 @@ def needed_distributions() -> list[Distribution]:
     return list(found.values())
 
 
-def files() -> Iterator[tuple[str, Path]]:
+def package_files() -> Iterator[tuple[str, Path]]:
     for installed in needed_distributions():
         for file in installed.files or []:
-            yield str(file), Path(str(file.locate()))
+            if ".." not in file.parts and "tests" not in file.parts and file.suffix != ".pth":
+                yield str(file), Path(str(file.locate()))
     # An editable install lists none of its source.
     package = Path(textkin.__file__).parent
     yield from ((f"textkin/{file.relative_to(package)}", file) for file in package.rglob("*"))
 
 
-def main(archive: Path) -> None:
+def interpreter_files() -> Iterator[tuple[str, Path]]:
+    """Not this process's interpreter, which may be tied to its path and to this machine's libraries."""
+    fetch = subprocess.run([SCRIPTS / "fetch-python", VERSION], stdout=subprocess.PIPE, text=True)
+    if fetch.returncode:
+        sys.exit(fetch.returncode)
+    prefix = Path(fetch.stdout.strip()).parent.parent
+    for pattern in INTERPRETER_FILES:
+        for file in prefix.glob(pattern):
+            if NOT_NEEDED.isdisjoint((name := file.relative_to(prefix)).parts):
+                yield str(name), file
+    # A library has several names, and programs load the shortest that has a version.
+    longest_first = sorted(prefix.glob("lib/*.so.*"), key=lambda file: -len(file.name))
+    yield from ((f"lib/{file.name}", file) for file in {f.resolve(): f for f in longest_first}.values())
+
+
+def for_any_user(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    mode = 0o755 if member.mode & 0o100 else 0o644
+    return member.replace(mode=mode, uid=0, gid=0, uname="root", gname="root", deep=False)
+
+
+def main(archive: Path, compression: int = 1) -> None:
+    if not archive.name.endswith((".tar.gz", ".tgz")):  # from any other kind, Spark unpacks no programs
+        sys.exit(f"Spark could not use {archive}: end its name in .tar.gz.")
+    files = {f"python/{name}": file for name, file in interpreter_files()}
+    files |= {f"python/lib/python{VERSION}/site-packages/{name}": file for name, file in package_files()}
+    files |= {f"jobs/{file.name}": file for file in SCRIPTS.parent.glob("jobs/*.py")}
+    files["bin/python"] = SCRIPTS / "packed-python"
     archive.parent.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(archive, "w:gz", compresslevel=1, dereference=True) as packed:
-        for name, file in sorted(dict(files()).items()):
-            if (
-                file.is_file()
-                and not name.startswith("..")
-                and "/tests/" not in name
-                and file.suffix != ".pth"
-            ):
-                packed.add(file, f"packages/{name}")
-        launcher = tarfile.TarInfo("bin/python")
-        launcher.size, launcher.mode = len(LAUNCHER), 0o755
-        packed.addfile(launcher, io.BytesIO(LAUNCHER.encode()))
+    with tarfile.open(archive, "w:gz", compresslevel=compression, dereference=True) as packed:
+        for name, file in sorted(files.items()):
+            if file.is_file():
+                packed.add(file, name, filter=for_any_user)
     print(archive)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

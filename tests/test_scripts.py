@@ -1,4 +1,4 @@
-"""scripts/make-venv, on machines that have only the programs that a test gives them."""
+"""scripts/make-venv and scripts/pack.py, on machines that have only the programs that a test gives them."""
 
 import shutil
 import subprocess
@@ -66,3 +66,14 @@ def test_a_failed_fetch_gives_way_to_the_next_program(machine):
     machine.install("uv", f'until [ "$1" = python ]; do shift; done; shift; exec "{sys.executable}" "$@"')
     assert machine.make_venv().returncode == 0
     assert machine.venv_version().startswith(VERSION)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("a.tar.gz", "needs uv, micromamba"), ("a.tar", "end its name in")]
+)
+def test_an_archive_that_cannot_be_made_is_one_sentence(machine, name, advice):
+    command = [sys.executable, machine.clone / "scripts/pack.py", machine.clone / name]
+    done = subprocess.run(command, env={"PATH": str(machine.programs)}, capture_output=True, text=True)
+    (sentence,) = done.stderr.splitlines()
+    assert (done.returncode, advice in sentence) == (1, True)
+    assert not (machine.clone / name).exists()

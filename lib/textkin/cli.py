@@ -8,6 +8,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NoReturn
 
 from textkin.commands import COMMANDS, Command
@@ -30,17 +31,25 @@ def run(*arguments: str) -> NoReturn:
     # A job makes few cycles, and each search for them walks all the libraries' objects.
     gc.set_threshold(200_000)
     # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is for a shell's background job
+        signal.signal(signal.SIGINT, _interrupt)
     sys.excepthook = lambda *error: show("".join(traceback.format_exception(*error)).rstrip(), sys.stderr)
     status = main([*arguments, *sys.argv[1:]])
     gc.freeze()
     sys.exit(status)
 
 
+def _interrupt(*_: object) -> NoReturn:
+    logging.disable()  # py4j would log the interrupt, with a traceback
+    raise KeyboardInterrupt
+
+
 def main(arguments: Sequence[str]) -> int:
     name, *rest = arguments or ["--help"]
     try:
-        show(_answer(name, rest), sys.stdout)
+        with _application():
+            show(_answer(name, rest), sys.stdout)
     except BrokenPipeError:  # as after `| head`
         sys.stdout = None
     except (TextkinError, OSError) as error:
@@ -56,6 +65,14 @@ def main(arguments: Sequence[str]) -> int:
         show_line("textkin: Interrupted; the same command resumes the run.")
         return 1
     return 0
+
+
+def _application() -> AbstractContextManager[None]:
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # which spark-submit sets
+        return nullcontext()
+    from textkin.engine.spark_session import submitted_application
+
+    return submitted_application()
 
 
 def _answer(name: str, arguments: list[str]) -> str:

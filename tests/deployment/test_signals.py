@@ -80,3 +80,10 @@ def test_workers_die_with_a_killed_job(tmp_path):
 @signals
 def test_a_stopped_pool_prints_one_line(tmp_path, send, number):
     assert stop_a_job(tmp_path, "", send, number) == (1, f"{INTERRUPTED}\n")
+
+
+@signals
+def test_a_stopped_spark_job_prints_no_traceback(java, tmp_path, send, number):
+    status, errors = stop_a_job(tmp_path, "local[2]", send, number)
+    assert (status, INTERRUPTED in errors) == (1, True)
+    assert "Traceback" not in errors

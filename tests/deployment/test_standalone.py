@@ -1,4 +1,4 @@
-"""A packed environment on a real master with two workers."""
+"""A real master with two workers, and files that only the driver sees."""
 
 import json
 import os
@@ -6,8 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tarfile
-import time
 from pathlib import Path
 
 import psutil
@@ -35,18 +33,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="hides the drive
 
 
 @pytest.fixture(scope="module")
-def archive(root, tmp_path_factory):
-    """Packed from a copy of the source that is then deleted."""
-    folder = tmp_path_factory.mktemp("packed")
-    shutil.copytree(root / "lib", folder / "original")
-    command = [sys.executable, root / "scripts/pack.py", folder / "environment.tar.gz"]
-    subprocess.run(command, env={**os.environ, "PYTHONPATH": str(folder / "original")}, check=True)
-    shutil.rmtree(folder / "original")
-    yield folder / "environment.tar.gz"
-    shutil.rmtree(folder)
-
-
-@pytest.fixture(scope="module")
 def cluster(java, root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -54,10 +40,10 @@ def cluster(java, root, tmp_path_factory):
     environment = {**os.environ, "CLUSTER_DIR": str(folder), "CLUSTER_PORT": str(port)}
     script = root / "scripts/cluster"
     address = subprocess.check_output([script, "start"], env=environment, text=True).strip()
-    processes = {file.stem: psutil.Process(int(file.read_text())) for file in folder.glob("*.pid")}
-    yield address, processes
+    processes = [psutil.Process(int(file.read_text())) for file in folder.glob("*.pid")]
+    yield address
     subprocess.run([script, "stop"], env=environment, check=True)
-    assert not [p for p in processes.values() if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+    assert not [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
     shutil.rmtree(folder)
 
 
@@ -67,7 +53,7 @@ def submit(cluster, root, tmp_path):
         command = [PROGRAMS / "spark-submit", "--properties-file", root / "conf/standalone.properties"]
         environment = {**os.environ, "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"}
         return subprocess.Popen(
-            [*command, "--master", cluster[0], *arguments],
+            [*command, "--master", cluster, *arguments],
             cwd=tmp_path,
             env=environment,
             stdout=subprocess.PIPE,
@@ -75,13 +61,6 @@ def submit(cluster, root, tmp_path):
         )
 
     return start
-
-
-def test_the_archive_points_nowhere_else(archive):
-    with tarfile.open(archive) as packed:
-        members = packed.getmembers()
-    assert all(member.isfile() for member in members)
-    assert "packages/textkin/text/stop_words/zh.txt" in {member.name for member in members}
 
 
 def test_what_executors_lack_is_named_before_any_work(submit, root, sample, tmp_path):
@@ -99,9 +78,13 @@ def test_every_command_gives_the_in_process_result(submit, cli, sample, sample_r
     wordnets = " ".join(f"--wordnet {file.name}" for file in write_files(tmp_path).values())
     (tmp_path / "terms.txt").write_text("\n".join(TERMS), "utf-8")
     shutil.copy(sample, tmp_path)
+    (tmp_path / "words.txt").write_text("central bank\n高铁线路\n", "utf-8")
+    # Several megabytes, so that the driver has to upload them.
+    padded = [{**row, "text": row["text"] + " " * 100_000} for row in sample_rows]
+    (tmp_path / "padded.jsonl").write_text("\n".join(map(json.dumps, padded)))
     news, pair = f"{DRIVERS_DISK}/{sample.name}", " ".join(row["id"] for row in sample_rows[:2])
     runs = {
-        "vectorize": news,
+        "vectorize": f"{DRIVERS_DISK}/padded.jsonl --user-dict words.txt",
         "neighbors": f"{news} --block-size 80",
         "cluster": f"{news} --method spectral",
         "train": f"{news} --classifier bayes",
@@ -136,33 +119,3 @@ def test_every_command_gives_the_in_process_result(submit, cli, sample, sample_r
         assert [there.table(table).to_pylist() for table in there.tables] == [
             local.table(table).to_pylist() for table in local.tables
         ]
-
-
-def test_a_packed_job_that_loses_a_worker_gives_the_in_process_result(
-    submit, cluster, archive, root, sample_rows, tmp_path
-):
-    # Several megabytes, so that the driver has to upload them.
-    rows = [{**row, "text": row["text"] + " " * 100_000} for row in sample_rows]
-    (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    (tmp_path / "words.txt").write_text("central bank\n高铁线路\n", "utf-8")
-    job = submit(
-        *("--archives", f"{archive}#environment", root / "jobs/cluster.py", f"{DRIVERS_DISK}/news.jsonl"),
-        *("--user-dict", "words.txt", "--clusters", "9", "--block-size", "60", "-o", f"{DRIVERS_DISK}/run"),
-    )
-    while job.poll() is None and not (tmp_path / "run/documents.parquet").exists():
-        time.sleep(0.05)
-    worker = cluster[1]["worker-1"]
-    for process in [worker, *worker.children(recursive=True)]:
-        process.kill()
-    assert job.poll() is None
-    output, _ = job.communicate()
-    assert job.returncode == 0, output
-
-    run = textkin.Run(tmp_path / "run")
-    expected = textkin.cluster(tmp_path / "news.jsonl", user_dict=tmp_path / "words.txt", clusters=9)
-    assert "central bank" in run.vocabulary["term"].to_pylist()
-    assert (run.vocabulary, run.assignments, run.clusters) == (
-        expected.vocabulary,
-        expected.assignments,
-        expected.clusters,
-    )

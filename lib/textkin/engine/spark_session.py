@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -87,6 +87,27 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
     if on_interrupt is not None and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, on_interrupt)
     return context, True
+
+
+@contextmanager
+def submitted_application() -> Iterator[None]:
+    """In cluster mode, holds a context open whether or not the job needs one.
+
+    YARN fails an application that has not started one within 100 seconds, or that ends without one.
+    """
+    with interruptible():
+        SparkContext._ensure_initialized()
+        conf = SparkConf()
+        # On Kubernetes, the driver's pod submits the job again, in client mode.
+        in_cluster = conf.get("spark.submit.deployMode") == "cluster" or conf.contains(
+            "spark.kubernetes.submitInDriver"
+        )
+    with ExitStack() as held:
+        if in_cluster:
+            context, started = open_context(None, "textkin", None)
+            if started:
+                held.callback(interruptible()(context.stop))
+        yield
 
 
 def task_memory(context: SparkContext, local: bool) -> int:
