@@ -1,40 +1,52 @@
-"""The default `cluster` and `train` on 100,000 and 1,000,000 documents of 1 kB, on a standalone cluster.
+"""`cluster` and `predict` on 1 and 20 million short documents with UUID ids, on Spark's local[2].
 
-It has two one-core workers with 2 GB executors, and a 4 GB driver. Each job runs once, start-up included.
+Each text is two question titles from stackoverflow, of about 100 bytes. Each job runs once.
 """
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import cluster_commands, harness
+import textkin
+from benchmarks import harness
 from benchmarks.recombining import write_corpus
-from benchmarks.standalone import Submission, start_cluster
+from benchmarks.roles import profile_command
 
-SIZES = (100_000, 1_000_000)
-COMMANDS = ("cluster", "train")
-
-
-def describe(job: Submission, corpus: Path) -> list[object]:
-    run, folder = job.run, Path(job.run)
-    if run.command == "train":
-        quality = f"accuracy {run.metrics['accuracy']:.3f}"
-    else:
-        nmi = cluster_commands.nmi(corpus, folder / "assignments.parquet")
-        quality = f"NMI {nmi:.3f}, {run.counts['clusters']} clusters"
-    stored = sum(file.stat().st_size for file in folder.rglob("*")) / 1e9
-    return [job.usage.seconds, job.usage.peak_gigabytes, max(job.task_gigabytes), stored, quality]
+SIZES = (1_000_000, 20_000_000)
+SPARK = ("--master", "local[2]", "--memory", "2g")
 
 
 def main() -> None:
     rows, stages = [], []
-    with TemporaryDirectory() as scratch, start_cluster() as cluster:
-        corpora = {size: write_corpus(Path(scratch, f"{size}.parquet"), size) for size in SIZES}
-        for command in COMMANDS:
-            harness.compile_kernels(command)
-            for size, corpus in corpora.items():
-                job = cluster.submit(command, corpus, output=Path(scratch, f"{command}-{size}"))
-                rows.append([command, size, *describe(job, corpus)])
-            stages += [[command, *stage] for stage in job.run.seconds.items()]
-    header = ["command", "documents", "seconds", "driver GB", "largest task GB", "run GB", "result"]
+    harness.compile_kernels("cluster", "--fit-documents", 100)
+    for size in SIZES:
+        with TemporaryDirectory() as scratch:
+            corpus = write_corpus(Path(scratch, "corpus.parquet"), size, 100, "stackoverflow")
+            for command, flags in (("cluster", []), ("predict", ["--model", Path(scratch, "cluster")])):
+                job = profile_command(command, corpus, *flags, *SPARK, "-o", output := Path(scratch, command))
+                stored = sum(file.stat().st_size for file in output.rglob("*")) / 1e9
+                cpu = job.cpu_seconds
+                rows.append(
+                    [
+                        command,
+                        size,
+                        job.seconds,
+                        cpu.total(),
+                        cpu["driver"],
+                        job.driver_gigabytes,
+                        job.task_gigabytes,
+                        stored,
+                    ]
+                )
+                stages += [[command, size, *stage] for stage in textkin.Run(output).seconds.items()]
+    header = [
+        "command",
+        "documents",
+        "seconds",
+        "CPU seconds",
+        "the driver's",
+        "driver GB",
+        "task GB",
+        "run GB",
+    ]
     harness.print_table("Whole jobs", header, rows)
-    harness.print_table(f"Stages, for {SIZES[-1]:,} documents", ["command", "stage", "seconds"], stages)
+    harness.print_table("Stages", ["command", "documents", "stage", "seconds"], stages)

@@ -127,7 +127,7 @@ class LocalEngine:
         self.memory = MemoryLimit(memory)
         self.task_memory = self.memory.size // (2 * self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
-        self._processes, self.spill = ExitStack(), Spill()
+        self._processes, self.spill = ExitStack(), Spill(self.memory)
         self._listener: Listener | None = None
 
     def distribute[Result](self, batches: Sequence[Result]) -> Dataset[Result]:
@@ -167,7 +167,7 @@ class LocalEngine:
 
     def announce(self, stage: str, listener: Listener | None) -> None:
         self._listener = listener
-        self.memory.trim()
+        self.memory.trim(self.spill.has_spilled)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

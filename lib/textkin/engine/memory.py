@@ -20,7 +20,7 @@ LEAST_TASK_MEMORY = 48 * MB
 # How far a job may pass its limit, and how far an estimate may be above the truth.
 TOLERANCE, _OVERESTIMATE = 1.2, 1.5
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
-USE_SPARK = "run on Spark with --master 'local[*]', which spills to disk"
+USE_SPARK = "run on Spark, across several machines"
 
 # From glibc's malloc.h and Linux's prctl.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -49,7 +49,7 @@ def machine_memory() -> int:
 class MemoryLimit:
     def __init__(self, given: int | None) -> None:
         self.is_given, self.size = bool(given), given or machine_memory()
-        self._process = psutil.Process()
+        self._process, self._pool = psutil.Process(), pa.default_memory_pool()
         self._callers = max(self._process.memory_info().rss - LIBRARIES, 0)
         self._allocators = _LowMemoryAllocators() if given else None
 
@@ -71,10 +71,11 @@ class MemoryLimit:
         if not self._allocators and need.peak > self.size / 2:
             self._allocators = _LowMemoryAllocators()
 
-    def trim(self) -> None:
-        """Gives freed memory back to the system, where memory is short."""
-        if self._allocators:
-            self._allocators.trim()
+    def trim(self, is_large: bool = False) -> None:
+        """Gives freed memory back to the system, where memory is short or the job is large."""
+        if self._allocators or is_large:
+            self._pool.release_unused()  # some of Arrow's functions use their first pool regardless
+            _call_libc("malloc_trim", 0)
 
     def check(self) -> None:
         """Stops a job whose estimate has proved far too low."""
@@ -101,10 +102,6 @@ class _LowMemoryAllocators:
         pa.set_memory_pool(pa.system_memory_pool())
         self._had_no_huge_pages = _call_libc("prctl", _PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1
         self._configure(_SMALL_BLOCK, no_huge_pages=True)
-
-    def trim(self) -> None:
-        self._pool.release_unused()  # some of Arrow's functions use their first pool regardless
-        _call_libc("malloc_trim", 0)
 
     def restore(self) -> None:
         pa.set_memory_pool(self._pool)

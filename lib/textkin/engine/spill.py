@@ -11,10 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from textkin.engine.memory import MemoryLimit
 from textkin.errors import TextkinError
 
 # Enough for the corpora that take only seconds, which a round trip to disk would slow.
-HELD_BYTES = 384 * 2**20
+_MOST_HELD = 384 * 2**20
+# Under --memory; and for a job that has outgrown the above, which gains little by holding some batches.
+LEAST_HELD = 32 * 2**20
 
 
 class _Held[Batch]:
@@ -28,8 +31,10 @@ class _Held[Batch]:
 class Spill:
     """Counts the memory of all the stores that it gives out."""
 
-    def __init__(self) -> None:
-        self._free, self._lock = HELD_BYTES, threading.RLock()
+    def __init__(self, memory: MemoryLimit) -> None:
+        self._limit = LEAST_HELD if memory.is_given else min(_MOST_HELD, memory.size // 16)
+        self.has_spilled = False
+        self._held, self._lock = 0, threading.RLock()
 
     def store(self) -> Callable[[Any], Callable[[], Any]]:
         """A function that keeps a batch, and returns one that gives it back. Dropping that frees it."""
@@ -41,16 +46,21 @@ class Spill:
             parts += [buffer.raw() for buffer in buffers]
             if not self._reserve(size := sum(map(len, parts))):
                 return partial(file.read, file.write(parts), list(map(len, parts)))
-            weakref.finalize(held := _Held(batch), self._reserve, -size)
+            weakref.finalize(held := _Held(batch), self._release, size)
             return held
 
         return keep
 
     def _reserve(self, size: int) -> bool:
         with self._lock:
-            if fits := size <= self._free:
-                self._free -= size
+            fits = self._held + size <= (min(self._limit, LEAST_HELD) if self.has_spilled else self._limit)
+            self._held += fits * size
+            self.has_spilled |= not fits
             return fits
+
+    def _release(self, size: int) -> None:
+        with self._lock:
+            self._held -= size
 
 
 class _SpillFile:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from textkin.arrays import Floats, csr_from_lists, csr_to_lists, offsets_of, row_numbers
+from textkin.arrays import Floats, Ints, csr_from_lists, csr_to_lists, offsets_of, row_numbers
 from textkin.engine.protocol import Broadcast, Dataset
 from textkin.errors import InputError
 from textkin.runs.folder import Folder

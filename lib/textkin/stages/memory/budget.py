@@ -47,7 +47,7 @@ class MemoryBudget:
             return
         size, largest = preview_size(splits, reading)
         held = sum(held_by(each, self._footprint) for each in self._sizes)
-        need = reading_need(size, largest, held, self._footprint.model_bytes or 0)
+        need = reading_need(size, largest, held, self._footprint)
         if engine.memory.allows(need):
             engine.reserve(need)
         elif need.peak > _HARMLESS:

@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from textkin.engine.memory import LEAST_TASK_MEMORY, LIBRARIES, MB, USE_SPARK, Need
-from textkin.io.rows import BATCH_BYTES, BATCH_ROWS
+from textkin.engine.spill import LEAST_HELD
+from textkin.io.rows import BATCH_BYTES, BATCH_ROWS, BYTES_PER_ROW
 from textkin.stages.config import SimilarityConfig, TextConfig
 from textkin.stages.memory.corpus_size import CorpusSize
+from textkin.stages.shuffles import partition_bytes
 
 # Kernels and word lists, and about half of what compiling takes on a first run. The tolerance has the rest.
 FIXED = LIBRARIES + 75 * MB
@@ -20,6 +22,8 @@ _OTHER_SEGMENTER = 45 * MB  # more for jieba or rjieba, whose workers are proces
 
 # Reading: for each byte of the input, each byte of the split being parsed, and each row.
 _READ_BYTE, _PARSED_BYTE, _READ_ROW = 2, 5, 450
+# For each byte that the engine holds, and each byte of a partition that is being sorted.
+_HELD_BYTE, _SORTED_BYTE = 1.5, 3
 # Held throughout: for each document, word, and number of an embedding.
 _DOCUMENT, _WORD, _EMBEDDED = 520, 15, 13
 _SHARE_WITHOUT_VECTORS = 0.6
@@ -46,22 +50,30 @@ class Footprint:
     model_bytes: int | None = None  # of the model that it applies, if any
 
 
-def reading_need(size: CorpusSize, largest_split: float, held: float, model_bytes: int) -> Need:
+def reading_need(size: CorpusSize, largest_split: float, held: float, footprint: Footprint) -> Need:
+    model_bytes = footprint.model_bytes or 0
     stored = size.text_bytes + 4 * size.documents * size.width
-    parsing = _PARSED_BYTE * largest_split
-    reading = held + _READ_BYTE * stored + _READ_ROW * size.documents + parsing
+    rows = min(_READ_BYTE * stored + _READ_ROW * size.documents, _HELD_BYTE * LEAST_HELD)
+    parsing = max(_PARSED_BYTE * largest_split, _sorting(size))
+    reading = held + rows + parsing
     # A model is held twice while it is loaded.
     return Need(LIBRARIES + model_bytes + max(reading, model_bytes), max(parsing, MB))
 
 
+def _sorting(size: CorpusSize) -> float:
+    cells = size.text_bytes + size.id_bytes + size.kept_bytes + 4 * size.documents * size.width
+    return _SORTED_BYTE * min(cells + BYTES_PER_ROW * size.documents, partition_bytes())
+
+
 def held_by(size: CorpusSize, footprint: Footprint) -> float:
-    """Texts, tokens and vectors."""
+    """Texts, tokens and vectors, until the engine spills them to disk."""
     kept = size.kept_bytes * (1 + footprint.exports)
     analyzed = _DOCUMENT * size.documents + _WORD * size.words
     if footprint.model_bytes is not None:
         analyzed *= _SHARE_WITHOUT_VECTORS
     embeddings = _EMBEDDED * size.documents * size.width
-    return _READ_BYTE * size.text_bytes + 3 * size.id_bytes + analyzed + embeddings + kept
+    whole = _READ_BYTE * size.text_bytes + 3 * size.id_bytes + analyzed + embeddings + kept
+    return min(whole, _HELD_BYTE * LEAST_HELD)
 
 
 def job_need(work: Need, footprint: Footprint, sizes: Sequence[CorpusSize]) -> Need:
@@ -77,9 +89,14 @@ def job_need(work: Need, footprint: Footprint, sizes: Sequence[CorpusSize]) -> N
     # The words are not all there while a batch is cut, nor while the dictionary loads.
     early = max(tokenizing, is_chinese * _LOADING_DICTIONARY) - _WORD * sum(size.words for size in sizes) / 2
     tallying = _TALLIED_WORD * sizes[0].vocabulary.distinct if sizes and footprint.model_bytes is None else 0
-    peak = FIXED + (footprint.model_bytes or 0) + held + max(early - _DICTIONARY, tallying, work.peak)
+    peak = (
+        FIXED
+        + (footprint.model_bytes or 0)
+        + held
+        + max(early - _DICTIONARY, tallying, work.peak, *map(_sorting, sizes))
+    )
     processes = bool(segmenter) * (FIXED + _DICTIONARY + segmenter)
-    per_worker = max(1.5 * tokenizing + processes, 2 * LEAST_TASK_MEMORY)
+    per_worker = max(1.5 * tokenizing + processes, *map(_sorting, sizes), 2 * LEAST_TASK_MEMORY)
     return Need(peak, per_worker, work.remedy if work.peak > held else USE_SPARK)
 
 

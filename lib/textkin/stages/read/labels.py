@@ -22,6 +22,7 @@ from textkin.stages.read.rows import Source, read_rows
 
 UNLABELLED = -1
 _MOST_SPELLINGS = 1_000_000
+_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,5 @@ def read_labels(runtime: Runtime, source: Source) -> Dataset[pa.Table]:
     return found.map(lambda part: part[0])
 
 
-def some_of(items: list[str], most: int = 5) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+def some_of(items: list[str]) -> str:
+    return ", ".join(items[:_NAMED]) + (f" and {len(items) - _NAMED:,} more" if len(items) > _NAMED else "")
