@@ -41,12 +41,7 @@ def by_id(table):
 
 
 def state_of(spark):
-    return (
-        spark.conf.getAll,
-        spark.getTags(),
-        spark.sql("SHOW TABLES").collect(),
-        spark.sql("LIST FILES").collect(),
-    )
+    return spark.conf.getAll, spark.getTags(), spark.sql("SHOW TABLES").collect()
 
 
 def test_a_dataframe_clusters_as_in_process_and_its_session_is_left_alone(spark, news):

@@ -45,7 +45,7 @@ class _ConnectBroadcast[Value]:
         return ShippedValue, (self._shipped.name, self._shipped.inline)
 
     def close(self) -> None:
-        """Its artifact goes when the engine closes."""
+        """An artifact cannot be deleted. The server may drop it once the engine has closed."""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _BRIEF_RETRIES = DefaultPolicy(max_retries=3)
 
 
 class Workspace:
-    """A clone of the caller's session. Closing it drops its settings, views and artifacts."""
+    """A clone of the caller's session. Its settings, views and artifacts never reach that one."""
 
     def __init__(self, address: str | None, frames: Sequence[Any]) -> None:
         with ExitStack() as cleanups:
