@@ -50,6 +50,7 @@ def test_a_dataframe_clusters_as_in_process_and_its_session_is_left_alone(spark,
     run = textkin.cluster(frame)
     assert (state_of(spark), frame.storageLevel.useMemory) == (before, True)
     assert run.assignments.sparkSession is spark
+    assert run.rejects.count() == 0
     assert by_id(run.assignments.toArrow()) == by_id(textkin.cluster(news).assignments)
 
 

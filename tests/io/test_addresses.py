@@ -66,6 +66,7 @@ def test_an_address_is_put_as_arrow_needs_it(location, uri):
 
 @pytest.mark.parametrize("slashes", ["/", "//"])
 def test_secrets_are_dropped(slashes):
+    assert without_secrets("sc://host:15002/;token=secret;use_ssl=true") == "sc://host:15002"
     assert without_secrets(f"s3:{slashes}key:secret@bucket/x?token=1") == f"s3:{slashes}bucket/x"
 
 

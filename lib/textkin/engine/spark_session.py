@@ -8,20 +8,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
 
 import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 
 from textkin.errors import InputError
-from textkin.options import parse_size
-
-# What a task imports. Each must be the driver's version, or results could depend on where a task ran.
-_TASK_PACKAGES = (
-    *("textkin", "numpy", "scipy", "pyarrow", "numba", "xxhash"),
-    *("ahocorasick-rs", "jieba", "opencc", "pystemmer", "rjieba", "selectolax", "stop-words"),
-)
 
 
 def find_java() -> str | None:
@@ -108,35 +100,3 @@ def submitted_application() -> Iterator[None]:
             if started:
                 held.callback(interruptible()(context.stop))
         yield
-
-
-def task_memory(context: SparkContext, local: bool) -> int:
-    conf = context.getConf()
-    memory = conf.get("spark.driver.memory" if local else "spark.executor.memory") or "1g"
-    tasks = context.defaultParallelism if local else int(conf.get("spark.executor.cores") or 1)
-    return parse_size(memory + "m" if memory.isdigit() else memory) // tasks
-
-
-def check_executors(context: SparkContext) -> None:
-    """Names what the executors lack, before any real work starts."""
-    packages = _TASK_PACKAGES
-
-    # Nested, so that it travels as code and runs where textkin is missing.
-    def versions(_: Any) -> dict[str, str]:
-        from importlib.metadata import distributions
-
-        return {name: next((d.version for d in distributions(name=name)), "none") for name in packages}
-
-    context.setJobDescription("textkin: checking the executors")
-    tasks = context.defaultParallelism
-    wanted = versions(None)
-    for found in context.parallelize(range(tasks), tasks).map(versions).collect():
-        if wrong := [
-            f"{name} {wanted[name]} (they have {found[name]})"
-            for name in packages
-            if found[name] != wanted[name]
-        ]:
-            raise InputError(
-                f"The executors need {', '.join(wrong)}; "
-                "install it there, set PYSPARK_PYTHON to a Python that has it, or send one with --archives."
-            )

@@ -28,10 +28,10 @@ _DBFS = "/dbfs"
 
 
 def without_secrets(location: str) -> str:
-    """An address as it may be shown or stored: without the key or signature that it can carry."""
+    """An address as it may be shown or stored: without the key, signature or token that it can carry."""
     if not (uri := _URI.match(location)) or uri["scheme"].lower() in ("file", "dbfs"):
         return location
-    return re.sub(r"(?:(?<=://)|(?<=:/))[^/@:]*:[^@]*@|\?.*", "", location)
+    return re.sub(r"(?:(?<=://)|(?<=:/))[^/@:]*:[^@]*@|\?.*|/;.*", "", location)
 
 
 def absolute_location(location: Location) -> str:

@@ -46,11 +46,14 @@ def presenter(
 
 def _as_frame(session: Any, run: Run, name: str, shares_disk: bool) -> Any:
     """A table of parts is read by the frame's own tasks, wherever they can reach it."""
+    from pyspark.sql.pandas.types import from_arrow_schema
+
     from textkin.engine.frames import lazy_frame
 
     folder, files = run.folder, run.folder.files(f"{name}.parquet")
     if len(files) == 1 or (folder.address.is_local and not shares_disk):
-        return session.createDataFrame(run.table(name))
+        table = run.table(name)  # with its schema, which Spark Connect does not find in an empty table
+        return session.createDataFrame(table, from_arrow_schema(table.schema))
     _READ_LAZILY.add(run)
     parts = [(folder.only(file), file) for file in files]
     return lazy_frame(session, parts, lambda part: Folder.table(*part), folder.table(files[0]).schema)
