@@ -4,7 +4,6 @@ import pickle
 import random
 import re
 import sys
-from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,7 @@ from hypothesis import strategies as st
 import textkin
 from textkin.engine import local
 from textkin.engine.local import LocalEngine
-from textkin.stages.shuffles import lowest_bound
+from textkin.stages.shuffles import are_lowest, share_to_draw
 
 DOCUMENTS, FITTED = 6_000, 300
 TOPICS = {
@@ -127,12 +126,11 @@ def test_documents_are_numbered_in_id_order_and_every_other_row_is_a_reject(pair
     assert run.table("rejects")["source"].to_pylist() == [f"row {row}" for row in rejected]
 
 
-@pytest.mark.parametrize("count", [1, 700, 49_999])
-def test_the_bound_on_the_lowest_keys_takes_few_others(count):
-    keys = np.random.default_rng(count).integers(0, 2**64, 50_000, np.uint64)
-    with closing(LocalEngine()) as engine:
-        bound = lowest_bound(engine.distribute(np.array_split(keys, 7)), len(keys), count)
-    assert count <= np.sum(keys <= bound) <= count + 10
+@pytest.mark.parametrize("wanted", [1, 700, 49_999])
+def test_the_share_to_draw_holds_enough_keys_and_few_more(wanted):
+    for seed in range(20):
+        keys = np.random.default_rng(seed).integers(0, 2**64, 50_000, np.uint64)
+        assert wanted <= are_lowest(keys, share_to_draw(wanted, len(keys))).sum() <= 1.5 * wanted + 80
 
 
 def test_a_full_scratch_disk_is_one_sentence(rows, monkeypatch):

@@ -15,6 +15,12 @@ from pyspark.errors import PySparkRuntimeError
 
 from textkin.errors import InputError
 
+# The JVM mostly moves bytes, so its optimising compiler pays only for code 100 times as hot as usual.
+_LATE_JIT = (
+    "-XX:Tier4InvocationThreshold=500000 -XX:Tier4MinInvocationThreshold=60000 "
+    "-XX:Tier4CompileThreshold=1500000 -XX:Tier4BackEdgeThreshold=4000000"
+)
+
 
 def find_java() -> str | None:
     """Where Spark looks for it: in JAVA_HOME if that is set, and otherwise on PATH."""
@@ -50,8 +56,8 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
     if (master or "").startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # the network has no business with a local job
         memory = memory or max(2**30, psutil.virtual_memory().total // 4)
-    if memory:
-        os.environ.setdefault("PYSPARK_SUBMIT_ARGS", f"--driver-memory {memory >> 20}m pyspark-shell")
+    heap = f"--driver-memory {memory >> 20}m" if memory else ""
+    os.environ.setdefault("PYSPARK_SUBMIT_ARGS", f"{heap} --driver-java-options '{_LATE_JIT}' pyspark-shell")
     try:
         SparkContext._ensure_initialized()
     except PySparkRuntimeError:
@@ -64,6 +70,9 @@ def open_context(master: str | None, name: str, memory: int | None) -> tuple[Spa
         conf.setMaster(master).setAppName(name)
     if (conf.get("spark.master") or "").startswith("local"):
         conf.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.ui.enabled", "false")
+        for data in ("rdd", "shuffle", "broadcast"):  # which stay in the system's file cache
+            conf.setIfMissing(f"spark.{data}.compress", "false")
+    conf.setIfMissing("spark.buffer.size", str(2**20))  # batches are megabytes
     conf.setIfMissing("spark.log.level", "WARN")
     conf.setIfMissing("spark.driver.maxResultSize", "0")  # what is collected is bounded by textkin's options
     conf.setIfMissing("spark.sql.catalogImplementation", "hive")  # started only if a table is named

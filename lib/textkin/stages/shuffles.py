@@ -8,16 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textkin.arrays import Ints, group_rows
+from textkin.arrays import Bools, Ints, group_rows
 from textkin.engine.protocol import Dataset, Engine
-from textkin.engine.sums import sum_arrays
 from textkin.io import rows as input_rows
 from textkin.io.rows import bundles
 from textkin.text.hashing import hash_words
 
 _BATCHES_PER_PARTITION = 5
-_HISTOGRAM_BITS = 16
-NO_BOUND = np.uint64(2**64 - 1)
 
 
 def partition_bytes() -> int:
@@ -100,13 +97,11 @@ def join_partitions(
     return cogroup(_split(left, partition_of), _split(right, partition_of), partitions, partitions)
 
 
-def lowest_bound(keys: Dataset[Ints], total: int, count: int) -> np.uint64:
-    """A bound that the lowest `count` of these `total` random 64-bit keys are within, and few others."""
-    if total <= count:
-        return NO_BOUND
-    shift = np.uint64(64 - _HISTOGRAM_BITS)
-    histogram = sum_arrays(
-        keys.map(lambda part: np.bincount((part >> shift).astype(np.int64), minlength=2**_HISTOGRAM_BITS))
-    )
-    last = np.uint64(np.searchsorted(np.cumsum(histogram), count))
-    return last << shift | NO_BOUND >> np.uint64(_HISTOGRAM_BITS)
+def share_to_draw(wanted: Any, total: Any) -> Any:
+    """The share of random keys that holds the `wanted` lowest of `total`, but for once in a billion times."""
+    return (wanted + 7 * np.sqrt(wanted) + 30) / total
+
+
+def are_lowest(keys: Ints, share: Any) -> Bools:
+    """Which of these random 64-bit keys are in the lowest `share` of their range."""
+    return keys / 2**64 <= share

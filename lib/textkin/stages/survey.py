@@ -15,7 +15,7 @@ from textkin.stages.config import TextConfig
 from textkin.stages.context import Runtime
 from textkin.stages.read.corpus import Corpus
 from textkin.stages.read.labels import Labels
-from textkin.stages.shuffles import lowest_bound
+from textkin.stages.shuffles import are_lowest
 from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.dictionary import parse_dictionary, parse_stop_words
@@ -124,11 +124,10 @@ def _draw_sample(
 ) -> tuple[pa.Table, Tokens]:
     """The distinct texts with the lowest hashes, in that order. It changes little as a corpus grows."""
     hashes = batches.map(lambda batch: (batch[0], batch[1]["hash"].to_numpy()))
-    # Enough as a rule, even if most are copies.
-    bound = lowest_bound(hashes.map(lambda batch: batch[1]), len(corpus), 8 * _MOST_DOCUMENTS)
+    share = 8 * _MOST_DOCUMENTS / len(corpus)  # enough as a rule, even if most are copies
 
     def lowest(ordinals: Ints, hashes: Ints) -> tuple[Ints, Ints]:
-        rows = np.flatnonzero(hashes <= bound)
+        rows = np.flatnonzero(are_lowest(hashes, share) | (hashes == hashes.min()))
         distinct, firsts = (each[:_MOST_DOCUMENTS] for each in np.unique(hashes[rows], return_index=True))
         return ordinals[rows[firsts]], distinct
 

@@ -27,7 +27,7 @@ from textkin.stages.blocks import FeatureBatch
 from textkin.stages.context import Context
 from textkin.stages.featurize import Comparison, CorpusFeatures, Encoded, TfidfEncoder
 from textkin.stages.read.corpus import TextBatch
-from textkin.stages.shuffles import by_hash, lowest_bound, partitions_for, repartition
+from textkin.stages.shuffles import are_lowest, by_hash, partitions_for, repartition, share_to_draw
 from textkin.stages.tokenize import TokenBatch
 from textkin.stages.vectorize import WeightedCorpus
 from textkin.text.hashing import sampling_keys
@@ -173,9 +173,9 @@ def _choose_originals(
     )
     counts = originals.map(lambda table: (len(table), pc.sum(table["copies"]).as_py())).collect()
     distinct, filled = np.sum([(0, 0), *counts], axis=0).tolist()
-    bound = lowest_bound(originals.map(lambda table: table["key"].to_numpy()), distinct, limit)
+    share = share_to_draw(limit, max(distinct, 1))
     lowest = (
-        originals.map(lambda table: table.filter(table["key"].to_numpy() <= bound)).collect()
+        originals.map(lambda table: table.filter(are_lowest(table["key"].to_numpy(), share))).collect()
         or found.collect()
     )
     originals.release()

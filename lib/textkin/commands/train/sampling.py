@@ -9,6 +9,7 @@ from textkin.errors import InputError
 from textkin.stages.context import Context
 from textkin.stages.read.corpus import Corpus, TextBatch
 from textkin.stages.read.labels import Labels
+from textkin.stages.shuffles import are_lowest, share_to_draw
 from textkin.text.hashing import sampling_keys
 
 # Comparing classifiers on more documents than this takes longer, and chooses no better.
@@ -40,13 +41,11 @@ def choose_samples(
 
 def _lowest_keys(corpus: Corpus, labels: Labels, size: int, seed: int) -> tuple[Ints, ...]:
     """Ordinals, classes and sampling keys: a few more of each class than a sample of this size takes."""
-    wanted = size * labels.sizes / labels.labelled
-    # So far above the mean that a class falls short less than once in a billion times.
-    shares = np.append((wanted + 7 * np.sqrt(wanted) + 30) / labels.sizes, -1)
+    shares = np.append(share_to_draw(size * labels.sizes / labels.labelled, labels.sizes), -1)
 
     def draw(batch: TextBatch) -> tuple[Ints, Ints, Ints]:
         codes, keys = labels.codes(batch.metadata), sampling_keys(batch.metadata["id"], seed)
-        rows = keys / 2**64 <= shares[codes]
+        rows = are_lowest(keys, shares[codes])
         return batch.ordinals[rows], codes[rows], keys[rows]
 
     return tuple(map(np.concatenate, zip(*corpus.batches.map(draw).collect(), strict=True)))

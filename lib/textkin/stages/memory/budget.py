@@ -15,7 +15,7 @@ from textkin.io.tables import Reading
 from textkin.stages.context import Runtime
 from textkin.stages.memory.corpus_size import SAMPLE_BYTES, SAMPLED_CHARACTERS, CorpusSize
 from textkin.stages.memory.needs import Estimate, Footprint, held_by, job_need, reading_need
-from textkin.stages.shuffles import NO_BOUND
+from textkin.stages.shuffles import are_lowest
 
 # An input that takes no more than this to read is read in any case, for the sake of a truer figure.
 _HARMLESS = LIBRARIES + 40 * MB
@@ -82,8 +82,10 @@ class MemoryBudget:
 
 def _distinct_share(texts: Dataset[Any], documents: int) -> float:
     """Among the texts with the lowest hashes, which are a sample that keeps all of a text's copies."""
-    bound = NO_BOUND // np.uint64(max(documents // _HASHES_SAMPLED, 1))
-    hashes = texts.map(lambda batch: batch.metadata["hash"].to_numpy()).map(lambda part: part[part <= bound])
+    share = _HASHES_SAMPLED / documents
+    hashes = texts.map(lambda batch: batch.metadata["hash"].to_numpy()).map(
+        lambda part: part[are_lowest(part, share)]
+    )
     sample = np.concatenate(hashes.collect())
     return len(np.unique(sample)) / len(sample) if len(sample) else 1
 

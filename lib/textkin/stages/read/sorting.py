@@ -167,7 +167,9 @@ def _sort_partition(number: int, table: pa.Table, batch_bytes: int) -> Iterator[
     several = {}
     if len(order) < rows["reason"].null_count or rows["labels"].null_count < len(rows):
         several = several_labels(label_pairs(rows.filter(rows["reason"].is_null())))
-    digest, rows = digest_of(rows), rows.drop_columns("labels")
+    # Every later pass reads these batches, so only the rows that a message may name keep their source.
+    sources = pc.if_else(pc.or_(rows["reason"].is_valid(), rows["garbled"]), rows["source"], None)
+    digest, rows = digest_of(rows), rows.drop_columns(["labels", "source"]).append_column("source", sources)
     everything = np.concatenate([order, others])
     for place, batch in enumerate(cut_into_batches(_sizes(rows)[everything], batch_bytes)):
         taken = contents.take(everything[batch[batch < len(order)]])
