@@ -4,6 +4,7 @@ import pickle
 import random
 import re
 import sys
+from weakref import WeakSet
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 import textkin
 from textkin.engine import local
 from textkin.engine.local import LocalEngine
+from textkin.stages.knn_model import References
 from textkin.stages.shuffles import are_lowest, share_to_draw
 
 DOCUMENTS, FITTED = 6_000, 300
@@ -81,6 +83,7 @@ def test_results_do_not_depend_on_batches_or_spilling(rows, tmp_path, monkeypatc
 
 def test_the_driver_sees_the_ids_of_only_a_sample(rows, tmp_path, monkeypatch):
     divide(monkeypatch, 150_000)
+    monkeypatch.setattr("textkin.stages.history._MOST_TRACKED", FITTED // 2)
     most_seen = []
 
     def note(value):
@@ -94,7 +97,7 @@ def test_the_driver_sees_the_ids_of_only_a_sample(rows, tmp_path, monkeypatch):
     monkeypatch.setattr(local._LocalDataset, "collect", collect)
     monkeypatch.setattr(LocalEngine, "broadcast", lambda _, value: local._LocalBroadcast(note(value)))
     every_command(rows, tmp_path / "runs")
-    assert FITTED <= max(most_seen) < 3 * FITTED
+    assert FITTED <= max(most_seen) < 4 * FITTED
 
 
 def test_the_clusters_of_a_sampled_fit_do_not_depend_on_the_order_of_the_rows(rows, monkeypatch):
@@ -138,3 +141,40 @@ def test_a_full_scratch_disk_is_one_sentence(rows, monkeypatch):
     monkeypatch.setattr("tempfile.TemporaryFile", lambda prefix: open("/dev/full", "w+b", buffering=0))  # noqa: SIM115
     with pytest.raises(textkin.TextkinError, match="set TMPDIR to a folder with room"):
         textkin.vectorize(rows)
+
+
+@pytest.mark.parametrize("most_tracked", [100, DOCUMENTS])
+def test_clusters_keep_their_ids_though_the_sample_misses_their_earlier_members(
+    rows, monkeypatch, most_tracked
+):
+    monkeypatch.setattr("textkin.stages.history._MOST_TRACKED", most_tracked)
+    first = textkin.cluster(rows[:40], clusters=3)
+    grown = textkin.cluster(rows, fit_documents=100, previous=first)
+    assert (grown.metrics["new_clusters"], grown.metrics["vanished_clusters"]) == ([], [])
+
+
+def test_batches_may_differ_in_their_kept_columns(tmp_path, monkeypatch):
+    divide(monkeypatch, 300)
+    (tmp_path / "a.jsonl").write_text('{"text": "red wine", "x": 1, "n": 1}\n' * 2)
+    (tmp_path / "b.jsonl").write_text('{"text": "red cars", "y": "far", "n": "two"}\n')
+    (tmp_path / "c.txt").write_text("old wine\n")
+    files, export = sorted(tmp_path.iterdir()), tmp_path / "out.parquet"
+    textkin.vectorize(*files, keep="all", export=export)
+    assert pq.read_table(export, columns=["x", "y", "n"]).to_pydict() == {
+        "x": [1, 1, None, None],
+        "y": [None, None, "far", None],
+        "n": ["1", "1", "two", None],
+    }
+
+
+def test_a_knn_model_is_searched_one_block_at_a_time(rows, monkeypatch):
+    model, live, most = textkin.train(rows[:200], classifier="knn", block_size=20), WeakSet(), []
+
+    def neighbors(self, *arguments, original=References.neighbors):
+        live.add(self)
+        most.append(len(live))
+        return original(self, *arguments)
+
+    monkeypatch.setattr(References, "neighbors", neighbors)
+    textkin.predict(rows[200:300], model=model)
+    assert most == [1] * 10

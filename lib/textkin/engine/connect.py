@@ -44,6 +44,9 @@ class _ConnectBroadcast[Value]:
     def __reduce__(self) -> tuple[Any, ...]:
         return ShippedValue, (self._shipped.name, self._shipped.inline)
 
+    def release(self) -> None:
+        del self.value
+
     def close(self) -> None:
         """An artifact cannot be deleted. The server may drop it once the engine has closed."""
 

@@ -22,9 +22,12 @@ from textkin.errors import InputError
 _BATCHES_WORTH_PROCESSES = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class _LocalBroadcast[Batch]:
     value: Batch
+
+    def release(self) -> None:
+        del self.value
 
     def close(self) -> None:
         pass

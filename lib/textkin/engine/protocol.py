@@ -15,6 +15,9 @@ class Broadcast[Batch](Protocol):
     @property
     def value(self) -> Batch: ...
 
+    def release(self) -> None:
+        """Frees its memory, once all that reads it is persisted. Spark keeps a copy on disk."""
+
     def close(self) -> None: ...
 
 

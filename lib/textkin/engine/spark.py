@@ -37,6 +37,9 @@ class _SparkBroadcast[Batch]:
     def value(self) -> Batch:
         return self._broadcast.value
 
+    def release(self) -> None:
+        self._broadcast.unpersist()
+
     def close(self) -> None:
         if not self.closed:
             self._broadcast.destroy()

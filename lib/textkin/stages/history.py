@@ -1,5 +1,6 @@
 """What a run takes from the clusters of `--previous`: where to start, and which ids to keep."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,11 +12,17 @@ from xxhash import xxh3_64_intdigest
 
 from textkin.arrays import Bools, Ints, find_in
 from textkin.clustering.graphs import UNPLACED
+from textkin.engine.protocol import Dataset
+from textkin.errors import DamageError
 from textkin.runs.folder import Folder
 from textkin.runs.run import Run
 from textkin.stages.context import Context
 from textkin.stages.read.corpus import Corpus
+from textkin.stages.shuffles import are_lowest
 from textkin.stages.tokenize import identities
+from textkin.text.hashing import hash_words
+
+_MOST_TRACKED = 200_000
 
 
 class Earlier(NamedTuple):
@@ -52,12 +59,28 @@ class History:
             examples = pa.table({"id": pc.list_flatten(table["examples"]), "cluster": owners})
         return self._earlier(ids, examples, examples["cluster"].to_numpy())._replace(labels=None)
 
-    def of_documents(self, corpus: Corpus, ordinals: Ints, metadata: pa.Table) -> Earlier:
+    def documents_to_track(self, corpus: Corpus) -> Ints:
+        """The ordinals that tell which clusters continue: all, or those of a sample of the previous run."""
+        if len(corpus) <= _MOST_TRACKED:
+            return np.arange(len(corpus))
+        share = _MOST_TRACKED / self.previous.counts["documents"]
+        with suppress(DamageError):  # which `of_documents` notes
+            parts = self.context.read_parts(self.previous.folder, "documents.parquet")
+            drawn = parts.map(
+                lambda part: part.filter(are_lowest(hash_words(part["id"].combine_chunks()), share))
+            )
+            new = corpus.batches.map(
+                lambda batch: identities(batch.metadata).append_column("ordinal", pa.array(batch.ordinals))
+            )
+            return self._find(new, pa.concat_tables(drawn.collect()))["ordinal"].to_numpy()
+        return np.empty(0, np.int32)
+
+    def of_documents(self, corpus: Corpus, ordinals: Ints) -> Earlier:
         """A document is known by its content, since ids that were made up shift when rows are added or moved.
 
         Only an id that the user gave can also follow a text that was edited.
         """
-        new = identities(metadata)
+        new = identities(corpus.metadata_of(self.context.engine, ordinals))
         ids = new["id"].combine_chunks()
         with self.context.run.noting_damage("so documents were matched by their ids alone"):
             old, new = self._identities(new, ordinals)
@@ -72,19 +95,21 @@ class History:
 
     def _identities(self, new: pa.Table, ordinals: Ints) -> tuple[pa.Table, pa.Table]:
         """Each run's ids and hashes, for the documents that may match."""
-        wanted = self.context.engine.broadcast(new)
         with self.context.run.noting_damage("so documents were matched by how they begin"):
-            parts, found = self.context.read_parts(self.previous.folder, "documents.parquet"), []
-            for part in parts.map(lambda part: _candidates(part, wanted.value)).stream():
-                found.append(part)
-                if sum(map(len, found)) > 4 * len(new):  # each part has its own first copy of a text
-                    found = [_candidates(pa.concat_tables(found), new)]
-            return pa.concat_tables(found), new
+            return self._find(self.context.read_parts(self.previous.folder, "documents.parquet"), new), new
         old_ids = self.previous.table("assignments", ["id"])["id"].unique().sort()
         old = pa.table(
             {"id": old_ids, "hash": _excerpt_hashes(self.previous.folder, np.arange(len(old_ids)))}
         )
         return old, pa.table({"id": new["id"], "hash": _excerpt_hashes(self.context.run.folder, ordinals)})
+
+    def _find(self, parts: Dataset[pa.Table], others: pa.Table) -> pa.Table:
+        wanted, found = self.context.engine.broadcast(others), []
+        for part in parts.map(lambda part: _candidates(part, wanted.value)).stream():
+            found.append(part)
+            if sum(map(len, found)) > 4 * len(others):  # each part has its own first copy of a text
+                found = [_candidates(pa.concat_tables(found), others)]
+        return _candidates(pa.concat_tables(found), others)
 
     def _earlier(self, ids: pa.Array, rows: pa.Table, cluster_ids: Ints) -> Earlier:
         """`rows` has id and cluster, with each id's best first."""
@@ -98,11 +123,11 @@ class History:
         return Earlier(members[:, places], places < count, labels, np.setdiff1d(cluster_ids, [UNPLACED]))
 
 
-def _candidates(old: pa.Table, new: pa.Table) -> pa.Table:
-    """The old documents that have a new one's id, and the first that has each new one's content."""
-    is_wanted = np.array(pc.is_in(old["id"], new["id"]))
-    is_wanted[pc.index_in(_content_hashes(new), _content_hashes(old)).drop_null().to_numpy()] = True
-    return old.filter(is_wanted)
+def _candidates(documents: pa.Table, others: pa.Table) -> pa.Table:
+    """The documents that have the id of one of the others, and the first that has each one's content."""
+    is_wanted = np.array(pc.is_in(documents["id"], others["id"]))
+    is_wanted[pc.index_in(_content_hashes(others), _content_hashes(documents)).drop_null().to_numpy()] = True
+    return documents.filter(is_wanted)
 
 
 def _excerpt_hashes(folder: Folder, ordinals: Ints) -> Ints:
@@ -117,5 +142,5 @@ def _excerpt_hashes(folder: Folder, ordinals: Ints) -> Ints:
 
 
 def _content_hashes(documents: pa.Table) -> pa.Array:
-    columns = [column.to_numpy() for column in documents.drop_columns("id").columns]
-    return pa.array(np.bitwise_xor.reduce(columns))
+    hashes = [documents[name].to_numpy() for name in documents.column_names if name.endswith("hash")]
+    return pa.array(np.bitwise_xor.reduce(hashes))

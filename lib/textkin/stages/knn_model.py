@@ -23,6 +23,8 @@ from textkin.stages.tokenize import TokenizedCorpus
 from textkin.text.tokens import Tokens
 
 REFERENCES = "model/voters.parquet"
+# Each block lengthens the lineage of the search, which Spark serialises by recursion.
+_MOST_BLOCKS = 50
 
 
 def write_references(context: Context, batches: Dataset[FeatureBatch]) -> None:
@@ -113,10 +115,12 @@ class KnnPredictor(Predictor):
             lambda batch: (batch, None)
         )
         for block in self._blocks(entries_per_block(engine)):
-            earlier, searched = searched, searched.map(partial(_search, engine.broadcast(block))).persist()
+            shared = engine.broadcast(block)
+            earlier, searched = searched, searched.map(partial(_search, shared)).persist()
             with threadpool_limits(1, "blas"):
                 searched.map(lambda item: None).collect()
             earlier.release()
+            shared.release()
         if show_neighbors and self.describe_neighbors:
             describe = engine.broadcast(self.describe_neighbors())
             tables = searched.map(
@@ -131,7 +135,7 @@ class KnnPredictor(Predictor):
 
     def _blocks(self, entries: int) -> Iterator[References]:
         for ordinals, features in regroup(self._parts(), self.k, entries):
-            size = self.block_size or len(ordinals)
+            size = max(self.block_size or len(ordinals), self.documents // _MOST_BLOCKS)
             for start in range(0, len(ordinals), size):
                 block = FeatureBatch(ordinals[start : start + size], features[start : start + size])
                 yield References(block, self.documents, self.measure, self.k)

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from textkin.commands.cluster import memory
 from textkin.commands.cluster.changes import has_same_settings, write_changes
 from textkin.commands.cluster.methods import ClusterFitter
@@ -57,15 +59,15 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
             limit = options.fit_documents if options.method == "hybrid" else len(corpus)
             sample, history = FitSample(context, comparison, weighted, limit, options.seed), job.history()
             k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)
-            earlier = history.of_documents(corpus, sample.ordinals, sample.metadata) if history else None
-            # Other settings get a fresh answer.
-            labels = (
-                earlier.labels
-                if earlier and history and has_same_settings(history.previous, options)
-                else None
-            )
+            tracked, earlier, labels = sample.ordinals, None, None
+            if history:
+                tracked = np.union1d(sample.ordinals, history.documents_to_track(corpus))
+                earlier = history.of_documents(corpus, tracked)
+                # Other settings get a fresh answer.
+                if earlier.labels is not None and has_same_settings(history.previous, options):
+                    labels = earlier.labels[np.searchsorted(tracked, sample.ordinals)]
             found = ClusterFitter(context, options, sample, k_range, labels, check_memory).fit()
-            write_model(context, sample, found, write_tables(context, sample, found, earlier))
+            write_model(context, sample, found, write_tables(context, sample, found, tracked, earlier))
     return job.result
 
 

@@ -95,7 +95,7 @@ class FitSample:
             self.ordinals, self.fingerprints, self.copies = (
                 chosen[name].to_numpy() for name in ("ordinal", "fingerprint", "copies")
             )
-            self.metadata = corpus.metadata_of(engine, self.ordinals)
+            self.ids = corpus.metadata_of(engine, self.ordinals)["id"].combine_chunks()
         context.run.counts |= {"distinct": self.distinct, "empty": empty}
         self._wanted = engine.broadcast(self.ordinals)
         self.features = CorpusFeatures(
@@ -109,10 +109,6 @@ class FitSample:
 
     def __len__(self) -> int:
         return len(self.ordinals)
-
-    @property
-    def ids(self) -> pa.Array:
-        return self.metadata["id"].combine_chunks()
 
     def tokens(self, batches: Dataset[TokenBatch], rows: Ints) -> Dataset[tuple[Ints, Tokens]]:
         """Of these rows of the sample, which are in order."""

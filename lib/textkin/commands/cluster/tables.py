@@ -1,5 +1,7 @@
 """The tables of a `cluster` run: who is in which cluster, and what each cluster is about."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -19,12 +21,18 @@ from textkin.stages.knn_model import References
 from textkin.stages.memberships import ClusterSizes, assignment_rows, number_clusters
 
 
-def write_tables(context: Context, sample: FitSample, found: Clustering, earlier: Earlier | None) -> Ints:
-    """Writes assignments and clusters, and returns the id that each of the found clusters was given."""
+def write_tables(
+    context: Context, sample: FitSample, found: Clustering, tracked: Ints, earlier: Earlier | None
+) -> Ints:
+    """Writes assignments and clusters, and returns the id that each of the found clusters was given.
+
+    `earlier` is about the documents with the `tracked` ordinals.
+    """
     with context.stage("assign"):
         assigned = _assign(context.engine, sample, found).persist()
         sizes = sum_arrays(assigned.map(lambda batch: ClusterSizes.of(batch[2], batch[0])))
-        cluster_ids = number_clusters(context.run, sizes, found.members, earlier)
+        members = _members_among(context.engine, assigned, tracked) if earlier else found.members
+        cluster_ids = number_clusters(context.run, sizes, members, earlier)
         rows = assigned.map(lambda batch: assignment_rows(batch[2], batch[1], cluster_ids))
         context.write_table("assignments.parquet", rows, len(sample.weighted.tokenized.corpus))
     with context.stage("keywords"):
@@ -75,6 +83,13 @@ def _assign(
         return batch.ordinals, batch.ids, sparse.csr_array((scores, (clusters, documents)), shape)
 
     return sample.all_batches.map(assign)
+
+
+def _members_among(engine: Engine, assigned: Dataset[Any], ordinals: Ints) -> sparse.csr_array:
+    wanted = engine.broadcast(ordinals)
+    return sparse.hstack(
+        assigned.map(lambda batch: batch[2][:, find_in(wanted.value, batch[0])[0]]).collect(), "csr"
+    )
 
 
 def _keywords(engine: Engine, sample: FitSample, members: sparse.csr_array) -> list[list[str]]:

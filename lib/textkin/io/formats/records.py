@@ -138,7 +138,7 @@ def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
     return pa.table(
         {
             name: common_type(
-                [part.get(name) or pa.nulls(len(table)) for part, table in zip(parts, tables, strict=True)]
+                [part.get(name, pa.nulls(len(table))) for part, table in zip(parts, tables, strict=True)]
             )
             for name in dict.fromkeys(name for part in parts for name in part)
         }
