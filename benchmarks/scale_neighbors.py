@@ -1,9 +1,8 @@
-"""Exact `neighbors` of a million Chinese texts of 200 bytes, on Spark with two workers and with one.
+"""Exact `neighbors` on Spark: who does the work at a million documents, and what a second worker gives.
 
-Each job runs once, start-up included.
+Each text is two question titles from stackoverflow. Each job runs once, start-up included.
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,43 +11,19 @@ from benchmarks import harness
 from benchmarks.recombining import write_corpus
 from benchmarks.roles import profile_command
 
-DOCUMENTS = 1_000_000
+JOBS = ((1_000_000, 2), (400_000, 2), (400_000, 1))  # documents and workers
 
 
 def main() -> None:
-    rows, results = [], []
+    rows = []
     harness.compile_kernels("neighbors", "--block-size", 50)
-    with TemporaryDirectory() as scratch:
-        corpus = write_corpus(Path(scratch, "corpus.parquet"), DOCUMENTS, 200)
-        for workers in (2, 1):
-            output = Path(scratch, str(workers))
-            job, run = (
-                profile_command("neighbors", corpus, "--master", f"local[{workers}]", "-o", output),
-                textkin.Run(output),
-            )
-            cpu = job.cpu_seconds
-            share = f"{cpu['driver'] / cpu.total():.1%}"
-            rows.append(
-                [
-                    workers,
-                    job.seconds,
-                    run.seconds["neighbors"],
-                    cpu["tasks"],
-                    cpu["JVM"],
-                    cpu["driver"],
-                    share,
-                ]
-            )
-            results.append(run.neighbors)
-    header = [
-        "workers",
-        "seconds",
-        "of which the search",
-        "tasks' CPU",
-        "JVM's CPU",
-        "driver's CPU",
-        "its share",
-    ]
-    harness.print_table(f"Two workers are {harness.speedup(rows[1][1], rows[0][1])} one", header, rows)
-    if not results[0].equals(results[1]):
-        sys.exit("The two jobs found different neighbours.")
+    for documents, workers in JOBS:
+        with TemporaryDirectory() as scratch:
+            corpus = write_corpus(Path(scratch, "corpus.parquet"), documents, 100, "stackoverflow")
+            output = Path(scratch, "run")
+            job = profile_command("neighbors", corpus, "--master", f"local[{workers}]", "-o", output)
+            cpu, search = job.cpu_seconds, textkin.Run(output).seconds["neighbors"]
+        shares = [f"{cpu[role] / cpu.total():.1%}" for role in ("tasks", "JVM", "driver")]
+        rows.append([documents, workers, job.seconds, search, cpu.total(), *shares])
+    header = ["documents", "workers", "seconds", "the search", "CPU seconds", "tasks", "JVM", "driver"]
+    harness.print_table("Whole jobs", header, rows)
