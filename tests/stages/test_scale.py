@@ -1,10 +1,11 @@
 """A corpus of many batches and partitions, spilled to disk, gives what a single batch gives."""
 
+import gc
 import pickle
 import random
 import re
 import sys
-from weakref import WeakSet
+from weakref import WeakSet, ref
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 import textkin
 from textkin.engine import local
 from textkin.engine.local import LocalEngine
+from textkin.io.columns import Columns
 from textkin.stages.knn_model import References
 from textkin.stages.shuffles import are_lowest, share_to_draw
 
@@ -178,3 +180,13 @@ def test_a_knn_model_is_searched_one_block_at_a_time(rows, monkeypatch):
     monkeypatch.setattr(References, "neighbors", neighbors)
     textkin.predict(rows[200:300], model=model)
     assert most == [1] * 10
+
+
+def test_a_table_that_was_read_is_freed_at_once():
+    gc.disable()  # as the command line nearly does
+    try:
+        Columns().find_in(table := pa.table({"text": ["some words"]}), "The input")
+        held, table = ref(table), None
+        assert held() is None
+    finally:
+        gc.enable()

@@ -81,18 +81,20 @@ class Columns:
         copies = {own: [own] for own in distinct} | copies
         keys = {name: column_key(name) for name in copies}
 
-        def find(name: str | None, usual: str | None, flag: str) -> list[str]:
-            if not (wanted := name or usual):
-                return []
+        def copies_of(wanted: str, flag: str) -> list[str]:
             key = column_key(wanted)
             found = [wanted] if wanted in copies else [other for other in keys if keys[other] == key]
             if len(found) > 1 or (found and len(copies[found[0]]) > 1 and flag in _ONE_EACH):
                 raise InputError(f"{source} has several columns called {wanted!r}; rename all but one.")
-            if not found and name in self.optional:
-                return find(None, usual, flag)
-            if name and not found:
-                raise InputError(f"{source} has no column {quoted(name)}; {_advice(flag, table, layout)}.")
             return copies[found[0]] if found else []
+
+        # A closure that called itself would hold the table until Python next looked for cycles.
+        def find(name: str | None, usual: str | None, flag: str) -> list[str]:
+            if name and (found := copies_of(name, flag)):
+                return found
+            if name and name not in self.optional:
+                raise InputError(f"{source} has no column {quoted(name)}; {_advice(flag, table, layout)}.")
+            return copies_of(usual, flag) if usual else []
 
         text = [copy for name in self.text or [None] for copy in find(name, "text", "--text-column")]
         # A model's places of columns mean nothing in a file that lacks its text's.

@@ -12,8 +12,7 @@ from textkin.stages.config import SimilarityConfig
 from textkin.stages.context import Context, Runtime
 from textkin.stages.featurize import CorpusFeatures
 
-# One Arrow array holds at most 2 GB of ids.
-_PAIRS_PER_CHUNK = 2**20
+_PAIRS_PER_PART = 500_000
 
 
 def block_search(
@@ -53,19 +52,20 @@ def read_graph(folder: Folder, documents: int) -> sparse.csr_array:
     return sparse.csr_array((graph.data, cells), shape=(documents, documents))
 
 
+def write_neighbors(context: Context, graph: sparse.csr_array, ids: pa.Array, neighbor_ids: pa.Array) -> None:
+    """The tasks look up the ids and write them, which takes far longer than sending them the graph."""
+    shared, step = (
+        context.engine.broadcast((ids, neighbor_ids)),
+        max(_PAIRS_PER_PART * len(ids) // max(graph.nnz, 1), 1),
+    )
+    parts = context.engine.upload((start, graph[start : start + step]) for start in range(0, len(ids), step))
+    tables = parts.map(lambda part: neighbor_table(part[1], shared.value[0][part[0] :], shared.value[1]))
+    context.write_table("neighbors.parquet", tables, graph.nnz)
+
+
 def neighbor_table(graph: sparse.csr_array, ids: pa.Array, neighbor_ids: pa.Array) -> pa.Table:
     """A row for each pair: id, neighbor, rank and score."""
-
-    def named(names: pa.Array, ordinals: Ints) -> pa.ChunkedArray:
-        chunks = np.array_split(ordinals, 1 + len(ordinals) // _PAIRS_PER_CHUNK)
-        return pa.chunked_array(map(names.take, chunks), names.type)
-
     rows = row_numbers(graph.indptr)
-    return pa.table(
-        {
-            "id": named(ids, rows),
-            "neighbor": named(neighbor_ids, graph.indices),
-            "rank": (np.arange(1, graph.nnz + 1) - graph.indptr[rows]).astype(np.int32),
-            "score": graph.data,
-        }
-    )
+    ranks = (np.arange(1, graph.nnz + 1) - graph.indptr[rows]).astype(np.int32)
+    names = {"id": ids.take(rows), "neighbor": neighbor_ids.take(graph.indices)}
+    return pa.table(names | {"rank": ranks, "score": graph.data})

@@ -1,13 +1,14 @@
 """The `neighbors` command."""
 
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textkin.arrays import Floats
 from textkin.commands.common.export_checks import check_export
 from textkin.commands.common.job import Job
 from textkin.commands.common.lifecycle import open_job, pop_data
@@ -18,12 +19,13 @@ from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.io.inputs import Documents
 from textkin.runs.run import Run
-from textkin.runs.writer import RunWriter, fingerprint
+from textkin.runs.writer import fingerprint
 from textkin.similarity.measures import Measure
 from textkin.stages.blocks import FeatureBatch
+from textkin.stages.context import Context
 from textkin.stages.embed import embed_corpus
 from textkin.stages.featurize import Comparison, CorpusFeatures, featurize
-from textkin.stages.knn_graph import block_search, neighbor_table
+from textkin.stages.knn_graph import block_search, write_neighbors
 from textkin.stages.read.corpus import Corpus, InputRows
 from textkin.stages.tokenize import tokenize_with
 from textkin.stages.vectorize import weigh_corpus, weighting_of
@@ -52,21 +54,15 @@ def neighbors(*documents: Documents, **keywords: Any) -> Run:
         if job.is_new(corpus.fingerprint, queries and queries.fingerprint):
             features, of_queries = _featurize(job, comparison, corpus, queries)
 
-            def search() -> pa.Table:
+            def search() -> None:
                 blocks = block_search(job.context, features, options, options.k, limit)
                 graph = blocks.query(of_queries, len(queries)) if queries and of_queries else blocks.within()
                 ids = corpus.all_ids()
-                table = neighbor_table(graph, queries.all_ids() if queries else ids, ids)
-                job.run.write("neighbors.parquet", table)
-                return table
+                write_neighbors(job.context, graph, queries.all_ids() if queries else ids, ids)
 
             key = fingerprint(features.key, options.k, limit, queries and queries.content_key)
-            _record(
-                job.run,
-                job.context.cached(
-                    "neighbors", key, search, partial(job.run.folder.table, "neighbors.parquet")
-                ),
-            )
+            job.context.cached("neighbors", key, search, lambda: None)
+            _record(job.context)
     return job.result
 
 
@@ -113,9 +109,15 @@ def _featurize(
     return features, comparison.featurizer(weighted.vectorizer).features(context.engine, tokenized)
 
 
-def _record(run: RunWriter, pairs: pa.Table) -> None:
-    nearest = pairs.filter(pc.field("rank") == 1)
-    run.counts |= {"pairs": len(pairs), "with_neighbors": len(nearest)}
-    if nearest:
-        run.metrics["median_nearest_score"] = float(np.median(nearest["score"]))
-        run.metrics["examples"] = nearest[:_EXAMPLES].drop_columns("rank").to_pylist()
+def _record(context: Context) -> None:
+    def summarize(pairs: pa.Table) -> tuple[int, Floats, list[dict[str, Any]]]:
+        nearest = pairs.filter(pc.equal(pairs["rank"], 1)).drop_columns("rank")
+        return len(pairs), nearest["score"].to_numpy(), nearest[:_EXAMPLES].to_pylist()
+
+    run = context.run
+    parts = context.read_parts(run.folder, "neighbors.parquet").map(summarize).collect()
+    pairs, scores, examples = zip(*parts, strict=True)
+    run.counts |= {"pairs": sum(pairs), "with_neighbors": sum(map(len, scores))}
+    if run.counts["with_neighbors"]:
+        run.metrics["median_nearest_score"] = float(np.median(np.concatenate(scores)))
+        run.metrics["examples"] = [*chain.from_iterable(examples)][:_EXAMPLES]
