@@ -190,3 +190,12 @@ def test_a_table_that_was_read_is_freed_at_once():
         assert held() is None
     finally:
         gc.enable()
+
+
+def test_neighbours_written_in_parts_are_the_same_table(rows, monkeypatch):
+    expected = textkin.neighbors(rows[:300]).table("neighbors")
+    divide(monkeypatch, 20_000)
+    monkeypatch.setattr("textkin.stages.knn_graph._PAIRS_PER_PART", 700)
+    run = textkin.neighbors(rows[:300])
+    assert len(run.folder.files("neighbors.parquet")) > 5
+    assert run.table("neighbors") == expected
