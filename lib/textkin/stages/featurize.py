@@ -133,8 +133,8 @@ class CorpusFeatures:
     key: str
 
 
-def featurize(engine: Engine, comparison: Comparison, weighted: WeightedCorpus) -> CorpusFeatures:
-    if comparison.embeddings or comparison.graphs:
+def term_features(engine: Engine, comparison: Comparison, weighted: WeightedCorpus) -> CorpusFeatures:
+    if comparison.graphs:
         batches = comparison.featurizer(weighted.vectorizer).features(engine, weighted.tokenized)
     else:  # the vectors are there already
         batches = weighted.features

@@ -24,7 +24,7 @@ from textkin.similarity.measures import Measure
 from textkin.stages.blocks import FeatureBatch
 from textkin.stages.context import Context
 from textkin.stages.embed import embed_corpus
-from textkin.stages.featurize import Comparison, CorpusFeatures, featurize
+from textkin.stages.featurize import Comparison, CorpusFeatures, term_features
 from textkin.stages.knn_graph import block_search, write_neighbors
 from textkin.stages.read.corpus import Corpus, InputRows
 from textkin.stages.tokenize import tokenize_with
@@ -102,7 +102,7 @@ def _featurize(
     if not comparison.graphs and (queries or not config.normalize):
         config = replace(config, min_df=max(config.min_df - 1, 1))
     weighted = weigh_corpus(context, *job.tokenize(corpus), config)
-    features = featurize(context.engine, comparison, weighted)
+    features = term_features(context.engine, comparison, weighted)
     if not queries:
         return features, None
     tokenized = tokenize_with(context, queries, weighted.vectorizer.tokenizer, prefix="query_")

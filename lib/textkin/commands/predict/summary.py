@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from textkin.reporting.layout import aligned, counted, framed
 from textkin.runs.run import Run
+from textkin.stages.read.labels import count_labels
 
 _MOST_ROWS = 40
 
@@ -16,13 +17,11 @@ def summarize(run: Run) -> str:
     sizes: Counter[Any] = Counter()
     given = unfamiliar = 0
     for part in run.parts(name, [column, "score"]):
-        sizes.update({row["values"]: row["counts"] for row in pc.value_counts(part[column]).to_pylist()})
-        given, unfamiliar = (
-            given + part["score"].null_count,
-            unfamiliar + len(part.filter(pc.equal(part["score"], 0))),
-        )
+        sizes.update(count_labels(part[column]))
+        given += part["score"].null_count
+        unfamiliar += len(part.filter(pc.equal(part["score"], 0)))
     if column == "label":
-        undecided, verb = sizes.pop(None, 0), "have a label"
+        undecided, verb = run.counts["documents"] - sizes.total(), "have a label"
         if given:
             verb += f": {given:,} given and {sizes.total() - given:,} predicted"
         table = aligned(["label", "documents"], sizes.most_common(_MOST_ROWS))
