@@ -44,7 +44,7 @@ class OnlyWith(NamedTuple):
 
     names: Sequence[str]
     choice: str
-    values: Sequence[str | None]
+    values: Sequence[str | bool | None]
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)

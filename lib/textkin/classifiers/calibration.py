@@ -53,6 +53,14 @@ class Calibration:
         slope, intercept = _fit_logistic(inputs, correct, start, np.diag(_PLATT_PENALTIES), minima).tolist()
         return replace(self, slope=slope, intercept=intercept)
 
+    def lowered_to(self, accuracy: float, confidence: Floats) -> Self:
+        """Such that the mean of these confidences, which it gave, would be at most `accuracy`."""
+        odds = (1 - (clipped := confidence.clip(1e-9, 1 - 1e-9))) / clipped
+        shifts = (
+            shift for shift in np.arange(0, 20, 0.1) if np.mean(1 / (1 + odds * np.exp(shift))) <= accuracy
+        )
+        return replace(self, intercept=self.intercept - float(next(shifts, 0)))
+
     def probabilities(self, scores: Floats, is_familiar: Bools) -> Floats:
         """Each class's probability. An unfamiliar document gets the class priors."""
         priors = np.divide(self.class_sizes, sum(self.class_sizes))

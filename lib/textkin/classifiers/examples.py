@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints
+from textkin.vectors.joining import embeddings_in
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -65,9 +66,21 @@ class Examples:
     vectors: sparse.csr_array
     labels: Ints  # from 0; a class may have no example
     classes: int
+    # Of joined vectors: how many of the last columns are the embedding, and its weight.
+    dimensions: int = 0
+    embedding_weight: float = 0
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def of_terms(self) -> Examples:
+        terms = self.vectors[:, : self.vectors.shape[1] - self.dimensions]
+        return Examples(terms / np.float32(np.sqrt(1 - self.embedding_weight)), self.labels, self.classes)
+
+    @cached_property
+    def embeddings(self) -> Floats:
+        return embeddings_in(self.vectors, self.dimensions) / np.float32(np.sqrt(self.embedding_weight))
 
     @cached_property
     def sums(self) -> ClassSums:

@@ -41,7 +41,10 @@ def known_shares(counts: GramCounts, space: FeatureSpace, phrase_keys: Sequence[
     shares = np.minimum((known + _UNKNOWN_WORDS_ALLOWED) / np.maximum(content, 1), 1) * (
         known / _LEAST_KNOWN >= content
     )
-    return np.where(content > 0, shares, known_of_phrases > _LEAST_KNOWN_PHRASE * everything)
+    shares = np.where(content > 0, shares, known_of_phrases > _LEAST_KNOWN_PHRASE * everything)
+    if space.config.embedding_weight and counts.embeddings is not None:  # a sentence model knows any words
+        return np.maximum(shares, counts.embeddings.any(axis=1))
+    return shares
 
 
 def find_phrase_keys(counts: GramCounts, chosen: Bools) -> Ints:

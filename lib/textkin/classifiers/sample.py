@@ -45,7 +45,12 @@ class Sample:
         parts = in_threads(space.vectors, self.batches, self.threads)
         vectors = sparse.vstack(parts, format="csr")
         del parts
-        return [Examples(vectors[self.places[rows]], self.labels[rows], self.classes) for rows in row_sets]
+        weight = space.config.embedding_weight
+        joined = (vectors.shape[1] - len(space), weight) if weight else (0, 0)
+        return [
+            Examples(vectors[self.places[rows]], self.labels[rows], self.classes, *joined)
+            for rows in row_sets
+        ]
 
     def phrase_keys(self, rows: Ints) -> list[int]:
         found = [find_phrase_keys(batch, chosen) for batch, chosen in self._marked(rows)]

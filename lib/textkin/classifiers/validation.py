@@ -29,6 +29,7 @@ class Trial:
     confidence: Floats
     accuracy: float  # of the labels that it gave
     loss: float
+    influences: dict[Estimator, float]  # how far each one's weighted scores differ between classes
 
 
 def compare(
@@ -93,4 +94,5 @@ def _calibrate(
     loss = log_loss(calibration.probabilities(blended, is_familiar), labels)
     name = str(*scores) if len(scores) == 1 else "blend"
     accuracy = float((predicted == labels).sum() / max(is_familiar.sum(), 1))
-    return Trial(name, config, weights, calibration, predicted, confidence, accuracy, loss)
+    influences = {each: weight * float(scores[each].std(axis=1).mean()) for each, weight in weights.items()}
+    return Trial(name, config, weights, calibration, predicted, confidence, accuracy, loss, influences)

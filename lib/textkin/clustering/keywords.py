@@ -7,7 +7,7 @@ common because one byline, signature or disclaimer is.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,6 +34,7 @@ _GREATEST_LIFT = 30
 # What a use counts for when it is no part of a clause, as in a link or a tag.
 _WEIGHT_ALONE = 0.2
 _NEGATION_WEIGHT = 0.5
+_LEAST_LANGUAGE = 0.05  # of a cluster's members, for keywords in it
 _FIXED_POINT = 2**16
 # Words of bylines and mail headers, whose wording varies too much to be found as boilerplate.
 _BYLINE_WORDS = re.compile(
@@ -142,6 +143,13 @@ class Shortlist:
         ranked = _best_first(scores, _CANDIDATES)
         words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
         return [_without_variants(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
+
+
+def take_turns(keywords: Sequence[list[str]], sizes: Floats) -> list[str]:
+    """One cluster's keywords, from those of each language. `sizes` counts its members in each."""
+    order = np.argsort(-sizes, kind="stable")
+    lists = (keywords[place] for place in order[sizes[order] >= _LEAST_LANGUAGE * sizes.sum()])
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))[:_KEYWORDS]
 
 
 def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import batched
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.connect.shell.progress import StageInfo
 
 from textkin.engine import connect_tables, executors, frames
+from textkin.engine.archives import ExecutorFolder, send_folder
 from textkin.engine.connect_session import Workspace
 from textkin.engine.connect_tasks import ShippedValue, Step, run_steps
 from textkin.engine.protocol import Dataset, Listener
@@ -192,6 +194,10 @@ class ConnectEngine(BaseSparkEngine):
     def broadcast[Result](self, value: Result) -> _ConnectBroadcast[Result]:
         with self.action():
             return _ConnectBroadcast(value, self._spark)
+
+    def share_folder(self, folder: Path, files: Sequence[str], key: str) -> ExecutorFolder:
+        with self.action():
+            return send_folder(self._spark, folder, files, key)
 
     def cache(self, frame: DataFrame, is_replicated: bool) -> tuple[DataFrame, Callable[[], None]]:
         """Also a function that frees it. A cache outlives its session, so closing calls that too."""

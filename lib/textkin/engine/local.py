@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain
 from operator import call
+from pathlib import Path
 from typing import Any, NoReturn
 
 import loky
@@ -142,6 +143,9 @@ class LocalEngine:
 
     def broadcast[Result](self, value: Result) -> _LocalBroadcast[Result]:
         return _LocalBroadcast(value)
+
+    def share_folder(self, folder: Path, files: Sequence[str], key: str) -> Path:
+        return folder
 
     def read_table(self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]) -> NoReturn:
         self.has_table(table)

@@ -1,6 +1,8 @@
 """What a stage may ask of an engine."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -75,6 +77,9 @@ class Engine(Protocol):
         """For data that only the driver can read, of any size."""
 
     def broadcast[Result](self, value: Result) -> Broadcast[Result]: ...
+
+    def share_folder(self, folder: Path, files: Sequence[str], key: str) -> os.PathLike[str]:
+        """Where tasks find these files of the driver's. Folders with one `key` are the same."""
 
     def read_table(
         self, table: Any, where: str | None, choose: Callable[[list[str]], list[str]]

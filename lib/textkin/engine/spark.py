@@ -7,12 +7,14 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 from textkin.engine import executors, frames, spark_tables
+from textkin.engine.archives import ExecutorFolder, send_folder
 from textkin.engine.protocol import Dataset, Listener
 from textkin.engine.spark_base import (
     PARTITIONS_FETCHED,
@@ -148,6 +150,9 @@ class SparkEngine(BaseSparkEngine):
         broadcast: _SparkBroadcast[Result] = _SparkBroadcast(self._context.broadcast(value))
         self.cleanups.callback(broadcast.close)
         return broadcast
+
+    def share_folder(self, folder: Path, files: Sequence[str], key: str) -> Path | ExecutorFolder:
+        return folder if self.shares_disk else send_folder(self._context, folder, files, key)
 
     @interruptible()
     def announce(self, stage: str, listener: Listener | None) -> None:

@@ -16,7 +16,6 @@ from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
-from textkin.commands.predict.command import Model
 from textkin.engine.choice import is_connect
 from textkin.engine.spark_errors import query_errors
 from textkin.errors import DamageError, InputError
@@ -24,9 +23,17 @@ from textkin.io.run_markers import FINISHED
 from textkin.runs.folder import to_json
 from textkin.runs.manifest import with_checksum
 from textkin.runs.run import Run
+from textkin.stages.joined import MIX
 
 # The rest of a run is about its documents: their tokens, excerpts and results.
-_OF_THE_MODEL = ("model/", "vectorizer.json", "vocabulary.parquet", "clusters.parquet", "classes.parquet")
+_OF_THE_MODEL = (
+    "model/",
+    MIX,
+    "vectorizer.json",
+    "vocabulary.parquet",
+    "clusters.parquet",
+    "classes.parquet",
+)
 _CHUNK_BYTES = 2**22
 
 
@@ -46,18 +53,18 @@ class ModelBundle:
         return cls(files | {FINISHED: to_json(with_checksum(manifest))})
 
     @cached_property
-    def model(self) -> Model:
+    def run(self) -> Run:
         """Unpacked once in each process. On an executor, in the folder that Spark clears when it ends."""
         parent = SparkFiles.getRootDirectory() if SparkFiles._is_running_on_worker else None
         folder = tempfile.mkdtemp(prefix="textkin-", dir=parent)
         _write_files(self._files, folder)
         run = Run(folder)
         weakref.finalize(run, shutil.rmtree, folder, ignore_errors=True)
-        return Model(run)
+        return run
 
     def save(self, session: SparkSession, location: str) -> None:
         """As a run folder, which `textkin.load` also opens."""
-        with _hadoop(session, location, os.fspath(self.model)) as (filesystem, there, here):
+        with _hadoop(session, location, os.fspath(self.run)) as (filesystem, there, here):
             filesystem.copyFromLocalFile(False, False, here, there)
 
     def save_as_table(self, session: SparkSession, location: str) -> None:

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pandas as pd
@@ -19,11 +20,15 @@ from pyspark.ml.util import (
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from textkin.commands.cluster.command import cluster
+from textkin.commands.predict.command import Model as LoadedModel
 from textkin.commands.train.command import train
+from textkin.engine.archives import ExecutorFolder, send_folder
 from textkin.engine.choice import is_connect
 from textkin.engine.connect_tasks import ShippedValue
+from textkin.engine.executors import is_local_master
 from textkin.errors import InputError
 from textkin.io.columns import Columns
+from textkin.io.encoders import files_of, find_recorded_encoder
 from textkin.ml.bundle import ModelBundle
 from textkin.ml.params import ClassifierOptions, ClustererOptions, OptionParams
 from textkin.runs.run import Run
@@ -59,7 +64,7 @@ class _FittedModel(Model, _Stage):
     @property
     def run(self) -> Run:
         """The model's part of its run: `run.clusters` or `run.classes`, and `run.metrics`."""
-        return self._bundle.model.run
+        return self._bundle.run
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         added = [self._value("prediction_column"), self._value("score_column")]
@@ -91,11 +96,11 @@ class _FittedModel(Model, _Stage):
 
     def _predictor(self, session: SparkSession) -> Callable[[Column], Column]:
         """Only the texts go to Python, so the other columns can be of any type."""
-        shared = self._share(session)
+        shared, encoder = self._share(session), _send_encoder(session, self.run)
         result, min_score = self._result, self._value("min_score")
 
         def predict(texts: pd.Series) -> pd.DataFrame:
-            found = _bundle_of(shared).model.predict(texts.tolist(), min_score=min_score)
+            found = _model_of(shared, encoder).predict(texts.tolist(), min_score=min_score)
             return pa.table(
                 {"prediction": found[result].cast(pa.string()), "score": found["score"]}
             ).to_pandas()
@@ -111,9 +116,20 @@ class _FittedModel(Model, _Stage):
 
 
 @lru_cache(4)
-def _bundle_of(shared: _SharedBundle) -> ModelBundle:
-    """So that a Python worker loads a shipped model once, as it does a broadcast one."""
-    return shared.value
+def _model_of(shared: _SharedBundle, encoder: Path | ExecutorFolder | None) -> LoadedModel:
+    """So that a Python worker loads a model once."""
+    return LoadedModel(shared.value.run, encoder)
+
+
+def _send_encoder(session: SparkSession, run: Run) -> Path | ExecutorFolder | None:
+    """Where the executors find the model's sentence model, if it has one."""
+    if not (record := run.metrics.get("encoder")):
+        return None
+    folder = Path(find_recorded_encoder(record).folder)
+    if not is_connect(session) and is_local_master(session.sparkContext.master or ""):
+        return folder
+    spark = session if is_connect(session) else session.sparkContext
+    return send_folder(spark, folder, files_of(folder), record["checksum"])
 
 
 class _ModelWriter(_Writer):

@@ -33,6 +33,8 @@ class Run:
     assignments: Any
     classes: Any
     clusters: Any
+    embeddings: Any
+    joined_vectors: Any
     neighbors: Any
     predictions: Any
     rejects: Any

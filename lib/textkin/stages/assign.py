@@ -13,7 +13,6 @@ from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.context import Context
 from textkin.stages.featurize import Featurizer
 from textkin.stages.tokenize import TokenizedCorpus
-from textkin.text.tokens import Tokens
 
 NO_NEIGHBORS = "--show-neighbors needs a model trained with --classifier knn; drop it."
 
@@ -24,7 +23,7 @@ class Predictor(ABC):
     featurizer: Featurizer
 
     @abstractmethod
-    def apply(self, tokens: Tokens) -> pa.Table:
+    def apply(self, texts: pa.StringArray) -> pa.Table:
         """In this process, in the documents' order."""
 
     @abstractmethod
@@ -41,8 +40,8 @@ class BroadcastPredictor(Predictor):
     featurizer: Featurizer
     decide: Callable[[FeatureMatrix, Floats], pa.Table]  # from an `Encoded`'s two parts
 
-    def apply(self, tokens: Tokens) -> pa.Table:
-        return self.decide(*self.featurizer.of_tokens(tokens))
+    def apply(self, texts: pa.StringArray) -> pa.Table:
+        return self.decide(*self.featurizer.of_texts(texts))
 
     def apply_to_corpus(
         self, context: Context, tokenized: TokenizedCorpus, show_neighbors: bool
@@ -50,5 +49,5 @@ class BroadcastPredictor(Predictor):
         if show_neighbors:
             raise InputError(NO_NEIGHBORS)
         decide = context.engine.broadcast(self.decide)
-        encoded = self.featurizer.of_corpus(context.engine, tokenized)
+        encoded = self.featurizer.of_corpus(context, tokenized)
         return encoded.map(lambda batch: (batch.metadata, decide.value(batch.features, batch.known_shares)))

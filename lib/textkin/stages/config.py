@@ -127,6 +127,27 @@ class SimilarityConfig(Config):
     )
 
 
+class SemanticConfig(Config):
+    semantic: bool = option(False, "also compare by meaning, with a sentence model", main=True)
+    encoder: Location | None = option(
+        None,
+        "the sentence-transformers model, which implies --semantic (default: by language)",
+        "NAME|FOLDER",
+    )
+
+    @property
+    def is_semantic(self) -> bool:
+        return self.semantic or self.encoder is not None
+
+
+# Joined vectors have unit length, and are compared by their cosine.
+SEMANTIC_ONLY_WITH = (
+    OnlyWith(["semantic", "encoder"], "normalize", [True]),
+    OnlyWith(["semantic", "encoder"], "similarity", ["cosine"]),
+    OnlyWith(["semantic", "encoder"], "vector_column", [None]),
+)
+
+
 class EntropyConfig(Config):
     min_size: int = option(3, "drop entropy clusters with fewer members", "N", minimum=2)
     seed_order: Literal["degree", "random"] = option(

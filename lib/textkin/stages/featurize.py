@@ -8,13 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from textkin.arrays import Floats, Ints
-from textkin.engine.protocol import Dataset, Engine
+from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.runs.writer import fingerprint
+from textkin.semantic.encoder import Encoder
+from textkin.semantic.mixing import Mix
+from textkin.semantic.passages import passages_of
 from textkin.similarity.measures import FeatureMatrix, Measure, named_measure
 from textkin.stages.blocks import FeatureBatch
 from textkin.stages.config import SimilarityConfig
-from textkin.stages.embed import EmbeddingSource, embedding_source
+from textkin.stages.context import Context
+from textkin.stages.embed import embed_corpus
 from textkin.stages.tokenize import TokenizedCorpus
 from textkin.stages.vectorize import WeightedCorpus
 from textkin.text.tokenizer import Tokenizer
@@ -45,50 +49,71 @@ class EncodedBatch(NamedTuple):
     known_shares: Floats
 
 
+# From documents' tokens, their embeddings, or both.
+type Encode = Callable[[Any, Any], Encoded]
+
+
 @dataclass(frozen=True)
 class Featurizer:
-    """All that turns documents into features. `encode` takes their tokens, or else their `embeddings`."""
+    """All that turns documents into features."""
 
     tokenizer: Tokenizer
-    encode: Callable[[Any], Encoded]
-    embeddings: EmbeddingSource | None = None
+    encode: Encode
+    vector_column: str | None = None  # the user's own embeddings, in place of the texts
+    encoder: Encoder | None = None  # a sentence model, beside the terms
 
-    def of_tokens(self, tokens: Tokens) -> Encoded:
-        if self.embeddings:
-            raise InputError(f"This model works on embeddings; give it {self.embeddings}.")
-        return self.encode(tokens)
-
-    def of_corpus(self, engine: Engine, tokenized: TokenizedCorpus) -> Dataset[EncodedBatch]:
-        encode = engine.broadcast(self.encode)
-        if source := self.embeddings:
-            return tokenized.corpus.batches.map(
-                lambda batch: EncodedBatch(batch.ordinals, batch.metadata, *encode.value(source.embed(batch)))
+    def of_texts(self, texts: pa.StringArray) -> Encoded:
+        if self.vector_column:
+            raise InputError(
+                f"This model works on embeddings; give it a table with the column {self.vector_column!r}."
             )
-        return tokenized.batches.map(
-            lambda batch: EncodedBatch(batch.ordinals, batch.metadata, *encode.value(batch.tokens))
+        embeddings = self.encoder(passages_of(texts, self.tokenizer).to_pylist()) if self.encoder else None
+        return self.encode(self.tokenizer(texts), embeddings)
+
+    def of_corpus(
+        self, context: Context, tokenized: TokenizedCorpus, prefix: str = ""
+    ) -> Dataset[EncodedBatch]:
+        """A job's second corpus needs a `prefix` for its files."""
+        encode = context.engine.broadcast(self.encode)
+        inputs: Dataset[tuple[Any, Tokens | None, Floats | None]]
+        if self.vector_column:
+            inputs = tokenized.corpus.batches.map(lambda batch: (batch, None, batch.embeddings))
+        elif self.encoder:
+            embedded = embed_corpus(context, tokenized, self.encoder, prefix)
+            pairs = embedded.beside(context.engine, tokenized.batches)
+            inputs = pairs.map(lambda pair: (pair[0], pair[0].tokens, pair[1]))
+        else:
+            inputs = tokenized.batches.map(lambda batch: (batch, batch.tokens, None))
+        return inputs.map(
+            lambda each: EncodedBatch(each[0].ordinals, each[0].metadata, *encode.value(*each[1:]))
         )
 
-    def features(self, engine: Engine, tokenized: TokenizedCorpus) -> Dataset[FeatureBatch]:
+    def features(
+        self, context: Context, tokenized: TokenizedCorpus, prefix: str = ""
+    ) -> Dataset[FeatureBatch]:
         """The result is persisted."""
-        return (
-            self.of_corpus(engine, tokenized)
-            .map(lambda batch: FeatureBatch(batch.ordinals, batch.features))
-            .persist()
-        )
+        encoded = self.of_corpus(context, tokenized, prefix)
+        return encoded.map(lambda batch: FeatureBatch(batch.ordinals, batch.features)).persist()
 
 
 @dataclass(frozen=True)
 class TfidfEncoder:
-    """Gives TF-IDF vectors, or word graphs made of them."""
+    """Gives TF-IDF vectors, word graphs made of them, or with a `mix` their join with embeddings."""
 
     vectorizer: Vectorizer
     graphs: WordGraphs | None = None
+    mix: Mix | None = None
 
-    def __call__(self, tokens: Tokens) -> Encoded:
-        if not self.graphs:
-            return Encoded.of(self.vectorizer.weigh(tokens))
-        terms = self.vectorizer.analyzer(tokens)
-        return Encoded.of(self.graphs.of_terms(self.vectorizer.vocabulary, tokens, terms))
+    def __call__(self, tokens: Tokens, embeddings: Any = None) -> Encoded:
+        if self.graphs:
+            terms = self.vectorizer.analyzer(tokens)
+            return Encoded.of(self.graphs.of_terms(self.vectorizer.vocabulary, tokens, terms))
+        vectors = self.vectorizer.weigh(tokens)
+        return Encoded.of(self.mix(vectors, embeddings) if self.mix else vectors)
+
+
+def _as_given(tokens: None, embeddings: Floats) -> Encoded:
+    return Encoded.of(embeddings)
 
 
 def word_graphs_of(config: SimilarityConfig) -> WordGraphs | None:
@@ -102,25 +127,26 @@ class Comparison:
 
     measure: Measure
     graphs: WordGraphs | None
-    embeddings: EmbeddingSource | None
+    vector_column: str | None
 
     @classmethod
     def of(cls, config: SimilarityConfig, counts_rare_terms: bool) -> Self:
         """`counts_rare_terms`: whether terms outside the vocabulary are part of a vector's length."""
-        embeddings = embedding_source(config)
-        if embeddings and config.similarity not in ("cosine", "euclidean"):
+        if config.vector_column and config.similarity not in ("cosine", "euclidean"):
             raise InputError(
                 f"--similarity {config.similarity} compares terms; with --vector-column use cosine or "
                 "euclidean."
             )
         measure = named_measure(
-            config.similarity, config.p, config.beta, counts_rare_terms and not embeddings
+            config.similarity, config.p, config.beta, counts_rare_terms and not config.vector_column
         )
-        return cls(measure, word_graphs_of(config), embeddings)
+        return cls(measure, word_graphs_of(config), config.vector_column)
 
-    def featurizer(self, vectorizer: Vectorizer) -> Featurizer:
-        encode = Encoded.of if self.embeddings else TfidfEncoder(vectorizer, self.graphs)
-        return Featurizer(vectorizer.tokenizer, encode, self.embeddings)
+    def featurizer(
+        self, vectorizer: Vectorizer, mix: Mix | None = None, encoder: Encoder | None = None
+    ) -> Featurizer:
+        encode = _as_given if self.vector_column else TfidfEncoder(vectorizer, self.graphs, mix)
+        return Featurizer(vectorizer.tokenizer, encode, self.vector_column, encoder)
 
 
 @dataclass(frozen=True)
@@ -133,9 +159,9 @@ class CorpusFeatures:
     key: str
 
 
-def term_features(engine: Engine, comparison: Comparison, weighted: WeightedCorpus) -> CorpusFeatures:
+def term_features(context: Context, comparison: Comparison, weighted: WeightedCorpus) -> CorpusFeatures:
     if comparison.graphs:
-        batches = comparison.featurizer(weighted.vectorizer).features(engine, weighted.tokenized)
+        batches = comparison.featurizer(weighted.vectorizer).features(context, weighted.tokenized)
     else:  # the vectors are there already
         batches = weighted.features
     key = fingerprint(weighted.key, repr(comparison))

@@ -20,7 +20,6 @@ from textkin.stages.blocks import FeatureBatch, entries_per_block, regroup, stac
 from textkin.stages.context import Context
 from textkin.stages.featurize import EncodedBatch, Featurizer
 from textkin.stages.tokenize import TokenizedCorpus
-from textkin.text.tokens import Tokens
 
 REFERENCES = "model/voters.parquet"
 # Each block lengthens the lineage of the search, which Spark serialises by recursion.
@@ -100,8 +99,8 @@ class KnnPredictor(Predictor):
     # Gives a function from a batch's neighbours and ids to their table.
     describe_neighbors: Callable[[], Callable[[sparse.csr_array, pa.Array], pa.Table]] | None = None
 
-    def apply(self, tokens: Tokens) -> pa.Table:
-        features, known_shares = self.featurizer.of_tokens(tokens)
+    def apply(self, texts: pa.StringArray) -> pa.Table:
+        features, known_shares = self.featurizer.of_texts(texts)
         return self.vote(self._whole.neighbors(features, known_shares), known_shares)
 
     def apply_to_corpus(
@@ -111,7 +110,7 @@ class KnnPredictor(Predictor):
         if show_neighbors and not self.describe_neighbors:
             raise InputError(NO_NEIGHBORS)
         engine = context.engine
-        searched: Dataset[_Searched] = self.featurizer.of_corpus(engine, tokenized).map(
+        searched: Dataset[_Searched] = self.featurizer.of_corpus(context, tokenized).map(
             lambda batch: (batch, None)
         )
         for block in self._blocks(entries_per_block(engine)):

@@ -19,7 +19,13 @@ from textkin.stages.shuffles import are_lowest
 from textkin.text.analyzer import NO_TERM, STEPS, WORD_STEPS, Analyzer
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.dictionary import parse_dictionary, parse_stop_words
-from textkin.text.languages import BUILT_IN, detect_languages, stop_words_of, survey_languages
+from textkin.text.languages import (
+    BUILT_IN,
+    detect_languages,
+    language_shares,
+    stop_words_of,
+    survey_languages,
+)
 from textkin.text.negation import built_in_negators
 from textkin.text.tokens import Tokens
 from textkin.vectors.boilerplate_search import Passage, find_boilerplate
@@ -54,6 +60,7 @@ class Survey:
     passages: list[Passage]
     short_share: float  # of the documents: those that are short, and in the language that most such are in
     has_words: bool
+    language_shares: dict[str, float]  # of the documents
 
     def analyzer(self, purpose: Purpose) -> Analyzer:
         languages, is_raw = list(dict.fromkeys([*self.languages, *BUILT_IN])), self.config.pretokenized
@@ -97,7 +104,7 @@ def survey_corpus(
     labels: Labels | None,
 ) -> Survey:
     if config.pretokenized:
-        return Survey(config, word_lists, BUILT_IN, NO_BOILERPLATE, [], 0, True)
+        return Survey(config, word_lists, BUILT_IN, NO_BOILERPLATE, [], 0, True, {})
     with runtime.stage("survey"):
         metadata, sample = _draw_sample(runtime.engine, corpus, batches)
         named = "en" if config.language == "zh" else config.language
@@ -116,25 +123,30 @@ def survey_corpus(
         others = np.bincount(detect_languages(short, stop_words, languages[0])[~is_chinese])
         share = float(max(is_chinese.sum(), others.max(initial=0)) / len(sample))
         has_words = len(short) < len(sample) or bool((analyzer(short).codes != NO_TERM).any())
-    return Survey(config, word_lists, tuple(languages), boilerplate, passages, share, has_words)
+        shares = language_shares(sample, stop_words, languages[0])
+    return Survey(config, word_lists, tuple(languages), boilerplate, passages, share, has_words, shares)
+
+
+def lowest_hashes(corpus: Corpus, count: int) -> Ints:
+    """The ordinals of the distinct texts with the lowest hashes, in that order.
+
+    This sample changes little as a corpus grows.
+    """
+    share = 8 * count / len(corpus)  # enough as a rule, even if most are copies
+
+    def lowest(ordinals: Ints, hashes: Ints) -> tuple[Ints, Ints]:
+        rows = np.flatnonzero(are_lowest(hashes, share) | (hashes == hashes.min()))
+        distinct, firsts = (each[:count] for each in np.unique(hashes[rows], return_index=True))
+        return ordinals[rows[firsts]], distinct
+
+    parts = corpus.batches.map(lambda batch: lowest(batch.ordinals, batch.metadata["hash"].to_numpy()))
+    return lowest(*map(np.concatenate, zip(*parts.collect(), strict=True)))[0]
 
 
 def _draw_sample(
     engine: Engine, corpus: Corpus, batches: Dataset[tuple[Ints, pa.Table, Tokens]]
 ) -> tuple[pa.Table, Tokens]:
-    """The distinct texts with the lowest hashes, in that order. It changes little as a corpus grows."""
-    hashes = batches.map(lambda batch: (batch[0], batch[1]["hash"].to_numpy()))
-    share = 8 * _MOST_DOCUMENTS / len(corpus)  # enough as a rule, even if most are copies
-
-    def lowest(ordinals: Ints, hashes: Ints) -> tuple[Ints, Ints]:
-        rows = np.flatnonzero(are_lowest(hashes, share) | (hashes == hashes.min()))
-        distinct, firsts = (each[:_MOST_DOCUMENTS] for each in np.unique(hashes[rows], return_index=True))
-        return ordinals[rows[firsts]], distinct
-
-    chosen, _ = lowest(
-        *map(np.concatenate, zip(*hashes.map(lambda batch: lowest(*batch)).collect(), strict=True))
-    )
-    shared = engine.broadcast(pa.array(chosen))
+    shared = engine.broadcast(pa.array(lowest_hashes(corpus, _MOST_DOCUMENTS)))
 
     def draw(batch: tuple[Ints, pa.Table, Tokens]) -> Iterator[tuple[Ints, pa.Table, Tokens]]:
         ordinals, metadata, tokens = batch

@@ -21,6 +21,7 @@ from textkin.stages.survey import Survey, WordLists, survey_corpus
 from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.cleaning.markup import HTML_PAGE, strip_html
 from textkin.text.cleaning.rewriting import replace_where
+from textkin.text.languages import main_languages
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
@@ -74,6 +75,9 @@ def tokenize(
     batches = cut.batches.map(lambda batch: (batch.ordinals, batch.metadata, batch.tokens))
     survey = survey_corpus(context, corpus, batches, config, word_lists, labels)
     context.run.notes += survey.describe(quote=labels is None)
+    if survey.language_shares and not prefix:
+        texts = {"languages": main_languages(survey.language_shares), "short": round(survey.short_share, 2)}
+        context.run.metrics["texts"] = texts
     return _without(cut, survey.boilerplate), survey
 
 

@@ -11,11 +11,14 @@ from importlib.resources import files
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from scipy import sparse
 
 from textkin.arrays import Ints, keep_elements, sum_rows
 from textkin.text.latin import ELISIONS, respell, strip_accents
 from textkin.text.tokens import Tokens
+
+type Names = NDArray[np.str_]
 
 BUILT_IN = ("en", "fr")
 
@@ -26,6 +29,9 @@ _FRENCH_LETTER = "[àâçèéêëîïôùû]"
 _CLEAR_LEAD, _CLEAR_SHARE = 2, 0.25
 _FEWEST_DOCUMENTS, _SMALLEST_SHARE, _FEWEST_WORDS = 2, 0.005, 6
 _UNDECIDED_WEIGHT = 0.125
+_SCRIPTS = r"^\p{Han}", r"^\p{Latin}", r"^[^\p{Han}\p{Latin}\PL]"
+# Fewer documents than this may only be titles that look like another language.
+_MAIN_SHARE = 0.03
 
 
 @cache
@@ -100,6 +106,26 @@ def detect_languages(tokens: Tokens, stop_words: Mapping[str, Sequence[str]], us
         best = votes.argmax(axis=1)
         found = np.where(best < len(BUILT_IN), found, best)
     return found
+
+
+def document_languages(tokens: Tokens, stop_words: Mapping[str, Sequence[str]], usual: str) -> Names:
+    """Each document's, by its script and then its stop words. It is "" for a document with no letters."""
+    kinds = (np.asarray(pc.match_substring_regex(tokens.spellings, script)) for script in _SCRIPTS)
+    words = np.array([sum_rows(kind[tokens.codes], tokens.offsets) for kind in kinds])
+    spelled = np.array(known_languages(stop_words))[detect_languages(tokens, stop_words, usual)]
+    in_other_script = np.where(np.isin(spelled, BUILT_IN), "other", spelled)
+    return np.where(words.any(axis=0), np.choose(words.argmax(axis=0), ["zh", spelled, in_other_script]), "")
+
+
+def language_shares(sample: Tokens, stop_words: Mapping[str, Sequence[str]], usual: str) -> dict[str, float]:
+    found = document_languages(sample, stop_words, usual)
+    names, counts = np.unique(found[found != ""], return_counts=True)
+    return dict(zip(names.tolist(), (counts / counts.sum()).tolist(), strict=True))
+
+
+def main_languages(shares: Mapping[str, float]) -> list[str]:
+    """The commonest first."""
+    return sorted((name for name in shares if shares[name] >= _MAIN_SHARE), key=lambda name: -shares[name])
 
 
 def known_languages(stop_words: Mapping[str, Sequence[str]]) -> list[str]:

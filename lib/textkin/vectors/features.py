@@ -12,6 +12,7 @@ from textkin.arrays import Floats, Ints, keep_elements, row_numbers
 from textkin.text.analyzer import NO_TERM, Terms
 from textkin.text.tokens import Tokens
 from textkin.vectors.grams import GramCounts, Kind, count_grams, first_key, kinds_of, term_keys
+from textkin.vectors.joining import join
 from textkin.vectors.key_index import KeyIndex
 from textkin.vectors.vocabulary import Weighting, inverse_frequency, weigh
 from textkin.vectors.word_graphs import WordGraphs
@@ -39,10 +40,11 @@ class FeatureConfig:
     normalize: bool = True
     raw_counts: bool = False  # no IDF: embeddings, or counts as they are
     graphs: WordGraphs | None = None  # made from the weighted terms, in place of them
+    embedding_weight: float = 0  # of a sentence model's embeddings, where they are joined to the terms
 
-    def count(self, tokens: Tokens, terms: Terms) -> GramCounts:
+    def count(self, tokens: Tokens, terms: Terms, embeddings: Floats | None = None) -> GramCounts:
         counts = count_grams(tokens, terms, KINDS[self.features])
-        return replace(counts, text=(tokens, terms)) if self.graphs else counts
+        return replace(counts, text=(tokens, terms) if self.graphs else None, embeddings=embeddings)
 
 
 def frequent_keys(tally: pa.Table, min_df: int, limit: int) -> pa.Table:
@@ -109,6 +111,8 @@ class FeatureSpace:
             squares = np.bincount(parts, np.square(vectors.data, dtype=np.float64), 2 * vectors.shape[0])
             wanted = _LENGTHS if Kind.OPENING in KINDS[config.features] else 1
             vectors.data /= (np.sqrt(squares).reshape(-1, 2) / wanted).astype(np.float32).ravel()[parts]
+        if config.embedding_weight and counts.embeddings is not None:
+            return join(vectors, counts.embeddings, config.embedding_weight)
         return vectors
 
     @cached_property

@@ -48,10 +48,12 @@ class GramCounts:
     keys: Ints
     matrix: sparse.csr_array
     text: tuple[Tokens, Terms] | None = None  # only for word graphs, which need the words' order
+    embeddings: Floats | None = None  # a sentence model's
 
     def take(self, rows: Ints) -> GramCounts:
         if not self.text:
-            return GramCounts(self.keys, self.matrix[rows])
+            embeddings = None if self.embeddings is None else self.embeddings[rows]
+            return GramCounts(self.keys, self.matrix[rows], None, embeddings)
         tokens, terms = self.text
         positions, offsets = take_rows(terms.offsets, rows)
         terms = replace(terms, readings=terms.readings[positions], offsets=offsets)

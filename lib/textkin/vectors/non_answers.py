@@ -52,6 +52,13 @@ def says_nothing(vectors: sparse.csr_array, roles: Ints) -> Bools:
     return ~has[CONTENT] & (has[VOID] | ~has[FILLER]) & (is_alone | ~has[PLACEHOLDER])
 
 
+def is_non_answer(vectors: sparse.csr_array, roles: Ints) -> Bools:
+    """For a sentence model, which does make sense of "who are you" and of words that no other text has."""
+    has_sign = sum_rows(np.isin(roles[vectors.indices], (VOID, PLACEHOLDER)), vectors.indptr) > 0
+    is_all_known = vectors.power(2).sum(axis=1) > 1 - 1e-4
+    return says_nothing(vectors, roles) & has_sign & is_all_known
+
+
 def _terms_of(words: str, analyzer: Analyzer) -> pa.Array:
     spelled = pa.array(words.split())
     return pa.concat_arrays([analyzer.terms_of_words(spelled, language) for language in BUILT_IN]).drop_null()

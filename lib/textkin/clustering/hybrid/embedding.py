@@ -28,14 +28,20 @@ def embed_terms(
     dimensions: int,
     random: np.random.Generator,
     threads: int = 1,
+    beside: Floats | None = None,
+    share: float = 0,
 ) -> Embedding:
     """Unit vectors: the features' principal components, averaged over a few steps of the walk.
 
     Averaging damps each of the graph's eigenvectors by a power of its eigenvalue. Starting from principal
     components keeps out the eigenvectors of near-duplicate cliques, which explain little of the variance.
+    `beside` has unit vectors of another view, which is given this `share`.
     """
     axes, lengths = _leading_axes(scaled(features, np.sqrt(weights)), dimensions, random, threads)
-    return _smooth(axes * lengths.astype(np.float32), walk, unit_rows, threads)
+    points = axes * lengths.astype(np.float32)
+    if beside is not None:
+        points = np.hstack([(1 - share) ** 0.5 * unit_rows(points), share**0.5 * beside])
+    return _smooth(points, walk, unit_rows, threads)
 
 
 def embed_vectors(

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints, softmax
-from textkin.clustering.algebra import multiply, repeatable, unit_sparse_rows
+from textkin.arrays import Floats, Ints
+from textkin.clustering.algebra import repeatable
 from textkin.clustering.components import keep_apart
-from textkin.clustering.graphs import UNPLACED, agreement, close_neighbors, random_walk, squared
+from textkin.clustering.graphs import agreement, close_neighbors, random_walk, squared
+from textkin.clustering.hybrid.discriminant import Components
 from textkin.clustering.hybrid.embedding import embed_terms, embed_vectors
 from textkin.clustering.hybrid.features import HybridFeatures
+from textkin.clustering.hybrid.models import JoinedModel, TermModel
 from textkin.clustering.hybrid.refinement import distil, refine
 from textkin.clustering.kmeans import WeightedPoints
 from textkin.clustering.partitioning import divide
 from textkin.clustering.select_k import AUTOMATIC, Candidate, KRange, rank_counts
+from textkin.vectors.joining import embeddings_in
 
 _EMBEDDED_TERMS = 25_000
 # Terms times clusters, which bounds the refinement's memory and the model's size.
@@ -27,26 +31,18 @@ _BREADTH = 1.5
 _DENSITY_EXPONENT = 0.75
 
 
-@dataclass(frozen=True)
-class TermModel:
-    """The log odds that each of `terms` gives each cluster."""
+class Meaning(NamedTuple):
+    """What a sentence model adds to the terms."""
 
-    terms: Ints
-    weights: Floats
-
-    def assign(self, vectors: sparse.csr_array) -> tuple[Ints, Floats]:
-        """Each document's cluster and its probability; UNPLACED where none of its terms has a weight."""
-        known = unit_sparse_rows(vectors)[:, self.terms]
-        probabilities = softmax(multiply(known, self.weights))
-        placed = np.diff(known.indptr) > 0
-        return np.where(placed, probabilities.argmax(axis=1), UNPLACED), probabilities.max(axis=1) * placed
+    joined: sparse.csr_array
+    share: float
 
 
 @dataclass(frozen=True)
 class HybridFit:
     labels: Ints
     scores: Floats
-    model: TermModel | None  # None for embeddings, which have no terms to weigh
+    model: TermModel | JoinedModel | None  # None for embeddings, which have no terms to weigh
     candidates: list[Candidate]  # the chosen count first; empty where it was given
 
 
@@ -61,6 +57,7 @@ def hybrid_clusters(
     languages: Ints | None = None,
     earlier: Ints | None = None,
     by_distance: bool = False,
+    meaning: Meaning | None = None,
     seed: int = 0,
     threads: int = 1,
     check_count: Callable[[int], None] = lambda count: None,
@@ -80,23 +77,34 @@ def hybrid_clusters(
     dimensions = min(max(wanted.fewest, min(_DIMENSIONS, int(2.5 * np.sqrt(size)))), _MOST_DIMENSIONS)
 
     with repeatable():
-        features = None
+        features = principal = None
         if isinstance(vectors, np.ndarray):
             points = embed_vectors(vectors, walk, dimensions, by_distance, threads)
         else:
             features = HybridFeatures.of(vectors, words, _MOST_WEIGHTS // max(wanted.most or 0, _DIMENSIONS))
             random = np.random.default_rng(seed)
-            points = embed_terms(features.common(_EMBEDDED_TERMS), walk, weights, dimensions, random, threads)
+            beside: tuple[Floats | None, float] = None, 0
+            if meaning:
+                principal = Components.of(
+                    embeddings_in(meaning.joined, meaning.joined.shape[1] - vectors.shape[1])
+                )
+                beside = principal.whitened(dimensions), meaning.share
+            common = features.common(_EMBEDDED_TERMS)
+            points = embed_terms(common, walk, weights, dimensions, random, threads, *beside)
         light, smooth = (WeightedPoints.of(stage, weights, threads) for stage in points)
         candidates = [] if wanted.is_given else rank_counts(light, walk, wanted, seed, languages)
         count = candidates[0].clusters if candidates else wanted.fewest
         check_count(count)
         labels, previous = divide(smooth, walk, count, seed, earlier)
         if features:
-            labels, scores = refine(features.rows, walk, labels, count, previous, threads)
+            labels, scores = refine(features.rows, walk, labels, count, previous, threads, principal)
         if components is not None:
             labels = keep_apart(labels, components, walk)
         if not features:
             return HybridFit(labels, agreement(walk, labels), None, candidates)
         log_odds = features.term_weights(distil(features.rows, labels, scores, count, threads))
-    return HybridFit(labels, scores, TermModel(features.terms, log_odds), candidates)
+        model = TermModel(features.terms, log_odds)
+        if meaning and principal:
+            joined_model = JoinedModel.fit(meaning.joined, model, principal, labels, meaning.share)
+            return HybridFit(labels, scores, joined_model, candidates)
+    return HybridFit(labels, scores, model, candidates)

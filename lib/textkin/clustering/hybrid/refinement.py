@@ -7,9 +7,11 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints, softmax
 from textkin.clustering.algebra import multiply
+from textkin.clustering.hybrid.discriminant import Components
 from textkin.similarity.threads import in_spans, in_threads
 
-_ROUNDS = 3
+_ROUNDS, _ROUNDS_WITH_MEANING = 3, 4
+_MEANING_SHARE = 0.4
 # Additive smoothing: each feature is taken to be in this many more documents of a cluster of average size.
 _PRIOR = 3.0
 # The log odds that a typical document's terms give its best cluster over the next.
@@ -29,15 +31,21 @@ def refine(
     count: int,
     previous: Ints,
     threads: int = 1,
+    meaning: Components | None = None,
 ) -> tuple[Ints, Floats]:
     """New labels and their probabilities, from naive Bayes averaged with the neighbours' probabilities.
 
     `previous` has each document's cluster in a previous run, which it leaves only for a clearly likelier one.
+    With a sentence model's `meaning`, its log odds are added to naive Bayes's.
     """
     bonus = (previous[:, None] == np.arange(count)) * np.float32(_PREVIOUS_BONUS)
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS_WITH_MEANING if meaning else _ROUNDS):
         log_odds = _held_out_log_odds(features, labels, count, threads)
-        probabilities = softmax(log_odds * _inverse_temperature(log_odds))
+        if meaning:
+            of_meaning = meaning.held_out_log_odds(labels, count)
+            log_odds *= (1 - _MEANING_SHARE) * inverse_temperature(log_odds)
+            log_odds += _MEANING_SHARE * inverse_temperature(of_meaning) * of_meaning
+        probabilities = softmax(log_odds * inverse_temperature(log_odds))
         probabilities = (1 - _NEIGHBOR_SHARE) * probabilities + _NEIGHBOR_SHARE * multiply(
             walk, probabilities, threads
         )
@@ -64,7 +72,7 @@ def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int,
     weights, log_odds = (
         first / spreads[0] + second / spreads[1] for first, second in zip(*parts, strict=True)
     )
-    return weights * _inverse_temperature(log_odds)
+    return weights * inverse_temperature(log_odds)
 
 
 def _held_out_log_odds(features: sparse.csr_array, labels: Ints, count: int, threads: int) -> Floats:
@@ -101,7 +109,7 @@ def _log_odds(counts: Floats) -> Floats:
     return logs - logs.mean(axis=1, keepdims=True)
 
 
-def _inverse_temperature(log_odds: Floats) -> float:
+def inverse_temperature(log_odds: Floats) -> float:
     """Naive Bayes is far too sure of itself, and by a factor that depends on the corpus."""
     best_two = np.sort(log_odds, axis=1)[:, -2:]
     return _TYPICAL_ODDS / max(float(np.median(best_two[:, -1] - best_two[:, 0])), 1e-3)

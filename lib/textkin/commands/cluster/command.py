@@ -20,6 +20,7 @@ from textkin.io.inputs import Documents
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
 from textkin.stages.featurize import Comparison
+from textkin.stages.joined import join_corpus
 from textkin.stages.vectorize import weigh_corpus, weighting_of
 from textkin.vectors.vocabulary import WeightingConfig
 
@@ -53,11 +54,14 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
         def check_memory(clusters: int) -> None:
             job.memory.check_again(partial(memory.estimate, replace(options, clusters=clusters)))
 
+        encoder = job.choose_encoder(corpus)
         if job.is_new(corpus.fingerprint):
             tokenized, survey = job.tokenize(corpus)
             weighted = weigh_corpus(context, tokenized, survey, _weighting(options, survey.short_share))
             limit = options.fit_documents if options.method == "hybrid" else len(corpus)
-            sample, history = FitSample(context, comparison, weighted, limit, options.seed), job.history()
+            joined = join_corpus(context, weighted, encoder) if encoder else None
+            sample = FitSample(context, comparison, weighted, joined, limit, options.seed)
+            history = job.history()
             k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)
             tracked, earlier, labels = sample.ordinals, None, None
             if history:

@@ -13,7 +13,7 @@ from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.components import find_components, k_range_for, keep_apart
 from textkin.clustering.eigenvectors import ConvergenceWarning
 from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
-from textkin.clustering.hybrid.fit import hybrid_clusters
+from textkin.clustering.hybrid.fit import Meaning, hybrid_clusters
 from textkin.clustering.select_k import Candidate, KRange
 from textkin.commands.cluster.languages import sample_languages
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
@@ -23,10 +23,12 @@ from textkin.errors import InputError
 from textkin.reporting.layout import counted
 from textkin.runs.writer import RunWriter
 from textkin.similarity.index import score_matrix
+from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.blocks import driver_threads, gather
 from textkin.stages.context import Context
 from textkin.stages.knn_graph import knn_graph
 from textkin.stages.memberships import note_hubs
+from textkin.vectors.joining import embeddings_in
 
 _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
@@ -72,9 +74,9 @@ class ClusterFitter:
         with self._context.stage("cluster"):
             connected, components, k_range = self._without_small_components(neighborhood)
             fitted = connected.rows
-            batches = sample.term_vectors if sample.has_terms else sample.features.batches
+            vectors, meaning = self._vectors(fitted)
             fit = hybrid_clusters(
-                gather(self._engine, batches, self._marked(fitted)).features,
+                vectors,
                 connected.graph,
                 k_range,
                 words=sample.weighted.vectorizer.vocabulary.words,
@@ -83,6 +85,7 @@ class ClusterFitter:
                 languages=self._languages(fitted, k_range),
                 earlier=None if earlier is None else earlier[fitted],
                 by_distance=sample.features.comparison.measure.is_distance,
+                meaning=meaning,
                 seed=self._options.seed,
                 threads=self._threads,
                 check_count=self._check_count,
@@ -91,6 +94,17 @@ class ClusterFitter:
             members = self._members(fitted, fit.labels, fit.scores)
             model = fit.model or KnnAssigner(members, neighborhood.k, neighborhood.bandwidth)
         return Clustering(members, neighborhood.graph, model)
+
+    def _vectors(self, rows: Ints) -> tuple[FeatureMatrix, Meaning | None]:
+        """What the default method learns from, on the driver."""
+        sample, joined = self._sample, self._sample.joined
+        batches = sample.term_vectors if sample.has_terms and not joined else sample.features.batches
+        found = gather(self._engine, batches, self._marked(rows)).features
+        if not joined:
+            return found, None
+        if (vectors := found[:, : len(sample.weighted.vectorizer.vocabulary)]).size:
+            return vectors, Meaning(found, joined.mix.share)
+        return embeddings_in(found, len(joined.mix.centre)), None
 
     def _spectral(self) -> Clustering:
         from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
@@ -189,7 +203,12 @@ class ClusterFitter:
             """Embeddings have no terms to share, but a full list of neighbours may go on to any group."""
             return sparse.csr_array(np.bincount(groups, np.diff(graph.indptr) == neighborhood.k)[:, None])
 
+        def mean_something(groups: Ints) -> sparse.csr_array:
+            """A sentence model relates any two texts, even those that share no word and no neighbour."""
+            return sparse.csr_array(np.ones((groups.max() + 1, 1)))
+
         shared = partial(self._sum_terms, neighborhood) if self._sample.has_terms else have_more_neighbors
+        shared = mean_something if self._sample.joined else shared
         components = find_components(graph, shared, self._sample.copies[rows], self._k_range)
         if not (is_kept := components != UNPLACED).all():
             neighborhood = replace(neighborhood, rows=rows[is_kept], graph=graph[is_kept][:, is_kept])
@@ -204,7 +223,8 @@ class ClusterFitter:
 
     def _languages(self, rows: Ints, k_range: KRange) -> Ints | None:
         """Only the count needs them. Embeddings may well put a topic's languages together."""
-        if k_range.is_given or not self._sample.has_terms:
+        joined = self._sample.joined
+        if k_range.is_given or not self._sample.has_terms or (joined and joined.is_multilingual):
             return None
         return sample_languages(self._engine, self._sample, rows, self._options.seed)
 

@@ -5,7 +5,13 @@ from typing import Any, Literal
 
 from textkin.commands.common.options import CorpusOptions
 from textkin.options import OnlyWith, option
-from textkin.stages.config import SimilarityConfig, TextConfig, TfidfConfig
+from textkin.stages.config import (
+    SEMANTIC_ONLY_WITH,
+    SemanticConfig,
+    SimilarityConfig,
+    TextConfig,
+    TfidfConfig,
+)
 
 
 def parse_counts(value: Any) -> int | str:
@@ -20,7 +26,7 @@ def parse_counts(value: Any) -> int | str:
     raise ValueError("auto, a whole number of at least 1, or a range such as 5..20")
 
 
-class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig):
+class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig, SemanticConfig):
     clusters: int | str = option(
         "auto", "how many clusters to make", "auto|N|MIN..MAX", parse=parse_counts, main=True
     )
@@ -43,6 +49,7 @@ class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig):
         OnlyWith(["laplacian", "affinity"], "method", ["spectral"]),
         OnlyWith(["fit_documents"], "method", ["hybrid"]),
         *SimilarityConfig.ONLY_WITH,
+        *SEMANTIC_ONLY_WITH,
     )
 
     @property

@@ -24,15 +24,17 @@ from textkin.runs.writer import fingerprint
 from textkin.similarity.copies import fingerprints
 from textkin.similarity.measures import FeatureMatrix, FeatureRows
 from textkin.stages.blocks import FeatureBatch
+from textkin.stages.column_embeddings import given_embeddings
 from textkin.stages.context import Context
 from textkin.stages.featurize import Comparison, CorpusFeatures, Encoded, TfidfEncoder
+from textkin.stages.joined import JoinedCorpus
 from textkin.stages.read.corpus import TextBatch
 from textkin.stages.shuffles import are_lowest, by_hash, partitions_for, repartition, share_to_draw
 from textkin.stages.tokenize import TokenBatch
-from textkin.stages.vectorize import WeightedCorpus
+from textkin.stages.vectorize import VectorBatch, WeightedCorpus
 from textkin.text.hashing import sampling_keys
 from textkin.text.tokens import Tokens
-from textkin.vectors.non_answers import says_nothing
+from textkin.vectors.non_answers import is_non_answer, says_nothing
 
 _IDENTITY_BYTES = 64
 
@@ -41,7 +43,7 @@ class ClusterBatch(NamedTuple):
     ordinals: Ints
     ids: pa.Array
     features: FeatureMatrix  # what documents are compared by
-    vectors: FeatureMatrix  # what the default method learns from: TF-IDF, or the embeddings
+    vectors: FeatureMatrix  # what the default method learns from: TF-IDF, embeddings, or their join
     is_filled: Bools
 
     def fingerprints(self) -> Ints:
@@ -49,16 +51,24 @@ class ClusterBatch(NamedTuple):
 
 
 def cluster_batches(
-    engine: Engine, comparison: Comparison, weighted: WeightedCorpus
+    engine: Engine, comparison: Comparison, weighted: WeightedCorpus, joined: JoinedCorpus | None
 ) -> Dataset[ClusterBatch]:
-    if source := comparison.embeddings:
+    if comparison.vector_column:
 
         def of_embeddings(batch: TextBatch) -> ClusterBatch:
-            embeddings, known = Encoded.of(source.embed(batch))
+            embeddings, known = Encoded.of(given_embeddings(batch))
             return ClusterBatch(batch.ordinals, batch.metadata["id"], embeddings, embeddings, known > 0)
 
         return weighted.tokenized.corpus.batches.map(of_embeddings)
     roles = engine.broadcast(weighted.vectorizer.vocabulary.roles)
+    if joined:
+
+        def of_joined(pair: tuple[VectorBatch, sparse.csr_array]) -> ClusterBatch:
+            batch, rows = pair
+            is_filled = (np.diff(rows.indptr) > 0) & ~is_non_answer(batch.vectors, roles.value)
+            return ClusterBatch(batch.ordinals, batch.ids, rows, rows, is_filled)
+
+        return joined.batches.map(of_joined)
 
     def of_terms(
         ordinals: Ints, ids: pa.Array, features: sparse.csr_array, vectors: sparse.csr_array
@@ -83,11 +93,17 @@ class FitSample:
     """At most `limit` documents. In its datasets, a document's ordinal is its place in the sample."""
 
     def __init__(
-        self, context: Context, comparison: Comparison, weighted: WeightedCorpus, limit: int, seed: int
+        self,
+        context: Context,
+        comparison: Comparison,
+        weighted: WeightedCorpus,
+        joined: JoinedCorpus | None,
+        limit: int,
+        seed: int,
     ) -> None:
         engine, corpus = context.engine, weighted.tokenized.corpus
-        self._engine, self.weighted, self.has_terms = engine, weighted, not comparison.embeddings
-        self.all_batches = cluster_batches(engine, comparison, weighted)
+        self._engine, self.weighted, self.has_terms = engine, weighted, not comparison.vector_column
+        self.joined, self.all_batches = joined, cluster_batches(engine, comparison, weighted, joined)
         with context.stage("copies"):
             chosen, self.distinct, empty = _choose_originals(
                 engine, self.all_batches, len(corpus), limit, seed
@@ -102,9 +118,9 @@ class FitSample:
             comparison,
             self._select(self.all_batches, "features"),
             len(self),
-            fingerprint(weighted.key, repr(comparison)),
+            fingerprint((joined or weighted).key, repr(comparison)),
         )
-        is_plain = not comparison.graphs and self.has_terms
+        is_plain = not comparison.graphs and self.has_terms and not joined
         self.term_vectors = self.features.batches if is_plain else self._select(weighted.batches, "vectors")
 
     def __len__(self) -> int:
@@ -191,13 +207,15 @@ def _first_copies(table: pa.Table) -> pa.Table:
 def _too_few(sample: FitSample, min_df: int, fewest: int) -> str:
     if distinct := sample.distinct:
         problem = f"{fewest:,} clusters cannot be made of {counted(distinct, 'distinct document')}"
-        if min_df == 1 or not sample.has_terms:
+        if min_df == 1 or not sample.has_terms or sample.joined:
             return f"{problem}; lower --clusters."
         return f"{problem} (only terms in {min_df} or more tell texts apart); lower --clusters or --min-df."
     if not sample.has_terms:
         return "Every embedding is all zeros; check --vector-column."
     if not sample.weighted.survey.has_words:
         return "The texts hold only stop words, emoji and marks; check --text-column."
+    if sample.joined:
+        return "The texts say nothing, such as 'no comment'; check --text-column."
     if min_df > 2:
         return f"No word is in {min_df} documents, so nothing can be compared; lower --min-df."
     return "No two texts share a word that says something, so nothing can be compared; check --text-column."

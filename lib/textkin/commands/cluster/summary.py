@@ -2,6 +2,7 @@
 
 from textkin.reporting.clusters import largest_first
 from textkin.reporting.layout import aligned, counted, framed
+from textkin.reporting.semantic import encoder_line
 from textkin.runs.run import Run
 
 _MOST_ROWS = 60
@@ -19,7 +20,7 @@ def summarize(run: Run) -> str:
     table = aligned(["cluster", "size", "cohesion", "keywords"], rows) if rows else ""
     if len(shown) < len(clusters):
         table += f"\nand {len(clusters) - len(shown):,} more, in clusters.parquet"
-    return framed(run, _headline(run), table, _choice(run))
+    return framed(run, _headline(run), table, _choice(run), encoder_line(run))
 
 
 def _headline(run: Run) -> str:
@@ -31,9 +32,8 @@ def _headline(run: Run) -> str:
     if counts["unassigned"]:
         sentence += f"; {counts['unassigned']:,} in none (cluster -1)"
         if empty:
-            sentence += (
-                f", {'all' if empty == counts['unassigned'] else f'{empty:,}'} for lack of shared terms"
-            )
+            reason = "because they say nothing" if "encoder" in run.metrics else "for lack of shared terms"
+            sentence += f", {'all' if empty == counts['unassigned'] else f'{empty:,}'} {reason}"
     return sentence + "."
 
 

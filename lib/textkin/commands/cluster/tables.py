@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Ints, find_in
+from textkin.arrays import Bools, Ints, find_in
 from textkin.clustering.graphs import UNPLACED
-from textkin.clustering.keywords import Shortlist, name_clusters
+from textkin.clustering.keywords import Shortlist, name_clusters, take_turns
 from textkin.clustering.profiles import cohesion, typical_documents
+from textkin.commands.cluster.languages import languages_of
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
 from textkin.commands.cluster.sample import ClusterBatch, FitSample
 from textkin.engine.protocol import Dataset, Engine
@@ -19,6 +20,7 @@ from textkin.stages.context import Context
 from textkin.stages.history import Earlier
 from textkin.stages.knn_model import References
 from textkin.stages.memberships import ClusterSizes, assignment_rows, number_clusters
+from textkin.text.languages import main_languages
 
 
 def write_tables(
@@ -93,9 +95,23 @@ def _members_among(engine: Engine, assigned: Dataset[Any], ordinals: Ints) -> sp
 
 
 def _keywords(engine: Engine, sample: FitSample, members: sparse.csr_array) -> list[list[str]]:
-    sums = sample.sum_vectors(
-        sparse.vstack([members, sparse.csr_array(np.ones((1, len(sample)), bool))], "csr")
-    )
+    """Where a topic spans languages, they take turns. Each is compared with the rest of its own language."""
+    everything = np.ones(len(sample), bool)
+    if not (sample.joined and sample.joined.is_multilingual):
+        return _keywords_among(engine, sample, members, everything)
+    found = languages_of(engine, sample, np.arange(len(sample)))
+    masks = [found == name for name in main_languages(sample.weighted.survey.language_shares)]
+    lists = [_keywords_among(engine, sample, members, mask) for mask in masks]
+    sizes = members.sign() @ np.column_stack(masks)
+    return list(map(take_turns, zip(*lists, strict=True), sizes, strict=True))
+
+
+def _keywords_among(
+    engine: Engine, sample: FitSample, members: sparse.csr_array, chosen: Bools
+) -> list[list[str]]:
+    members = sparse.csr_array(members * chosen)
+    members.eliminate_zeros()
+    sums = sample.sum_vectors(sparse.vstack([members, sparse.csr_array(chosen[None])], "csr"))
     shortlist = Shortlist.draw(members, sums, sample.weighted.vectorizer.vocabulary.table)
     shared, tokenized = engine.broadcast(shortlist), sample.weighted.tokenized
     boilerplate = tokenized.tokenizer.boilerplate

@@ -23,7 +23,7 @@ from textkin.stages.read.sorting import KEPT
 from textkin.stages.shuffles import join_partitions, partitions_for, sort_by_position
 
 # A run exports the first of these that it has.
-_MAIN_RESULTS = ("predictions", "assignments", "neighbors", "terms", "vectors")
+_MAIN_RESULTS = ("predictions", "assignments", "neighbors", "terms", "joined_vectors", "vectors")
 _ORDER = "order"
 _UNPACKED = 4  # bytes in memory for each in a Parquet file
 
@@ -48,7 +48,7 @@ def export(runtime: Runtime, run: Run, rows: InputRows | None, options: RunOptio
 def _exported(runtime: Runtime, run: Run, outcomes: Outcomes | None) -> Dataset[pa.Table]:
     """At least one table, and all of one schema."""
     name = next(name for name in _MAIN_RESULTS if name in run.tables)
-    columns = ["id", "indices", "values"] if name == "vectors" else None
+    columns = ["id", "indices", "values"] if name.endswith("vectors") else None
     clusters = run.table("clusters", ["cluster", "name"]) if name == "assignments" else None
     results = runtime.read_parts(run.folder, f"{name}.parquet", columns).map(partial(_with_names, clusters))
     if not outcomes or name == "terms":

@@ -40,6 +40,8 @@ def continue_previous(
     if not run.previous or run.previous.command != run.command:
         return {}
     chosen = _chosen_settings(run.previous, type(options))
+    if "semantic" in given and not vars(options)["semantic"]:
+        given = given | {"encoder", "classes"}  # which would turn it on again
     inherited = _inherit(
         run.previous, inputs, options, {name: chosen[name] for name in chosen if name not in given}
     )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from textkin.commands.common.options import RunOptions
 from textkin.engine.memory import Need
 from textkin.errors import InputError
@@ -13,8 +15,10 @@ from textkin.runs.code_version import code_version
 from textkin.runs.manifest import REPORT, Manifest, names_in
 from textkin.runs.run import Run
 from textkin.runs.writer import RunWriter, fingerprint, storable
-from textkin.stages.config import SimilarityConfig, TextConfig
+from textkin.semantic.encoder import Encoder
+from textkin.stages.config import SemanticConfig, SimilarityConfig, TextConfig
 from textkin.stages.context import Context
+from textkin.stages.encoders import EncoderChoice
 from textkin.stages.history import History
 from textkin.stages.memory.budget import MemoryBudget
 from textkin.stages.memory.corpus_size import CorpusSize
@@ -44,9 +48,12 @@ class Job[Options: RunOptions]:
     ) -> None:
         self.run, self.inputs, self.options = run, inputs, options
         self.context = Context(run, inputs, options, parse_size(options.memory) if options.memory else None)
+        _check_semantic(options)
         self.memory = MemoryBudget(
             self.context, footprint_of(options), estimate and partial(estimate, options)
         )
+        semantic = options if isinstance(options, SemanticConfig) else SemanticConfig()
+        self._encoders = EncoderChoice(self.context, semantic, options.quiet)
         self.word_lists = WordLists()
         self.rows: InputRows | None = None
         self.fingerprint: str | None = None
@@ -69,6 +76,15 @@ class Job[Options: RunOptions]:
     def read_other_corpus(self, source: Source) -> tuple[Corpus, InputRows]:
         """Documents that only inform the result, and so are neither counted nor exported."""
         return read_corpus(self.context, source.with_columns(keep=()), self.memory)
+
+    def choose_encoder(self, *inputs: Corpus | pa.StringArray | None) -> Encoder | None:
+        """The sentence model, if the job has one. The run records it."""
+        if encoder := self._encoders.choose(*inputs):
+            self.run.metrics["encoder"] = encoder.describe()
+            self.memory.hold_encoder(encoder)
+            if inputs and isinstance(inputs[0], Corpus):
+                self.memory.admit_job()
+        return encoder
 
     def history(self) -> History | None:
         """From the previous run, if it made clusters by the same command and method."""
@@ -100,8 +116,9 @@ class Job[Options: RunOptions]:
         }
         for name in WordLists._fields:  # what a list holds counts, and not where it is
             settings[name] = "none" in map(str.lower, settings.get(name, ()))
+        encoder = self.run.metrics.get("encoder", {}).get("checksum")
         self.fingerprint = fingerprint(
-            code_version(), self.run.command, storable(settings), self.word_lists, *inputs
+            code_version(), self.run.command, storable(settings), self.word_lists, encoder, *inputs
         )
         if (finished := self.run.output.finished) and self._holds_this_run(finished):
             return False
@@ -141,6 +158,8 @@ class Job[Options: RunOptions]:
         with self.context.stage("copy"):
             self.run.output.copy(previous, [name for name in names if name not in _NEVER_COPIED])
         self.run.counts = previous.counts | {name: self.run.counts[name] for name in _TOKEN_COUNTS}
+        if "embedded" in self.run.counts:
+            self.run.counts["embedded"] = 0
         # The same documents may have come in another kind of file.
         self.run.metrics = previous.metrics | {
             key: value for key, value in self.run.metrics.items() if key == "input"
@@ -155,6 +174,16 @@ class Job[Options: RunOptions]:
                 for name in results:
                     previous.folder.verify(name)
                 self._copy_previous(previous, results)
+
+
+def _check_semantic(options: RunOptions) -> None:
+    for field, rule in options.without_effect():
+        if field.name in (*SemanticConfig.FIELDS, "classes"):
+            other, value = options.FIELDS[rule.choice], getattr(options, rule.choice)
+            flag = (
+                f"--no-{other.flag[2:]}" if value is False else f"{other.flag} {value}".removesuffix(" True")
+            )
+            raise InputError(f"{field.flag} does not go with {flag}; drop one of the two.")
 
 
 def footprint_of(options: RunOptions) -> Footprint:

@@ -21,11 +21,14 @@ from textkin.runs.vectorizers import read_vectorizer
 from textkin.similarity.measures import unindexed_length
 from textkin.stages.config import SimilarityConfig
 from textkin.stages.featurize import Comparison, Featurizer
+from textkin.stages.joined import read_mix
+from textkin.stages.lookup import parts_with, read_embeddings
 from textkin.stages.stored_tokens import StoredTokens
 from textkin.text.tokens import Tokens
 from textkin.vectors.word_graphs import FIRST_EDGE, edge_ends
 
 _OTHER_WORDS = "(other words)"
+_MEANING = -1  # in place of a column
 
 
 @takes(ExplainOptions)
@@ -42,7 +45,7 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
     if stored.command == "concepts":
         return resolve_name("textkin.commands.explain.terms:explain_terms")(stored, first, second)
     comparison = stored_comparison(stored)
-    if comparison.embeddings:
+    if comparison.vector_column:
         raise InputError(
             "This run compared embeddings, whose numbers stand for no words; to see what the texts share, "
             "explain a run made without --vector-column."
@@ -53,23 +56,31 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
             "give one of `neighbors`, `cluster`, `vectorize` or `concepts`."
         )
 
-    featurizer = comparison.featurizer(vectorizer := read_vectorizer(stored.folder))
+    featurizer = comparison.featurizer(vectorizer := read_vectorizer(stored.folder), read_mix(stored.folder))
     # With --query, a pair is a query and then a document, and the two may use the same ids.
     prefixes = ["query_", ""] if "query_documents" in stored.tables else [""]
     a, b = (
-        features_of(featurizer, _tokens_of(stored, name, order))
+        features_of(featurizer, *_stored(stored, name, order))
         for name, order in ((first, prefixes), (second, prefixes[::-1]))
     )
     measure, only = comparison.measure, np.zeros(1, np.int32)
     score = measure.to_reported(measure.score_pairs(measure.prepare(a), only, measure.prepare(b), only))
     words = vectorizer.vocabulary.words
     columns = np.union1d(a.indices, b.indices).astype(np.int64)
-    weights = _values_at(a, columns), _values_at(b, columns)
+    weights: tuple[Floats, ...] = _values_at(a, columns), _values_at(b, columns)
+    is_meaning = (columns >= len(words)) & (not comparison.graphs)
     if getattr(measure, "unit", False):  # what each leaves out is a term that the other lacks
         missing = unindexed_length(np.square(weights).sum(axis=1))
         columns = np.append(columns, [len(words)] * 2)
+        is_meaning = np.append(is_meaning, [False] * 2)
         weights = np.append(weights[0], [missing[0], 0]), np.append(weights[1], [0, missing[1]])
     parts = measure.parts(columns, *weights)
+    if is_meaning.any():  # an embedding's numbers stand for no words, and so are one part
+        columns, parts = (
+            np.append(columns[~is_meaning], _MEANING),
+            np.append(parts[~is_meaning], parts[is_meaning].sum()),
+        )
+        weights = tuple(np.append(each[~is_meaning], np.linalg.norm(each[is_meaning])) for each in weights)
     listed = [
         {
             "words": _words_of(columns[place], words),
@@ -77,7 +88,8 @@ def explain(run: Location, first: str, second: str, **keywords: Any) -> dict[str
             "second": float(weights[1][place]),
             "part": float(parts[place]),
         }
-        for place in np.argsort(-parts, kind="stable")[: np.count_nonzero(parts)]
+        for place in np.argsort(-parts, kind="stable")
+        if parts[place]
     ]
     result = {
         "first": first,
@@ -95,20 +107,23 @@ def stored_comparison(run: Run) -> Comparison:
     return Comparison.of(options, options.counts_rare_terms)
 
 
-def features_of(featurizer: Featurizer, stored: Tokens) -> sparse.csr_array:
+def features_of(featurizer: Featurizer, stored: Tokens, embeddings: Floats | None = None) -> sparse.csr_array:
     """A run stores its tokens with their boilerplate."""
-    return sparse.csr_array(featurizer.of_tokens(featurizer.tokenizer.boilerplate.strip(stored)).features)
+    return sparse.csr_array(
+        featurizer.encode(featurizer.tokenizer.boilerplate.strip(stored), embeddings).features
+    )
 
 
-def _tokens_of(run: Run, name: str, prefixes: list[str]) -> Tokens:
+def _stored(run: Run, name: str, prefixes: list[str]) -> tuple[Tokens, Any]:
+    """A document's tokens, and its embedding if the run has those."""
     for prefix in prefixes:
         ordinal = pc.index(run.table(f"{prefix}documents", ["id"])["id"], pa.scalar(name)).as_py()
         if ordinal < 0:
             continue
-        for file in run.folder.files(f"{prefix}tokens.parquet"):
-            rows = np.flatnonzero(run.folder.table(file, ["ordinal"])["ordinal"].to_numpy() == ordinal)
-            if len(rows):
-                return StoredTokens.from_table(run.folder.table(file)).tokens.take(rows)
+        part, rows = next(parts_with(run, f"{prefix}tokens", np.array([ordinal])))
+        return StoredTokens.from_table(part).tokens.take(rows), read_embeddings(
+            run, np.array([ordinal]), prefix
+        )
     example = run.table("documents", ["id"])["id"][0].as_py()
     raise InputError(f"The run has no document {name!r}; give one of its ids, such as {example!r}.")
 
@@ -120,5 +135,7 @@ def _values_at(row: sparse.csr_array, columns: Ints) -> Floats:
 
 
 def _words_of(column: Any, words: list[str]) -> list[str]:
+    if column == _MEANING:
+        return ["(meaning)"]
     terms: Any = edge_ends(column) if column >= FIRST_EDGE else [column]
     return [words[term] if term < len(words) else _OTHER_WORDS for term in terms]

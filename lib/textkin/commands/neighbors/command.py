@@ -20,11 +20,13 @@ from textkin.errors import InputError
 from textkin.io.inputs import Documents
 from textkin.runs.run import Run
 from textkin.runs.writer import fingerprint
+from textkin.semantic.encoder import Encoder
 from textkin.similarity.measures import Measure
 from textkin.stages.blocks import FeatureBatch
+from textkin.stages.column_embeddings import given_features
 from textkin.stages.context import Context
-from textkin.stages.embed import embed_corpus
 from textkin.stages.featurize import Comparison, CorpusFeatures, term_features
+from textkin.stages.joined import join_corpus
 from textkin.stages.knn_graph import block_search, write_neighbors
 from textkin.stages.read.corpus import Corpus, InputRows
 from textkin.stages.tokenize import tokenize_with
@@ -51,8 +53,9 @@ def neighbors(*documents: Documents, **keywords: Any) -> Run:
         limit = _limit(options, comparison.measure)
         query = options.query if query is None else query
         corpus, queries = (job.read_corpus(), None) if query is None else _read_both(job, query)
+        encoder = job.choose_encoder(corpus, queries)
         if job.is_new(corpus.fingerprint, queries and queries.fingerprint):
-            features, of_queries = _featurize(job, comparison, corpus, queries)
+            features, of_queries = _featurize(job, comparison, encoder, corpus, queries)
 
             def search() -> None:
                 blocks = block_search(job.context, features, options, options.k, limit)
@@ -90,23 +93,31 @@ def _read_both(job: Job[NeighborsOptions], query: Documents) -> tuple[Corpus, Co
 
 
 def _featurize(
-    job: Job[NeighborsOptions], comparison: Comparison, corpus: Corpus, queries: Corpus | None
+    job: Job[NeighborsOptions],
+    comparison: Comparison,
+    encoder: Encoder | None,
+    corpus: Corpus,
+    queries: Corpus | None,
 ) -> tuple[CorpusFeatures, Dataset[FeatureBatch] | None]:
     """The corpus's features, and the queries', which are weighted as the corpus is."""
-    if embeddings := comparison.embeddings:  # no text need be tokenised
+    if comparison.vector_column:  # no text need be tokenised
         key = fingerprint(corpus.content_key, repr(comparison))
-        features = CorpusFeatures(comparison, embed_corpus(embeddings, corpus), len(corpus), key)
-        return features, embed_corpus(embeddings, queries) if queries else None
+        features = CorpusFeatures(comparison, given_features(corpus), len(corpus), key)
+        return features, given_features(queries) if queries else None
     context, config = job.context, weighting_of(job.options)
     # A query is one more document that may have a term. And only a unit vector shows what it leaves out.
     if not comparison.graphs and (queries or not config.normalize):
         config = replace(config, min_df=max(config.min_df - 1, 1))
     weighted = weigh_corpus(context, *job.tokenize(corpus), config)
-    features = term_features(context.engine, comparison, weighted)
+    if joined := encoder and join_corpus(context, weighted, encoder):
+        features = CorpusFeatures(comparison, joined.features, len(corpus), joined.key)
+    else:
+        features = term_features(context, comparison, weighted)
     if not queries:
         return features, None
     tokenized = tokenize_with(context, queries, weighted.vectorizer.tokenizer, prefix="query_")
-    return features, comparison.featurizer(weighted.vectorizer).features(context.engine, tokenized)
+    featurizer = comparison.featurizer(weighted.vectorizer, joined.mix if joined else None, encoder)
+    return features, featurizer.features(context, tokenized, prefix="query_")
 
 
 def _record(context: Context) -> None:

@@ -4,10 +4,16 @@ from typing import Any
 
 from textkin.commands.common.options import CorpusOptions
 from textkin.options import Location, OnlyWith, option
-from textkin.stages.config import SimilarityConfig, TextConfig, TfidfConfig
+from textkin.stages.config import (
+    SEMANTIC_ONLY_WITH,
+    SemanticConfig,
+    SimilarityConfig,
+    TextConfig,
+    TfidfConfig,
+)
 
 
-class NeighborsOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig):
+class NeighborsOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig, SemanticConfig):
     k: int = option(20, "how many neighbours each document gets, at most", "N", minimum=1, main=True)
     min_score: float | None = option(
         None, "leave out less similar pairs; for near-duplicates, 0.9", "SCORE", -1, 1, main=True
@@ -24,4 +30,5 @@ class NeighborsOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig)
         OnlyWith(["min_score"], "similarity", ["cosine", "mcs"]),
         OnlyWith(["max_distance"], "similarity", ["euclidean", "manhattan", "minkowski"]),
         *SimilarityConfig.ONLY_WITH,
+        *SEMANTIC_ONLY_WITH,
     )

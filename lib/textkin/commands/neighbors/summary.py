@@ -1,6 +1,7 @@
 """The summary of `neighbors`."""
 
 from textkin.reporting.layout import aligned, counted, framed
+from textkin.reporting.semantic import encoder_line
 from textkin.runs.run import Run
 
 
@@ -18,4 +19,5 @@ def summarize(run: Run) -> str:
         run,
         f"{headline}\nThe nearest one's median score is {run.metrics['median_nearest_score']:.3f}.",
         examples,
+        encoder_line(run),
     )

@@ -14,6 +14,7 @@ from textkin.commands.common.signatures import takes
 from textkin.commands.predict import memory
 from textkin.commands.predict.options import PredictOptions
 from textkin.errors import InputError
+from textkin.io.encoders import find_recorded_encoder
 from textkin.io.formats.cells import to_column
 from textkin.io.inputs import Documents, splits_of
 from textkin.io.rows import BATCH_BYTES
@@ -45,7 +46,10 @@ def predict(*documents: Documents, **keywords: Any) -> Run:
         job.memory.hold_model(memory.model_bytes(model))
         if options.memory and context.local_engine:  # the model alone may be too much to load
             job.memory.admit_reading(splits_of(job.inputs, options.format), source.reading)
-        predictor = _load_predictor(model)
+        predictor = _load_predictor(model, options.encoder, options.quiet)
+        if encoder := predictor.featurizer.encoder:
+            job.run.metrics["encoder"] = encoder.describe() | {"is_multilingual": encoder.is_multilingual}
+            job.memory.hold_encoder(encoder)
         if options.only_unlabelled and model.command != "train":
             raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")
         corpus = job.read_corpus(source.or_remembered(named_columns(model.settings)))
@@ -60,14 +64,21 @@ def predict(*documents: Documents, **keywords: Any) -> Run:
     return job.result
 
 
-def _load_predictor(run: Run) -> Predictor:
+def _load_predictor(run: Run, named: Location | None, quiet: bool) -> Predictor:
     if run.command not in _RESULTS:
         raise InputError(
             f"{run.folder.address} is a run of `{run.command}`, which has no model; "
             "give a run of `train` or `cluster`."
         )
+    encoder = None
+    if record := run.metrics.get("encoder"):
+        encoder = find_recorded_encoder(record, os.fspath(named) if named else None, quiet)
+    elif named:
+        raise InputError(
+            f"The model in {run.folder.address} was made without a sentence model; drop --encoder."
+        )
     try:
-        return resolve_name(f"textkin.commands.{run.command}.model:load_predictor")(run)
+        return resolve_name(f"textkin.commands.{run.command}.model:load_predictor")(run, encoder)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:  # format 1 has no checksums
@@ -105,9 +116,9 @@ def _keep_labels(results: pa.Table, labels: pa.Array) -> pa.Table:
 class Model:
     """A saved model, ready for use without a JVM. `textkin.load` makes one."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self._predictor = _load_predictor(run)
+    def __init__(self, run: Run, encoder: Location | None = None) -> None:
+        self.run, self._encoder = run, encoder
+        self._predictor = _load_predictor(run, encoder, quiet=False)
 
     def predict(self, documents: Documents, **keywords: Any) -> Any:
         """A table of id, label or cluster, and score. A list of texts gets a row for each, in its order."""
@@ -117,16 +128,14 @@ class Model:
             isinstance(item, dict) for item in documents
         )
         if not is_texts or keywords.keys() - {"min_score"}:
-            keywords["model"] = self.run
+            keywords = {"encoder": self._encoder} | keywords | {"model": self.run}
             return getattr(predict(documents, **keywords), _RESULTS[self.run.command])
         texts = to_column(documents).cast(pa.large_string()).fill_null("")
         rows_per_batch = max(1, len(texts) * BATCH_BYTES // max(texts.nbytes, 1))
         batches = (
             texts[start : start + rows_per_batch] for start in range(0, len(texts) or 1, rows_per_batch)
         )
-        results = pa.concat_tables(
-            self._predictor.apply(self._predictor.featurizer.tokenizer(batch)) for batch in batches
-        )
+        results = pa.concat_tables(map(self._predictor.apply, batches))
         ids = pa.array(map(str, range(len(texts))), pa.string())
         min_score = PredictOptions.checked(keywords).min_score
         return _withhold(results, min_score).add_column(0, "id", ids)
@@ -134,19 +143,19 @@ class Model:
     def __fspath__(self) -> str:
         return os.fspath(self.run)
 
-    def __reduce__(self) -> tuple[type[Model], tuple[Run]]:
-        return Model, (self.run,)
+    def __reduce__(self) -> tuple[type[Model], tuple[Run, Location | None]]:
+        return Model, (self.run, self._encoder)
 
     def __repr__(self) -> str:
         return f"<textkin.Model from `{self.run.command}` at {self.run.folder.address}>"
 
 
-def load(run: Location) -> Model:
-    """The model of a `train` or `cluster` run.
+def load(run: Location, encoder: Location | None = None) -> Model:
+    """The model of a `train` or `cluster` run. `encoder` says where its sentence model is, if that has moved.
 
     >>> import textkin
     >>> run = textkin.train("samples/news.jsonl", classifier="bayes", output="runs/topics")
     >>> load("runs/topics").predict(["医生为患者开了药物。"])["label"].to_pylist()
     ['zh/医疗']
     """
-    return Model(Run(run))
+    return Model(Run(run), encoder)

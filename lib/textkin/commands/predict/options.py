@@ -10,4 +10,7 @@ class PredictOptions(CorpusOptions):
     )
     min_score: float = option(0.0, "leave a document unlabelled below this score", "SCORE", 0, 1, main=True)
     show_neighbors: bool = option(False, "with a knn model, also write the neighbours that voted")
+    encoder: Location | None = option(
+        None, "where the model's own encoder is, if it has moved", "NAME|FOLDER", affects_result=False
+    )
     only_unlabelled: bool = option(False, "keep the labels that the input has", main=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
+from textkin.io.encoders import MULTILINGUAL
 from textkin.reporting.layout import aligned, counted, framed
 from textkin.runs.run import Run
 from textkin.stages.read.labels import count_labels
@@ -37,6 +38,8 @@ def summarize(run: Run) -> str:
     lines = [f"{documents - undecided:,} of {counted(documents, 'document')} {verb}."]
     if unfamiliar:
         lines.append(f"The model knows too little of {unfamiliar:,}, such as texts in another language.")
+        if not run.metrics.get("encoder", {}).get("is_multilingual", True):
+            lines.append(f"To read those, make it with --encoder {MULTILINGUAL.partition('/')[2]}.")
     if undecided > unfamiliar:
         lines.append(f"{undecided - unfamiliar:,} scored below --min-score.")
     return framed(run, " ".join(lines), table, more)

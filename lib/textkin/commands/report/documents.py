@@ -1,7 +1,7 @@
 """What the report needs to know of the documents that it shows: excerpts, neighbours and word graphs."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,9 @@ from textkin.similarity.index import Index
 from textkin.stages.blocks import FeatureBatch, stack
 from textkin.stages.config import SimilarityConfig
 from textkin.stages.featurize import Comparison
+from textkin.stages.joined import read_mix
 from textkin.stages.knn_graph import read_graph
+from textkin.stages.lookup import parts_with, read_embeddings
 from textkin.stages.stored_tokens import StoredTokens
 from textkin.stages.tokenize import EXCERPT_CHARACTERS
 from textkin.stages.vectorize import VectorBatch
@@ -38,7 +40,7 @@ def read_excerpts(run: Run, ids: Sequence[str], prefix: str = "") -> dict[str, s
     known = run.table(f"{prefix}documents", ["id"])["id"]
     ordinals = pc.index_in(pa.array(ids, known.type), known).drop_null().to_numpy()
     excerpts: dict[str, str] = {}
-    for part, rows in _parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
+    for part, rows in parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
         found = part.take(rows)
         excerpts |= on_one_line(known.take(found["ordinal"]), found["excerpt"])
     return excerpts
@@ -51,28 +53,20 @@ def on_one_line(ids: pa.ChunkedArray, excerpts: pa.ChunkedArray) -> dict[str, st
     return {name: text for name, text in zip(ids.to_pylist(), texts.to_pylist(), strict=True) if text}
 
 
-def _parts_with(
-    run: Run, table: str, ordinals: Ints, columns: list[str] | None = None
-) -> Iterator[tuple[pa.Table, Ints]]:
-    """Each part that holds any of these documents, and their rows in it."""
-    for file in run.folder.files(f"{table}.parquet"):
-        part = run.folder.table(file, columns)
-        if len(rows := np.flatnonzero(np.isin(part["ordinal"].to_numpy(), ordinals))):
-            yield part, rows
-
-
 def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
     """The nearest of these documents to each other, by the run's own measure, and their places on a map."""
     if not content.has_map:
         return None
     comparison = stored_comparison(run)
     ordinals = pc.index_in(ids, content.ids).to_numpy()
-    vectors = None if comparison.embeddings else _read_vectors(run, ordinals)
+    vectors = None if comparison.vector_column else _read_vectors(run, ordinals)
     if vectors is None:
         graph = _stored_graph(run, content.ids)[ordinals][:, ordinals]
     else:
         threads = os.cpu_count() or 1
         features = _word_graphs(run, comparison, ordinals) if comparison.graphs else vectors
+        if mix := read_mix(run.folder):
+            features = mix(vectors, read_embeddings(run, ordinals))
         graph = Index(features, comparison.measure, _NEIGHBORS, threads).neighbors(threads)
     rows = row_numbers(graph.indptr)
     best_first = np.lexsort((graph.indices, graph.data * (1 if comparison.measure.is_distance else -1), rows))
@@ -92,14 +86,14 @@ def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
 
 
 def _read_vectors(run: Run, ordinals: Ints) -> sparse.csr_array:
-    parts = (part.take(rows) for part, rows in _parts_with(run, "vectors", ordinals))
+    parts = (part.take(rows) for part, rows in parts_with(run, "vectors", ordinals))
     batches = (VectorBatch.from_table(part, run.counts["terms"]) for part in parts)
     return stack([FeatureBatch(batch.ordinals, batch.vectors) for batch in batches]).features
 
 
 def _word_graphs(run: Run, comparison: Comparison, ordinals: Ints) -> sparse.csr_array:
     featurizer, batches = comparison.featurizer(read_vectorizer(run.folder)), []
-    for part, rows in _parts_with(run, "tokens", ordinals):
+    for part, rows in parts_with(run, "tokens", ordinals):
         batch = StoredTokens.from_table(part)
         batches.append(FeatureBatch(batch.ordinals[rows], features_of(featurizer, batch.tokens.take(rows))))
     return stack(batches).features

@@ -1,5 +1,6 @@
 """The labels of a corpus, if a classifier can learn them."""
 
+from collections.abc import Collection
 from itertools import chain
 
 import numpy as np
@@ -26,25 +27,31 @@ _PAIR_BYTES = 64
 _PLACEHOLDERS = {"?", "na", "n/a", "nan", "null", "todo", "tbd"}
 
 
-def read_classes(context: Context, corpus: Corpus) -> Labels:
+def read_classes(context: Context, corpus: Corpus, described: Collection[str] = ()) -> Labels:
     run = context.run
-    labels = number_labels(run, corpus)
+    labels = number_labels(run, corpus, described)
     names = labels.names
     if not names:
         raise InputError(_no_labels(corpus))
+    if described and len(names) == 1:
+        raise InputError(f"The only class is {names[0]!r}; add at least one other to --classes.")
     _check(names)
-    _check_one_label_each(context, corpus)
+    if labels.labelled:
+        _check_one_label_each(context, corpus)
     unlabelled = len(corpus) - labels.labelled
     run.counts |= {"labelled": labels.labelled, "unlabelled": unlabelled, "classes": len(names)}
-    if unlabelled:
+    if unlabelled and not described:
         run.notes.append(
             f"Left out {counted(unlabelled, 'document')} with no label; see `predict --only-unlabelled`."
         )
+    keys = set(map(label_key, described))
+    if described and (others := [repr(name) for name in names if label_key(name) not in keys]):
+        run.notes.append(f"Also learnt {some_of(others)}, which the input has and --classes does not.")
     if doubtful := [repr(name) for name in names if label_key(name) in _PLACEHOLDERS]:
         run.notes.append(
             f"Learnt {some_of(doubtful)} as a class; if that means no label, leave the cells empty."
         )
-    if lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]:
+    if not described and (lonely := [repr(names[code]) for code in np.flatnonzero(labels.sizes == 1)]):
         run.notes.append(f"Learnt from a single example, and so not validated: {some_of(lonely)}.")
     return labels
 

@@ -4,33 +4,36 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from textkin.arrays import Ints
+from textkin.classifiers import auto
 from textkin.classifiers.discriminative import discriminative_columns
-from textkin.classifiers.examples import ClassSums
+from textkin.classifiers.examples import ClassSums, Estimator
 from textkin.classifiers.folds import FOLDS, held_out_rows
 from textkin.classifiers.linear import Linear
 from textkin.classifiers.sample import Sample
-from textkin.classifiers.validation import choose, compare
+from textkin.classifiers.validation import Trial, choose, compare
 from textkin.commands.common.job import Job
-from textkin.commands.common.lifecycle import open_job
+from textkin.commands.common.lifecycle import open_job, pop_data
 from textkin.commands.common.signatures import takes
 from textkin.commands.train import memory
 from textkin.commands.train.classes import read_classes
-from textkin.commands.train.estimators import check_options, choose_estimators, embedding_config, text_configs
+from textkin.commands.train.descriptions import class_texts, read_descriptions
+from textkin.commands.train.estimators import check_options, choose_estimators, joined_trials
 from textkin.commands.train.model import GramEncoder, LabelDecoder, ModelWriter
 from textkin.commands.train.options import TrainOptions
-from textkin.commands.train.results import Validation, record_results
+from textkin.commands.train.preparation import Prepared, prepare
+from textkin.commands.train.results import Validation, label_documents, record_results
 from textkin.commands.train.sampling import choose_samples
-from textkin.commands.train.training_set import Selection, TrainingSet, count_texts, take_embeddings
+from textkin.commands.train.training_set import Selection, TrainingSet
 from textkin.io.inputs import Documents
 from textkin.runs.run import Run
+from textkin.semantic.encoder import Encoder
 from textkin.stages.blocks import driver_threads
-from textkin.stages.embed import embedding_source
+from textkin.stages.context import Context
 from textkin.stages.read.corpus import Corpus
-from textkin.stages.read.labels import Labels
-from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
-from textkin.text.tokenizer import Tokenizer
-from textkin.vectors.features import FeatureSpace
+from textkin.vectors.features import FeatureConfig, FeatureSpace
 from textkin.vectors.grams import Kind
 
 _TERMS_PER_CLASS = 20
@@ -48,65 +51,96 @@ def train(*documents: Documents, **keywords: Any) -> Run:
     ['en/football']
     """
     in_full: dict[str, str] = {}
+    if (classes := pop_data(keywords, "classes")) is not None:
+        keywords["semantic"] = True
     with open_job("train", TrainOptions, documents, keywords, memory.estimate, shareable=True) as job:
-        check_options(job.options)
+        classes = job.options.classes if classes is None else classes
+        check_options(replace(job.options, classes=classes))
+        descriptions = {} if classes is None else read_descriptions(job.context, classes)
         corpus = job.read_corpus()
-        if job.is_new(corpus.fingerprint):
-            in_full = _train(job, corpus, read_classes(job.context, corpus))
+        described = " ".join(class_texts(list(descriptions), descriptions).to_pylist())
+        encoder = job.choose_encoder(corpus, pa.array([described]))
+        if job.is_new(corpus.fingerprint, descriptions):
+            in_full = _train(job, corpus, encoder, descriptions)
     job.result.notes[:] = [in_full.get(note, note) for note in job.result.notes]
     return job.result
 
 
-def _train(job: Job[TrainOptions], corpus: Corpus, labels: Labels) -> dict[str, str]:
-    """Returns fuller wordings of notes. They quote the texts, so the user sees them and the run does not."""
+def _train(
+    job: Job[TrainOptions], corpus: Corpus, encoder: Encoder | None, descriptions: dict[str, str]
+) -> dict[str, str]:
+    """Returns `Prepared.in_full`."""
     options, context, engine = job.options, job.context, job.context.engine
-    threads = driver_threads(engine)
+    labels, threads = read_classes(context, corpus, descriptions), driver_threads(engine)
     estimators = choose_estimators(options, labels.labelled, threads)
-    fitted, validated = (Selection(labels, each) for each in choose_samples(context, options, corpus, labels))
-
-    if embeddings := embedding_source(options):
-        tokenizer, analyzer, is_quick, in_full = Tokenizer(), None, False, {}
-        configs = [embedding_config(options)]
-        batches = take_embeddings(engine, corpus, embeddings, fitted)
-    else:
-        tokenized, survey = job.tokenize(corpus, labels=labels)
-        tokenizer, analyzer = tokenized.tokenizer, survey.analyzer("features")
-        in_full = dict(zip(survey.describe(quote=False), survey.describe(quote=True), strict=True))
-        tokens = _labelled_tokens(tokenized)
-        configs = text_configs(options, tokens)
-        is_quick = len(validated) <= _FEW_DOCUMENTS and tokens * len(labels.names) < _LITTLE_WORK
-        batches = count_texts(engine, tokenized, analyzer, configs[-1], fitted)
+    to_fit, to_validate = choose_samples(context, options, corpus, labels)
+    prepared = prepare(job, corpus, Selection(labels, to_fit), encoder, descriptions)
+    fitted, guessed = prepared.selection, prepared.selection.guessed
+    if guessed and to_validate is not None:
+        to_validate = np.union1d(
+            to_validate, [*guessed.ordinals, *len(corpus) + np.arange(len(labels.names))]
+        )
     with context.stage("features"):
-        training = TrainingSet(engine, batches, fitted, min(config.min_df for config in configs))
-        sample, ordinals = training.sample(validated.ordinals, threads)
-        codes = sample.labels
+        min_df = min(config.min_df for config in prepared.configs)
+        training = TrainingSet(engine, prepared.batches, fitted, min_df)
+        sample, ordinals = training.sample(to_validate, threads)
 
     with context.stage("validate"):
-        asked = options.folds or (FOLDS if is_quick and options.classifier == "auto" else None)
-        folds = held_out_rows(sample.labels, sample.fingerprints, asked, options.seed)
-        trials = [compare(sample, folds, config, estimators) for config in context.steps(configs)]
-        chosen = choose([of_config[-1] for of_config in trials])
+        validation = _validate(context, options, prepared, sample, ordinals, estimators)
+        chosen = validation.chosen
+        if guessed and not labels.labelled:  # guesses agree with each other far more than with the truth
+            chosen = replace(
+                chosen, calibration=chosen.calibration.lowered_to(guessed.agreement, chosen.confidence)
+            )
 
     with context.stage("fit"):
         space = training.space(chosen.config)
-        if options.fits_on_driver and len(validated) < len(fitted):
-            sample, _ = training.sample(fitted.ordinals, threads)
+        if options.fits_on_driver and len(sample) < len(fitted):
+            sample, _ = training.sample(None, threads)
         # A blend has its weights built in; a classifier that was asked for by name is stored as it is.
         scale = 1.0 if options.classifier == "auto" else next(iter(chosen.weights.values()))
         decoder = LabelDecoder(labels.names, replace(chosen.calibration, scale=scale))
-        writer = ModelWriter(context, corpus, tokenizer, GramEncoder(analyzer, space), decoder)
-        sums = _fit(options, training, sample, chosen.weights, writer)
-        terms = _discriminative_terms(training, space, sums) if analyzer else None
+        writer = ModelWriter(
+            context, corpus, prepared.tokenizer, GramEncoder(prepared.analyzer, space), decoder
+        )
+        sums, model = _fit(options, training, sample, chosen.weights, writer)
+        terms = _discriminative_terms(training, space, sums) if prepared.analyzer else None
     job.run.counts |= {"fitted": len(fitted), "features": len(space)}
-    record_results(context, corpus, labels, Validation(ordinals, codes, folds, trials, chosen), terms)
-    return in_full
+    if encoder:
+        is_blend = options.classifier == "auto"
+        share = auto.meaning_share(chosen.influences) if is_blend else chosen.config.embedding_weight
+        job.run.metrics["encoder"]["share"] = round(share, 2)
+    answers = None
+    if guessed and prepared.documents:
+        job.run.counts["guessed"] = len(guessed.codes)
+        answers = label_documents(engine, prepared.documents, writer, model)
+        validation = validation.without(np.isin(ordinals, guessed.ordinals) | (ordinals >= len(corpus)))
+    record_results(context, corpus, labels, validation, terms, answers)
+    return prepared.in_full
 
 
-def _labelled_tokens(tokenized: TokenizedCorpus) -> int:
-    def count(batch: TokenBatch) -> int:
-        return int(np.diff(batch.tokens.offsets)[np.asarray(batch.metadata["label"].is_valid())].sum())
+def _validate(
+    context: Context,
+    options: TrainOptions,
+    prepared: Prepared,
+    sample: Sample,
+    ordinals: Ints,
+    estimators: list[Estimator],
+) -> Validation:
+    work = (prepared.tokens or _LITTLE_WORK) * sample.classes
+    is_quick = len(sample) <= _FEW_DOCUMENTS and work < _LITTLE_WORK
+    asked = options.folds or (FOLDS if is_quick and options.classifier == "auto" else None)
+    folds = held_out_rows(sample.labels, sample.fingerprints, asked, options.seed)
 
-    return sum(tokenized.batches.map(count).collect())
+    def best_of(estimators: list[Estimator], configs: list[FeatureConfig]) -> Trial:
+        trials.extend(compare(sample, folds, config, estimators) for config in context.steps(configs))
+        return choose([of_config[-1] for of_config in trials[-len(configs) :]])
+
+    trials: list[list[Trial]] = []
+    chosen = best_of(estimators, prepared.configs)
+    if prepared.names is not None:
+        chosen = best_of(*joined_trials(options, estimators, chosen.config, prepared.names, sample.threads))
+    return Validation(ordinals, sample.labels, folds, trials, chosen)
 
 
 def _fit(
@@ -115,12 +149,12 @@ def _fit(
     sample: Sample,
     weights: dict[Any, float],
     writer: ModelWriter,
-) -> ClassSums:
-    """Fits and stores the model. Returns the sums of the classes' vectors, which most classifiers need."""
+) -> tuple[ClassSums, Any]:
+    """Fits and stores the model. Returns the sums of the classes' vectors, and the model unless it is kNN."""
     estimator, space = next(iter(weights)), writer.encoder.space
     if options.classifier == "knn":
         writer.write_knn(estimator, options, training.vectors(space), training.labels)
-        return training.sums(space)
+        return training.sums(space), None
 
     if options.fits_on_driver:
         (examples,) = sample.examples(space, np.arange(len(sample)))
@@ -131,7 +165,7 @@ def _fit(
         sums = training.sums(space)
         model = estimator.from_sums(sums)
     writer.write({"name": model.FORM}, model.to_arrays())
-    return sums
+    return sums, model
 
 
 def _discriminative_terms(training: TrainingSet, space: FeatureSpace, sums: ClassSums) -> list[list[str]]:

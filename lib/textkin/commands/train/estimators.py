@@ -1,5 +1,8 @@
 """From the options of `train` to the classifiers and features that it tries."""
 
+from dataclasses import replace
+
+from textkin.arrays import Floats
 from textkin.classifiers import auto
 from textkin.classifiers.bayes import Bayes
 from textkin.classifiers.examples import Estimator
@@ -11,12 +14,13 @@ from textkin.classifiers.svm import LinearSvm
 from textkin.commands.train.options import TrainOptions
 from textkin.errors import InputError
 from textkin.similarity.measures import named_measure
-from textkin.stages.embed import embedding_source
 from textkin.stages.featurize import word_graphs_of
 from textkin.vectors.features import KINDS, FeatureConfig, FeatureSet
 
 # With fewer in all, the features that only one document has may be much of what there is to learn.
 _FEW_TOKENS = 1_000_000
+EVEN_WEIGHT = 0.5
+_EMBEDDING_WEIGHTS = (0.2, EVEN_WEIGHT, 0.8)
 
 
 def check_options(options: TrainOptions) -> None:
@@ -41,7 +45,7 @@ def check_options(options: TrainOptions) -> None:
 
 
 def choose_estimators(options: TrainOptions, documents: int, threads: int) -> list[Estimator]:
-    seed, embeddings = options.seed, bool(embedding_source(options))
+    seed, embeddings = options.seed, bool(options.vector_column)
     match options.classifier, options.kernel:
         case "bayes", _:
             return [Bayes(options.alpha)]
@@ -62,6 +66,19 @@ def choose_estimators(options: TrainOptions, documents: int, threads: int) -> li
                 )
             return [RbfSvm(options.cost, options.gamma, seed, threads)]
     return auto.estimators(seed, threads, embeddings)
+
+
+def joined_trials(
+    options: TrainOptions, estimators: list[Estimator], config: FeatureConfig, names: Floats, threads: int
+) -> tuple[list[Estimator], list[FeatureConfig]]:
+    """What to try with a sentence model, once `config` has proved the best for the terms."""
+    if options.classifier == "auto":  # whose blend finds each view's weight
+        return auto.joined_estimators(options.seed, threads, names), [
+            replace(config, embedding_weight=EVEN_WEIGHT)
+        ]
+    # Naive Bayes's ratios, which give an SVM its emphasis, need features that are counts.
+    plain = [replace(each, emphasis=0) if isinstance(each, LinearSvm) else each for each in estimators]
+    return plain, [replace(config, embedding_weight=weight) for weight in _EMBEDDING_WEIGHTS]
 
 
 def embedding_config(options: TrainOptions) -> FeatureConfig:

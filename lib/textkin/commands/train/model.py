@@ -23,12 +23,12 @@ from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import frozen, to_analyzer, to_tokenizer
+from textkin.semantic.encoder import Encoder, languages_read, only_readable
 from textkin.similarity.measures import named_measure
 from textkin.stages.assign import BroadcastPredictor, Predictor
 from textkin.stages.blocks import FeatureBatch
 from textkin.stages.config import SimilarityConfig
 from textkin.stages.context import Context
-from textkin.stages.embed import embedding_source
 from textkin.stages.featurize import Encoded, Featurizer
 from textkin.stages.knn_graph import neighbor_table
 from textkin.stages.knn_model import REFERENCES, KnnPredictor, write_references
@@ -36,6 +36,7 @@ from textkin.stages.read.corpus import Corpus
 from textkin.stages.read.labels import Labels
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
+from textkin.text.tokens import Tokens
 from textkin.vectors.features import FeatureConfig, FeatureSpace
 from textkin.vectors.grams import embeddings_as_counts
 from textkin.vectors.word_graphs import WIDTH, WordGraphs
@@ -47,21 +48,23 @@ _MODELS: dict[str, Any] = {kind.FORM: kind for kind in (Linear, Layers, SupportV
 
 @dataclass(frozen=True)
 class GramEncoder:
-    """From a document's tokens, or its embedding if there is no analyzer, to a classifier's vector."""
+    """From a document's tokens, its embedding or both, to a classifier's vector."""
 
     analyzer: Analyzer | None
     space: FeatureSpace
     phrase_keys: Sequence[int] = ()
+    languages: tuple[str, ...] | None = None  # that its sentence model reads
 
-    def __call__(self, documents: Any) -> Encoded:
+    def __call__(self, tokens: Tokens, embeddings: Any = None) -> Encoded:
         if self.analyzer:
-            counts = self.space.config.count(documents, self.analyzer(documents))
-        elif documents.shape[1] == len(self.space):
-            counts = embeddings_as_counts(documents)
+            readable = only_readable(embeddings, tokens, self.analyzer, self.languages)
+            counts = self.space.config.count(tokens, self.analyzer(tokens), readable)
+        elif embeddings.shape[1] == len(self.space):
+            counts = embeddings_as_counts(embeddings)
         else:
             raise InputError(
                 f"The model learnt from embeddings of {len(self.space)} numbers and these have "
-                f"{documents.shape[1]}; make them as the training ones were made."
+                f"{embeddings.shape[1]}; make them as the training ones were made."
             )
         vectors, has_weight = Encoded.of(self.space.vectors(counts))
         return Encoded(vectors, has_weight * known_shares(counts, self.space, self.phrase_keys))
@@ -129,7 +132,7 @@ def _without_empty_rows(batch: FeatureBatch) -> FeatureBatch:
     return FeatureBatch(batch.ordinals[rows], batch.features[rows])
 
 
-def load_predictor(run: Run) -> Predictor:
+def load_predictor(run: Run, encoder: Encoder | None) -> Predictor:
     folder, config = run.folder, SimilarityConfig.of(run.settings)
     description = folder.json(_DESCRIPTION)
     arrays = {name: folder.array(f"model/{name}.npy") for name in description["arrays"]}
@@ -141,10 +144,13 @@ def load_predictor(run: Run) -> Predictor:
     features = FeatureConfig(**stored["recipe"] | {"graphs": graphs and WordGraphs(**graphs)})
     space = FeatureSpace(arrays.pop("keys"), arrays.pop("idf"), features)
     decoder = LabelDecoder(description["labels"], Calibration(**description["calibration"]))
-    encoder = GramEncoder(
-        stored["analyzer"] and to_analyzer(stored["analyzer"]), space, decoder.calibration.phrase_keys
+    encode = GramEncoder(
+        stored["analyzer"] and to_analyzer(stored["analyzer"]),
+        space,
+        decoder.calibration.phrase_keys,
+        languages_read(encoder, run.metrics),
     )
-    featurizer = Featurizer(to_tokenizer(stored["tokenizer"]), encoder, embedding_source(config))
+    featurizer = Featurizer(to_tokenizer(stored["tokenizer"]), encode, config.vector_column, encoder)
     if form["name"] in _MODELS:
         return BroadcastPredictor(
             featurizer, partial(decoder, _MODELS[form["name"]].from_arrays(arrays).scores)
@@ -158,7 +164,7 @@ def load_predictor(run: Run) -> Predictor:
         return partial(_neighbor_table, folder.table(_IDS)["id"].combine_chunks(), decoder.labels, labels)
 
     vote = partial(decoder, partial(rule.tally, labels=labels, classes=len(decoder.labels)))
-    width = WIDTH if graphs else len(space)
+    width = WIDTH if graphs else None if encoder else len(space)
     return KnnPredictor(
         featurizer,
         folder,

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from textkin.commands.common.options import CorpusOptions
-from textkin.options import OnlyWith, option
-from textkin.stages.config import ScalingConfig, SimilarityConfig, TextConfig
+from textkin.options import Location, OnlyWith, option
+from textkin.stages.config import (
+    SEMANTIC_ONLY_WITH,
+    ScalingConfig,
+    SemanticConfig,
+    SimilarityConfig,
+    TextConfig,
+)
 
 _MOST_LAYERS, _MOST_UNITS = 8, 4096
 
@@ -20,9 +26,16 @@ def _layer_sizes(sizes: int | str | Sequence[int]) -> list[int]:
     raise ValueError(f"up to {_MOST_LAYERS} sizes from 1 to {_MOST_UNITS}, such as 100 or 256,64")
 
 
-class TrainOptions(ScalingConfig, TextConfig, CorpusOptions, SimilarityConfig):
+class TrainOptions(ScalingConfig, TextConfig, CorpusOptions, SimilarityConfig, SemanticConfig):
     classifier: Literal["auto", "knn", "bayes", "rocchio", "svm", "mlp"] = option(
         "auto", "auto compares features and classifiers, and blends the best", main=True
+    )
+    # From Python, also a list of labels, a dict of their descriptions, or a table.
+    classes: Location | Any | None = option(
+        None,
+        "a table of label and description, to learn from without examples; implies --semantic",
+        metavar="FILE",
+        main=True,
     )
     folds: int | None = option(None, "cross-validate in this many folds", "N", 2, 100, main=True)
     features: Literal["words", "pairs", "grams"] | None = option(
@@ -66,12 +79,20 @@ class TrainOptions(ScalingConfig, TextConfig, CorpusOptions, SimilarityConfig):
         OnlyWith(["gamma"], "kernel", ["rbf"]),
         OnlyWith(["features"], "vector_column", [None]),
         OnlyWith(["vector_column"], "classifier", ["auto", "knn", "rocchio", "svm", "mlp"]),
+        OnlyWith(["classes"], "classifier", ["auto"]),
+        OnlyWith(["semantic", "encoder"], "classifier", ["auto", "knn", "rocchio", "svm", "mlp"]),
+        OnlyWith(["semantic", "encoder", "classes"], "raw_counts", [False]),
         *SimilarityConfig.ONLY_WITH,
+        *(rule._replace(names=[*rule.names, "classes"]) for rule in SEMANTIC_ONLY_WITH),
     )
     CLASHES = (
         {"classifier": ["rocchio"], "similarity": ["mcs", "manhattan", "minkowski"]},
         {"features": ["pairs", "grams"], "similarity": ["mcs"]},
     )
+
+    @property
+    def is_semantic(self) -> bool:
+        return super().is_semantic or self.classes is not None
 
     @property
     def layer_sizes(self) -> tuple[int, ...]:

@@ -1,18 +1,25 @@
 """What a `train` run says of its model: the comparison, the held-out predictions and the classes."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from textkin.arrays import Floats, Ints, find_in
+from textkin.arrays import Bools, Floats, Ints, find_in
 from textkin.classifiers.calibration import NO_CLASS, calibration_error
+from textkin.classifiers.examples import Model
 from textkin.classifiers.validation import Trial
+from textkin.commands.train.estimators import EVEN_WEIGHT
+from textkin.commands.train.model import ModelWriter
+from textkin.engine.protocol import Dataset, Engine
 from textkin.metrics.summaries import label_metrics
 from textkin.stages.context import Context
 from textkin.stages.read.corpus import Corpus, TextBatch
 from textkin.stages.read.labels import Labels
+from textkin.stages.tokenize import TokenBatch
 
 _OVERALL = ("accuracy", "macro_precision", "macro_recall", "macro_f")
 _OF_A_CLASS = ("precision", "recall", "f")
@@ -25,11 +32,37 @@ class Validation(NamedTuple):
     trials: list[list[Trial]]  # a list for each config
     chosen: Trial
 
+    def without(self, is_guessed: Bools) -> Validation:
+        """As if these rows of the sample had not been held out, since a guess is nothing to be scored by."""
+        is_kept = ~is_guessed[np.concatenate(self.folds)] if self.folds else slice(None)
+        chosen = replace(
+            self.chosen, predicted=self.chosen.predicted[is_kept], confidence=self.chosen.confidence[is_kept]
+        )
+        folds = [rows for fold in self.folds if len(rows := fold[~is_guessed[fold]])]
+        return self._replace(folds=folds, trials=[], chosen=chosen)
+
+
+def label_documents(
+    engine: Engine, documents: Dataset[tuple[TokenBatch, Floats]], writer: ModelWriter, model: Model
+) -> Dataset[tuple[TokenBatch, pa.Table]]:
+    shared = engine.broadcast((writer.encoder, writer.decoder, model))
+
+    def label(pair: tuple[TokenBatch, Floats]) -> tuple[TokenBatch, pa.Table]:
+        encode, decode, model = shared.value
+        return pair[0], decode(model.scores, *encode(pair[0].tokens, pair[1]))
+
+    return documents.map(label)
+
 
 def record_results(
-    context: Context, corpus: Corpus, labels: Labels, validation: Validation, terms: list[list[str]] | None
+    context: Context,
+    corpus: Corpus,
+    labels: Labels,
+    validation: Validation,
+    terms: list[list[str]] | None,
+    answers: Dataset[tuple[TokenBatch, pa.Table]] | None,
 ) -> None:
-    """Embeddings have no `terms`."""
+    """Embeddings have no `terms`. `answers` are the model's own, for the documents that have no label."""
     run, (ordinals, codes, folds, trials, chosen) = context.run, validation
     predicted, confidence = np.full(len(codes), NO_CLASS), np.full(len(codes), np.nan)
     run.metrics["model"] = _describe(chosen, terms is None) | {
@@ -57,6 +90,10 @@ def record_results(
                 for trial in of_config
             ],
         }
+    elif answers:
+        run.notes.append(
+            "Too few texts have a label to measure accuracy, so the scores are rough; check a sample."
+        )
     else:
         cause = "The texts share too few words" if folds else "No class has two different texts"
         run.notes.append(f"{cause}, so nothing was validated and the scores are rough.")
@@ -64,7 +101,11 @@ def record_results(
     run.counts["unfamiliar"] = sum(map(len, folds)) - run.counts["validated"]
 
     shared = context.engine.broadcast((labels, ordinals, predicted, confidence))
-    predictions = corpus.batches.map(lambda batch: _predictions(batch, *shared.value))
+    predictions = (
+        answers.map(lambda pair: _filled_in(_predictions(pair[0], *shared.value), pair[1]))
+        if answers
+        else corpus.batches.map(lambda batch: _predictions(batch, *shared.value))
+    )
     context.write_table("predictions.parquet", predictions, len(corpus))
     classes = {"label": labels.names, "size": labels.sizes}
     for score in _OF_A_CLASS:
@@ -76,7 +117,7 @@ def record_results(
 
 
 def _predictions(
-    batch: TextBatch, labels: Labels, ordinals: Ints, predicted: Ints, confidence: Floats
+    batch: TextBatch | TokenBatch, labels: Labels, ordinals: Ints, predicted: Ints, confidence: Floats
 ) -> pa.Table:
     rows, places = find_in(ordinals, batch.ordinals)
     given, scores = np.full(len(batch.ordinals), NO_CLASS), np.full(len(batch.ordinals), np.nan)
@@ -87,8 +128,16 @@ def _predictions(
     )
 
 
+def _filled_in(predictions: pa.Table, answers: pa.Table) -> pa.Table:
+    is_new = predictions["truth"].is_null()
+    columns = {name: pc.if_else(is_new, answers[name], predictions[name]) for name in answers.column_names}
+    return pa.table({"id": predictions["id"], **columns, "truth": predictions["truth"]})
+
+
 def _describe(trial: Trial, of_embeddings: bool) -> dict[str, Any]:
-    features = "embeddings" if of_embeddings else trial.config.features
+    features: str = "embeddings" if of_embeddings else trial.config.features
+    if weight := trial.config.embedding_weight:  # a blend finds each view's weight by itself
+        features += " and meaning" if weight == EVEN_WEIGHT else f" and meaning at {weight:.0%}"
     return {"classifier": trial.name, "features": features, "min_df": trial.config.min_df}
 
 

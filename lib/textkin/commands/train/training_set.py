@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from textkin.arrays import Ints, find_in
+from textkin.arrays import Floats, Ints, find_in
 from textkin.classifiers.examples import ClassSums, Examples, most_features
 from textkin.classifiers.sample import Sample
+from textkin.commands.train.descriptions import Guessed
 from textkin.engine.protocol import Dataset, Engine
 from textkin.engine.sums import sum_arrays, sum_by_key
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
 from textkin.stages.blocks import FeatureBatch
-from textkin.stages.embed import EmbeddingSource
+from textkin.stages.column_embeddings import given_embeddings
 from textkin.stages.read.corpus import Corpus, TextBatch
 from textkin.stages.read.labels import UNLABELLED, Labels
-from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
+from textkin.stages.tokenize import TokenBatch
 from textkin.text.analyzer import Analyzer
+from textkin.text.tokens import Tokens
 from textkin.vectors.features import FeatureConfig, FeatureSpace, frequent_keys, only_keys
 from textkin.vectors.grams import GramCounts, embeddings_as_counts, fingerprints, spell_terms
 from textkin.vectors.key_index import KeyIndex
@@ -37,13 +40,15 @@ class CountedBatch:
 
 @dataclass(frozen=True)
 class Selection:
-    """The labelled documents, or only those of them with these ordinals."""
+    """The labelled documents, or only those of them with these ordinals; and any with a guessed label."""
 
     labels: Labels
     ordinals: Ints | None
+    guessed: Guessed | None = None
 
     def __len__(self) -> int:
-        return self.labels.labelled if self.ordinals is None else len(self.ordinals)
+        given = self.labels.labelled if self.ordinals is None else len(self.ordinals)
+        return given + (len(self.guessed.codes) + len(self.labels.names) if self.guessed else 0)
 
     def of(self, batch: TextBatch | TokenBatch) -> tuple[Ints, Ints]:
         """Its rows, and their labels' codes."""
@@ -53,38 +58,53 @@ class Selection:
             if self.ordinals is None
             else find_in(self.ordinals, batch.ordinals)[0]
         )
+        if self.guessed:
+            found, places = find_in(self.guessed.ordinals, batch.ordinals)
+            codes[found], rows = self.guessed.codes[places], np.union1d(rows, found)
         return rows, codes[rows]
 
 
 def count_texts(
     engine: Engine,
-    tokenized: TokenizedCorpus,
+    batches: Dataset[tuple[TokenBatch, Any]],
     analyzer: Analyzer,
     config: FeatureConfig,
     selection: Selection,
 ) -> Dataset[CountedBatch]:
+    """Each batch comes with its embeddings, or None."""
     wanted = engine.broadcast(selection)
 
-    def count(batch: TokenBatch) -> Iterator[CountedBatch]:
+    def count(pair: tuple[TokenBatch, Any]) -> Iterator[CountedBatch]:
+        batch, embeddings = pair
         rows, codes = wanted.value.of(batch)
         if len(rows):
             tokens = batch.tokens if len(rows) == len(batch.ordinals) else batch.tokens.take(rows)
-            terms = analyzer(tokens)
-            counts = config.count(tokens, terms)
-            yield CountedBatch(batch.ordinals[rows], codes, counts, fingerprints(tokens), spell_terms(terms))
+            chosen = None if embeddings is None else embeddings[rows]
+            yield count_batch(batch.ordinals[rows], codes, tokens, chosen, analyzer, config)
 
-    return tokenized.batches.flat_map(count)
+    return batches.flat_map(count)
 
 
-def take_embeddings(
-    engine: Engine, corpus: Corpus, source: EmbeddingSource, selection: Selection
-) -> Dataset[CountedBatch]:
+def count_batch(
+    ordinals: Ints,
+    codes: Ints,
+    tokens: Tokens,
+    embeddings: Floats | None,
+    analyzer: Analyzer,
+    config: FeatureConfig,
+) -> CountedBatch:
+    terms = analyzer(tokens)
+    counts = config.count(tokens, terms, embeddings)
+    return CountedBatch(ordinals, codes, counts, fingerprints(tokens), spell_terms(terms))
+
+
+def take_embeddings(engine: Engine, corpus: Corpus, selection: Selection) -> Dataset[CountedBatch]:
     wanted = engine.broadcast(selection)
 
     def take(batch: TextBatch) -> Iterator[CountedBatch]:
         rows, codes = wanted.value.of(batch)
         if len(rows):
-            embeddings = source.embed(batch)[rows]
+            embeddings = given_embeddings(batch)[rows]
             hashes = np.array([xxh3_64_intdigest(row.tobytes()) for row in embeddings], np.uint64)
             yield CountedBatch(batch.ordinals[rows], codes, embeddings_as_counts(embeddings), hashes)
 

@@ -12,9 +12,10 @@ from textkin.engine.protocol import Dataset
 from textkin.io.previews import preview, stored_bytes
 from textkin.io.splits import InputSplit
 from textkin.io.tables import Reading
+from textkin.semantic.encoder import Encoder
 from textkin.stages.context import Runtime
 from textkin.stages.memory.corpus_size import SAMPLE_BYTES, SAMPLED_CHARACTERS, CorpusSize
-from textkin.stages.memory.needs import Estimate, Footprint, held_by, job_need, reading_need
+from textkin.stages.memory.needs import Estimate, Footprint, encoder_bytes, held_by, job_need, reading_need
 from textkin.stages.shuffles import are_lowest
 
 # An input that takes no more than this to read is read in any case, for the sake of a truer figure.
@@ -38,6 +39,9 @@ class MemoryBudget:
 
     def hold_model(self, size: int) -> None:
         self._footprint = replace(self._footprint, model_bytes=size)
+
+    def hold_encoder(self, encoder: Encoder) -> None:
+        self._footprint = replace(self._footprint, encoder_bytes=encoder_bytes(encoder))
 
     def admit_reading(self, splits: Sequence[InputSplit], reading: Reading) -> None:
         """Refuses input that cannot even be read, with a figure for the whole job."""

@@ -7,10 +7,14 @@ Every constant is in bytes, and was fitted to the stages' measured peaks with on
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from textkin.engine.memory import LEAST_TASK_MEMORY, LIBRARIES, MB, USE_SPARK, Need
 from textkin.engine.spill import LEAST_HELD
+from textkin.io.encoders import files_of
 from textkin.io.rows import BATCH_BYTES, BATCH_ROWS, BYTES_PER_ROW
+from textkin.semantic.encoder import Encoder
+from textkin.semantic.runtimes import is_plain_bert
 from textkin.stages.config import SimilarityConfig, TextConfig
 from textkin.stages.memory.corpus_size import CorpusSize
 from textkin.stages.shuffles import partition_bytes
@@ -29,9 +33,12 @@ _DOCUMENT, _WORD, _EMBEDDED = 520, 15, 13
 _SHARE_WITHOUT_VECTORS = 0.6
 _TOKENIZED_CHARACTER = 25  # of a batch
 _TALLIED_WORD = 450  # for each distinct one
+_MOST_JOINED = 200_000
 _WORD_EDGE = 50
 _NEIGHBOR = 56
 _ASSIGNED = 12  # for each document of a batch, and cluster
+# A sentence model on each runtime; and for each document, its embedding and the copies of its joined vector.
+_ONNX, _MULTILINGUAL_ONNX, _TORCH, _JOINED_DOCUMENT = 170 * MB, 520 * MB, 800 * MB, 16_000
 _REPORT, _REPORTED_DOCUMENT, _MOST_REPORTED = 80 * MB, 4_000, 20_000
 
 
@@ -48,6 +55,14 @@ class Footprint:
     exports: bool
     reports: bool
     model_bytes: int | None = None  # of the model that it applies, if any
+    encoder_bytes: float = 0  # of its sentence model, if any
+
+
+def encoder_bytes(encoder: Encoder) -> float:
+    folder = Path(encoder.folder)
+    if not is_plain_bert(folder):
+        return _TORCH + sum((folder / name).stat().st_size for name in files_of(folder))
+    return _MULTILINGUAL_ONNX if encoder.is_multilingual else _ONNX
 
 
 def reading_need(size: CorpusSize, largest_split: float, held: float, footprint: Footprint) -> Need:
@@ -80,6 +95,9 @@ def job_need(work: Need, footprint: Footprint, sizes: Sequence[CorpusSize]) -> N
     """The whole job, of which this is the work that follows tokenising."""
     if footprint.similarity.similarity == "mcs":
         work = work._replace(peak=work.peak + sum(_word_graphs(each, footprint.similarity) for each in sizes))
+    if footprint.encoder_bytes:
+        joined = min(sum(size.documents for size in sizes), _MOST_JOINED)
+        work = work._replace(peak=work.peak + _JOINED_DOCUMENT * joined)
     if footprint.reports and sizes:
         work = work._replace(peak=max(work.peak, _reporting(sizes[0])))
     is_chinese = any(size.han_share for size in sizes) and not footprint.text.pretokenized
@@ -92,6 +110,7 @@ def job_need(work: Need, footprint: Footprint, sizes: Sequence[CorpusSize]) -> N
     peak = (
         FIXED
         + (footprint.model_bytes or 0)
+        + footprint.encoder_bytes
         + held
         + max(early - _DICTIONARY, tallying, work.peak, *map(_sorting, sizes))
     )

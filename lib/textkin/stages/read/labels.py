@@ -1,7 +1,7 @@
 """The classes of a labelled corpus."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,9 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {spelling: commonest.setdefault(label_key(spelling), spelling) for spelling in spellings}
 
 
-def number_labels(run: RunWriter, corpus: Corpus) -> Labels:
-    counts: Counter[str] = Counter()
+def number_labels(run: RunWriter, corpus: Corpus, others: Iterable[str] = ()) -> Labels:
+    """`others` are classes too, even if no document has them."""
+    counts = Counter(dict.fromkeys(others, 0))
     for part in corpus.batches.map(lambda batch: count_labels(batch.metadata["label"])).stream():
         counts.update(part)
         if len(counts) > _MOST_SPELLINGS:

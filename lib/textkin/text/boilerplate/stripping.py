@@ -6,6 +6,7 @@ its wording, and a footer is known whatever its date, its punctuation or its lin
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,16 +47,27 @@ class Boilerplate:
         return tokens if line_break < 0 else _without(tokens, tokens.codes == line_break, -1)
 
     def without_passages(self, tokens: Tokens) -> Tokens:
-        if not self.layers:
-            return tokens
+        return self._search(tokens, None)[0] if self.layers else tokens
+
+    def covers(self, tokens: Tokens) -> Bools:
+        """Which of the tokens are boilerplate."""
+        count = len(tokens.codes)
+        _, kept = self._search(tokens, np.arange(count, dtype=tokens.codes.dtype))
+        return np.bincount(kept, minlength=count)[:count] == 0
+
+    def _search(self, tokens: Tokens, places: Ints | None) -> tuple[Tokens, Any]:
+        """What is left of the tokens, and of any `places`, which number them."""
+        count = len(tokens.codes)
         if pc.index(tokens.spellings, SENTENCE_END).as_py() < 0:
             tokens = replace(tokens, spellings=pa.concat_arrays([tokens.spellings, pa.array([SENTENCE_END])]))
         hashes, end = hash_tokens(tokens.spellings), pc.index(tokens.spellings, SENTENCE_END).as_py()
         for keys, has_key in self._tables:
             covered = np.zeros(len(tokens.codes), bool)
             _cover(tokens.codes, tokens.offsets, hashes, keys, has_key, covered)
+            if places is not None:
+                places = _without(replace(tokens, codes=places), covered, count).codes
             tokens = _without(tokens, covered, end)
-        return tokens
+        return tokens, places
 
     @cached_property
     def _tables(self) -> list[tuple[Ints, Bools]]:

@@ -1,0 +1,56 @@
+"""Guessing the classes of unlabelled texts, from the classes' names and any examples.
+
+Each class starts at its name, and moves towards the texts that are nearest to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Floats, Ints, softmax
+from textkin.classifiers.calibration import NO_CLASS
+from textkin.classifiers.meaning import name_directions
+from textkin.clustering.algebra import membership, multiply, repeatable, unit_rows
+from textkin.clustering.graphs import as_similarities, close_neighbors, random_walk, squared
+from textkin.similarity.index import Index
+from textkin.similarity.measures import Cosine
+
+_ROUNDS, _SMOOTHING_STEPS, _NEIGHBORS = 6, 2, 10
+_TEMPERATURE = 0.03
+# The mean of a few texts is mostly their own meaning, and only a part of it is taken away.
+_CENTRE_PRIOR = 20
+# A class's pull is divided by its size, or a general name would take every text. This many texts are added
+# to each size, so that a class that no text is about stays empty.
+_SIZE_PRIOR = 5
+
+
+class Guesses(NamedTuple):
+    labels: Ints
+    confidence: Floats
+    agreement: float  # the share that are also nearest to their class's name, which is near their accuracy
+
+
+def guess_labels(embeddings: Floats, labels: Ints, names: Floats, threads: int = 1) -> Guesses:
+    """`labels` has NO_CLASS for the texts to guess. `names` has an embedding for each class."""
+    classes, is_given = len(names), labels != NO_CLASS
+    points = unit_rows(embeddings - embeddings.sum(axis=0) / np.float32(len(embeddings) + _CENTRE_PRIOR))
+    with repeatable():
+        graph = as_similarities(Index(points, Cosine(), _NEIGHBORS, threads).neighbors(threads), None)
+        walk = random_walk(squared(close_neighbors(graph, classes)))
+        anchors = centroids = unit_rows(
+            name_directions(names) + multiply(membership(labels, classes), points)
+        )
+        # Among a few texts of each class, the neighbours are mostly of other classes.
+        steps = _SMOOTHING_STEPS * (len(points) >= _NEIGHBORS * classes)
+        for _ in range(_ROUNDS):
+            probabilities = softmax(points @ centroids.T / _TEMPERATURE)
+            probabilities /= probabilities.sum(axis=0) + _SIZE_PRIOR
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+            probabilities[is_given] = labels[is_given, None] == np.arange(classes)
+            for _ in range(steps):
+                probabilities = (probabilities + multiply(walk, probabilities)) / 2
+            sizes = probabilities.sum(axis=0)[:, None]
+            centroids = unit_rows(anchors + unit_rows(probabilities.T @ points) * sizes / (sizes + 1))
+        guessed = probabilities.argmax(axis=1)
+        agrees = (guessed == (points @ anchors.T).argmax(axis=1))[~is_given]
+    return Guesses(guessed, probabilities.max(axis=1), float(agrees.sum() + 1) / (len(agrees) + 2))
