@@ -96,8 +96,10 @@ def bertopic(table: pa.Table, encoder: str) -> float:
 def main() -> None:
     tables = list(map(load, CORPORA))
     measured = list(map(measure, tables))
-    rows = [[name, *each.evidence[0], *each.by_share] for name, each in zip(CORPORA, measured, strict=True)]
-    harness.print_table("With the share fixed", ["corpus", *Recall._fields, *map(str, SHARES)], rows)
+    rows = [
+        [name, *each.evidence[0][:2], *each.by_share] for name, each in zip(CORPORA, measured, strict=True)
+    ]
+    harness.print_table("With the share fixed", ["corpus", *Recall._fields[:2], *map(str, SHARES)], rows)
     scores = [
         [each.plain, bertopic(table, each.encoder), each.semantic, left_out(each, measured), each.share]
         for table, each in zip(tables, measured, strict=True)

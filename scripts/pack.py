@@ -1,7 +1,7 @@
 """Archives the textkin that this Python imports, the very versions that it depends on, and an interpreter.
 
 The archive holds no link to this machine, and needs no Python on the node. Its bin/python starts its own.
-Usage: pack.py ARCHIVE [GZIP_LEVEL].
+Usage: pack.py [--semantic | --torch] ARCHIVE [GZIP_LEVEL].
 """
 
 import subprocess
@@ -24,11 +24,15 @@ INTERPRETER_FILES = (
     "share/zoneinfo/**/*",
 )
 NOT_NEEDED = {"site-packages", "test", "idlelib", "ensurepip"}
+RUNTIMES = {
+    "--semantic": ["huggingface-hub", "onnx", "onnxruntime", "tokenizers"],
+    "--torch": ["textkin[semantic]"],
+}
 
 
-def needed_distributions() -> list[Distribution]:
+def needed_distributions(others: list[str]) -> list[Distribution]:
     """Spark brings its own pyspark, which must match the cluster's."""
-    found, pending = {}, [Requirement("textkin")]
+    found, pending = {}, list(map(Requirement, ["textkin", *others]))
     while pending:
         wanted = pending.pop()
         installed = distribution(wanted.name)
@@ -42,8 +46,8 @@ def needed_distributions() -> list[Distribution]:
     return list(found.values())
 
 
-def package_files() -> Iterator[tuple[str, Path]]:
-    for installed in needed_distributions():
+def package_files(others: list[str]) -> Iterator[tuple[str, Path]]:
+    for installed in needed_distributions(others):
         for file in installed.files or []:
             if ".." not in file.parts and "tests" not in file.parts and file.suffix != ".pth":
                 yield str(file), Path(str(file.locate()))
@@ -72,11 +76,13 @@ def for_any_user(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member.replace(mode=mode, uid=0, gid=0, uname="root", gname="root", deep=False)
 
 
-def main(archive: Path, compression: int = 1) -> None:
+def main(others: list[str], archive: Path, compression: int = 1) -> None:
     if not archive.name.endswith((".tar.gz", ".tgz")):  # from any other kind, Spark unpacks no programs
         sys.exit(f"Spark could not use {archive}: end its name in .tar.gz.")
     files = {f"python/{name}": file for name, file in interpreter_files()}
-    files |= {f"python/lib/python{VERSION}/site-packages/{name}": file for name, file in package_files()}
+    files |= {
+        f"python/lib/python{VERSION}/site-packages/{name}": file for name, file in package_files(others)
+    }
     files |= {f"jobs/{file.name}": file for file in SCRIPTS.parent.glob("jobs/*.py")}
     files["bin/python"] = SCRIPTS / "packed-python"
     archive.parent.mkdir(parents=True, exist_ok=True)
@@ -88,4 +94,5 @@ def main(archive: Path, compression: int = 1) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    runtime = RUNTIMES[sys.argv.pop(1)] if sys.argv[1] in RUNTIMES else []
+    main(runtime, Path(sys.argv[1]), *map(int, sys.argv[2:]))

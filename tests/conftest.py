@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from textkin.cli import main
 from textkin.engine.spark_session import find_java, open_context
+from textkin.errors import InputError
+from textkin.io.encoders import ENGLISH, MULTILINGUAL, find_encoder
 
 ROOT = Path(__file__).parent.parent
 
@@ -54,6 +56,23 @@ class RealData(os.PathLike):
 @pytest.fixture(scope="session")
 def data():
     return RealData(ROOT) / os.environ.get("TEXTKIN_DATA", "../shared/data")
+
+
+def _encoder(name):
+    try:
+        return find_encoder(name, quiet=True)
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs a sentence model: {error}")
+
+
+@pytest.fixture(scope="session")
+def english():
+    return _encoder(ENGLISH)
+
+
+@pytest.fixture(scope="session")
+def multilingual():
+    return _encoder(MULTILINGUAL)
 
 
 @pytest.fixture(scope="session")

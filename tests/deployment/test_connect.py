@@ -54,11 +54,20 @@ def test_a_dataframe_clusters_as_in_process_and_its_session_is_left_alone(spark,
     assert by_id(run.assignments.toArrow()) == by_id(textkin.cluster(news).assignments)
 
 
-def test_the_command_line_sends_local_files_and_fetches_the_run(request, cli, sample, tmp_path, monkeypatch):
+def test_the_command_line_sends_local_files_and_fetches_the_run(
+    request, cli, sample, tmp_path, monkeypatch, english
+):
     monkeypatch.chdir(tmp_path)
     address = request.getfixturevalue("connect_address")
-    assert cli("neighbors", os.path.relpath(sample), "--master", address, "-o", "run")[0] == 0
-    assert by_id(textkin.Run("run").neighbors) == by_id(textkin.neighbors(sample).neighbors)
+    assert (
+        cli(
+            "neighbors", os.path.relpath(sample), "--master", address, "--encoder", english.name, "-o", "run"
+        )[0]
+        == 0
+    )
+    assert by_id(textkin.Run("run").neighbors) == by_id(
+        textkin.neighbors(sample, encoder=english.name).neighbors
+    )
     assert "SPARK_CONNECT_MODE_ENABLED" not in os.environ
 
 

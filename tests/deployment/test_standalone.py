@@ -73,11 +73,14 @@ def test_what_executors_lack_is_named_before_any_work(submit, root, sample, tmp_
     assert os.listdir(tmp_path / "run") == ["error.json"]
 
 
-def test_every_command_gives_the_in_process_result(submit, cli, sample, sample_rows, tmp_path, monkeypatch):
+def test_every_command_gives_the_in_process_result(
+    submit, cli, sample, sample_rows, tmp_path, monkeypatch, english
+):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     wordnets = " ".join(f"--wordnet {file.name}" for file in write_files(tmp_path).values())
     (tmp_path / "terms.txt").write_text("\n".join(TERMS), "utf-8")
     shutil.copy(sample, tmp_path)
+    (tmp_path / "encoder").symlink_to(english.folder)
     (tmp_path / "words.txt").write_text("central bank\n高铁线路\n", "utf-8")
     # Several megabytes, so that the driver has to upload them.
     padded = [{**row, "text": row["text"] + " " * 100_000} for row in sample_rows]
@@ -90,7 +93,7 @@ def test_every_command_gives_the_in_process_result(submit, cli, sample, sample_r
         "train": f"{news} --classifier bayes",
         "predict": f"{news} --model RUNS/train",
         "terms": news,
-        "concepts": f"terms.txt {wordnets} --corpus {news}",
+        "concepts": f"terms.txt {wordnets} --corpus {news} --encoder {DRIVERS_DISK}/encoder",
         "communities": "RUNS/neighbors",
     }
     jobs = {name: f"{rest} -o RUNS/{name}" for name, rest in runs.items()}

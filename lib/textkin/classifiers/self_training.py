@@ -19,9 +19,6 @@ _ROUNDS, _SMOOTHING_STEPS, _NEIGHBORS = 6, 2, 10
 _TEMPERATURE = 0.03
 # The mean of a few texts is mostly their own meaning, and only a part of it is taken away.
 _CENTRE_PRIOR = 20
-# A class's pull is divided by its size, or a general name would take every text. This many texts are added
-# to each size, so that a class that no text is about stays empty.
-_SIZE_PRIOR = 5
 
 
 class Guesses(NamedTuple):
@@ -44,8 +41,6 @@ def guess_labels(embeddings: Floats, labels: Ints, names: Floats, threads: int =
         steps = _SMOOTHING_STEPS * (len(points) >= _NEIGHBORS * classes)
         for _ in range(_ROUNDS):
             probabilities = softmax(points @ centroids.T / _TEMPERATURE)
-            probabilities /= probabilities.sum(axis=0) + _SIZE_PRIOR
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
             probabilities[is_given] = labels[is_given, None] == np.arange(classes)
             for _ in range(steps):
                 probabilities = (probabilities + multiply(walk, probabilities)) / 2

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,11 +14,12 @@ from xxhash import xxh3_128
 
 from textkin.errors import InputError
 from textkin.semantic.encoder import Encoder
+from textkin.semantic.runtimes import is_plain_bert
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "sentence_transformers", "tokenizers")
+_PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "tokenizers")
 _SETTINGS, _WEIGHTS, _OLD_WEIGHTS = ["*.json", "*.txt", "*.model"], "*.safetensors", "*pytorch_model.bin"
 _UNUSED = [".*", "onnx/*", "openvino/*", "data_config.json"]
 # Other programs fetch only some of the settings, so the checksum is of those that they all need.
@@ -29,8 +31,8 @@ _LONGEST_WAIT = 86_400  # seconds
 _log = logging.getLogger("textkin")
 
 
-def _check_installed() -> None:
-    if not all(map(find_spec, _PACKAGES)):
+def _check_installed(packages: Sequence[str] = _PACKAGES) -> None:
+    if not all(map(find_spec, packages)):
         raise InputError(
             "A sentence model needs the extra `semantic`; in textkin's folder, run pip install '.[semantic]'."
         )
@@ -59,6 +61,8 @@ def find_encoder(name: str, revision: str | None = None, quiet: bool = False) ->
         revision = folder.name
     if not _has_weights(folder):
         raise InputError(f"{name} has no weights; give --encoder a sentence-transformers model.")
+    if not is_plain_bert(folder):
+        _check_installed(["sentence_transformers"])
     return Encoder(name, revision, _checksum(folder), _is_multilingual(folder), folder)
 
 
@@ -134,7 +138,7 @@ def _download(name: str, revision: str | None, quiet: bool) -> Path:
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     if not quiet:
         _log.info("Downloading %s, which is done once.", name)
-    with _hub_errors(name), disable_progress_bars():
+    with _hub_errors(name), nullcontext() if sys.stderr.isatty() and not quiet else disable_progress_bars():
         return _snapshot(name, revision, is_cached=False)
 
 

@@ -30,7 +30,13 @@ class TermVectors:
     gloss_weights: Floats
 
     @classmethod
-    def join(cls, glosses: sparse.csr_array, grams: sparse.csr_array, uses: sparse.csr_array | None) -> Self:
+    def join(
+        cls,
+        glosses: sparse.csr_array,
+        grams: sparse.csr_array,
+        uses: sparse.csr_array | None,
+        embeddings: Floats | None = None,
+    ) -> Self:
         gloss_weights = _rarity(glosses) ** _GLOSS_RARITY
         glosses = unit_sparse_rows(scaled(glosses, columns=gloss_weights))
         parts = [glosses, _SPELLING**0.5 * unit_sparse_rows(scaled(grams, columns=_rarity(grams)))]
@@ -38,6 +44,8 @@ class TermVectors:
             documents = np.diff(uses.indptr)
             strengths = np.sqrt(_USES * documents / (documents + _FEW_DOCUMENTS))
             parts.append(scaled(unit_sparse_rows(uses), strengths))
+        if embeddings is not None:
+            parts.append(sparse.csr_array(embeddings))
         vectors = unit_sparse_rows(sparse.hstack(parts, format="csr"))
         vectors.eliminate_zeros()
         return cls(vectors[:, np.flatnonzero(np.bincount(vectors.indices))], glosses, gloss_weights)

@@ -37,6 +37,7 @@ class Recall(NamedTuple):
 
     of_model: float
     of_terms: float
+    is_model_clearer: bool = True  # whether its clusters fit its own graph better than the terms' fit theirs
 
 
 class ShareRule(NamedTuple):
@@ -52,7 +53,9 @@ class ShareRule(NamedTuple):
     def __call__(self, recall: Recall, size: int, is_multilingual: bool) -> float:
         by_model = np.interp(recall.of_model, (self.model_knee, self.model_knee + 0.12), (self.least, _MOST))
         by_terms = np.interp(recall.of_terms, (self.terms_knee - 0.5, self.terms_knee), (_MOST, self.least))
-        found = _USUAL_SHARE + _trust(size) * (float(max(by_model, by_terms)) - _USUAL_SHARE)
+        # Terms also miss what a model finds in noise.
+        earned = float(max(by_model, by_terms * recall.is_model_clearer))
+        found = _USUAL_SHARE + _trust(size) * (earned - _USUAL_SHARE)
         share = max(found, is_multilingual * _LEAST_ACROSS_LANGUAGES)
         # In coarse steps, so that it holds still while a corpus grows.
         return round(20 * share) / 20
@@ -100,7 +103,9 @@ def compare_views(vectors: sparse.csr_array, embeddings: Floats, words: list[str
         for found in partitions
     )
     ratio = np.clip(graphs[1].sum() / max(graphs[0].sum(), 1e-6), 1, _LARGEST_RATIO)
-    return Recall(float(of_model / terms_own), float(of_terms / model_own)), float(ratio)
+    return Recall(
+        float(of_model / terms_own), float(of_terms / model_own), bool(model_own > terms_own)
+    ), float(ratio)
 
 
 def _modularity(graph: sparse.csr_array, labels: Ints) -> float:

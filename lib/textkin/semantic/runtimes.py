@@ -9,8 +9,10 @@ import os
 import platform
 import struct
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -38,9 +40,19 @@ def runtime_for(folder: str) -> Runtime:
 
 @lru_cache(2)
 def _load(folder: str) -> Runtime:
-    try:
-        is_quick = is_plain_bert(Path(folder)) and not _has_gpu()
+    with _naming_damage(folder):
+        is_quick = _is_plain_bert(Path(folder)) and not _has_gpu()
         return OnnxRuntime(Path(folder)) if is_quick else TorchRuntime(folder)
+
+
+@contextmanager
+def _naming_damage(folder: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:  # the driver has checked its own
+        raise InputError(
+            f"The executors lack {error.name}; install textkin's extra `semantic` there."
+        ) from error
     except Exception as error:  # each library has errors of its own for a damaged file
         reason = str(error).strip().partition("\n")[0][:200]
         raise InputError(f"Cannot load the encoder in {folder} ({reason}); check its files.") from error
@@ -85,7 +97,7 @@ class TorchRuntime:
 def _has_gpu() -> bool:
     """torch is asked only where there is a sign of one."""
     is_apple = (platform.system(), platform.machine()) == ("Darwin", "arm64")
-    if not is_apple and not any(map(os.path.exists, _GPU_DRIVERS)):
+    if not (is_apple or any(map(os.path.exists, _GPU_DRIVERS))) or not find_spec("torch"):
         return False
     import torch
 
@@ -94,6 +106,11 @@ def _has_gpu() -> bool:
 
 def is_plain_bert(folder: Path) -> bool:
     """Whether `OnnxRuntime` does all that the model's files ask for."""
+    with _naming_damage(folder):
+        return _is_plain_bert(folder)
+
+
+def _is_plain_bert(folder: Path) -> bool:
     modules = [(each["type"].rpartition(".")[2], each["path"]) for each in _read(folder / "modules.json")]
     config = _read(folder / "config.json")
     return (

@@ -109,7 +109,7 @@ def embed_corpus(
 
 
 def from_table(table: pa.Table) -> FeatureBatch:
-    return FeatureBatch(table["ordinal"].to_numpy(), _as_array(table["embedding"]))
+    return FeatureBatch(table["ordinal"].to_numpy(), as_array(table["embedding"]))
 
 
 def _passage_table(tokenizer: Tokenizer, batch: TextBatch) -> pa.Table:
@@ -155,15 +155,15 @@ def _embed(
     if sides[1]:
         stored = _distinct(pa.concat_tables(sides[1]))
         known, places = find_in(stored["hash"].to_numpy(), hashes)
-        values = _as_array(stored.take(places).column(1)) if len(known) else ()
+        values = as_array(stored.take(places).column(1)) if len(known) else ()
         for row, value in zip(known.tolist(), values, strict=True):
             rows[row] = _xor(value, passages[row]).view(np.float32) if is_private else value
     if new := [row for row in range(len(passages)) if row not in rows]:
         rows |= zip(new, encoder([passages[row] for row in new]), strict=True)
     embeddings = np.array([rows[row] for row in range(len(passages))])
-    columns = {"hash": hashes, "embedding": _as_column(embeddings)}
+    columns = {"hash": hashes, "embedding": as_column(embeddings)}
     if is_private:
-        columns["encrypted"] = _as_column(np.array(list(map(_xor, embeddings, passages, strict=True))))
+        columns["encrypted"] = as_column(np.array(list(map(_xor, embeddings, passages, strict=True))))
     places = np.searchsorted(hashes, documents["hash"].to_numpy())
     yield _Embedded(documents["ordinal"].to_numpy(), places, pa.table(columns)), len(new)
 
@@ -205,9 +205,9 @@ def _regrouped(
     )
 
 
-def _as_column(rows: Any) -> pa.FixedSizeListArray:
+def as_column(rows: Any) -> pa.FixedSizeListArray:
     return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
 
 
-def _as_array(column: pa.ChunkedArray) -> Any:
+def as_array(column: pa.ChunkedArray) -> Any:
     return np.array(column.combine_chunks().flatten()).reshape(len(column), -1)

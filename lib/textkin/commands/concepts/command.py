@@ -12,6 +12,7 @@ from textkin.commands.common.lifecycle import open_job, pop_data
 from textkin.commands.common.signatures import takes
 from textkin.commands.concepts.hybrid import place_by_meaning
 from textkin.commands.concepts.ksim import place_by_ksim
+from textkin.commands.concepts.meaning import read_meaning
 from textkin.commands.concepts.options import MOST_DOMAINS, ConceptsOptions
 from textkin.commands.concepts.stored_lexicon import StoredLexicon
 from textkin.commands.concepts.tables import write_domains, write_senses
@@ -26,6 +27,7 @@ from textkin.lexicon.wordnet import Wordnet, spell
 from textkin.options import as_list
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
+from textkin.semantic.encoder import Encoder
 from textkin.stages.context import Context, Runtime
 from textkin.stages.history import History
 from textkin.stages.read.corpus import InputRows
@@ -35,6 +37,7 @@ from textkin.stages.read.whole_inputs import read_terms
 from textkin.stages.survey import Survey
 from textkin.stages.tokenize import TokenizedCorpus
 
+_SAMPLED_TERMS = 20_000  # to tell their language
 # In bytes of memory.
 _WORDNET, _COMPILED_BYTE, _KEPT_BYTE, _CONCEPT = 90 * MB, 9, 5.5, 14_000
 
@@ -65,6 +68,7 @@ def concepts(*terms: Documents, **keywords: Any) -> Run:
         corpus = None
         if given.corpus is not None:  # only known terms have a use for labels
             corpus, _ = job.read_other_corpus(job.source([given.corpus]).with_columns(label=None))
+        encoder = job.choose_encoder(pa.array(listed.terms[:_SAMPLED_TERMS]))
         if job.is_new(listed.terms, job.rows.rejected, sources.key, known, corpus and corpus.content_key):
             job.memory.admit_job(
                 lambda sizes: _memory_need(len(listed.terms) + len(known), sources.uncompiled_bytes())
@@ -72,7 +76,7 @@ def concepts(*terms: Documents, **keywords: Any) -> Run:
             with context.stage("wordnet"):
                 wordnet = sources.load()
             tokenized = job.tokenize(corpus, prefix="corpus_") if corpus else None
-            _group(context, options, listed.terms, wordnet, known, tokenized, job.history())
+            _group(context, options, listed.terms, wordnet, known, tokenized, encoder, job.history())
     return job.result
 
 
@@ -130,6 +134,7 @@ def _group(
     wordnet: Wordnet,
     known: list[tuple[str, str]],
     corpus: tuple[TokenizedCorpus, Survey] | None,
+    encoder: Encoder | None,
     history: History | None,
 ) -> None:
     with context.stage("match"):
@@ -144,11 +149,11 @@ def _group(
         matches = Matches(matches.exact_senses, matches.is_exact)
     kinds = matches.kinds[: len(terms)]
     context.run.counts |= {kind: kinds.count(kind) for kind in ("exact", "partial", "none")}
-    if context.run.counts["none"] == len(terms) and not corpus:
+    if context.run.counts["none"] == len(terms) and not corpus and not encoder:
         raise InputError(
             f"The wordnet has none of the terms, such as {terms[0]!r}; give --wordnet one in their language."
         )
-    has_evidence = np.diff(matches.senses.indptr) > 0
+    has_evidence = (np.diff(matches.senses.indptr) > 0) | bool(encoder)
     has_evidence[: len(terms)] = True
     for label in np.flatnonzero(has_evidence @ guides == 0)[:1]:
         raise InputError(
@@ -157,7 +162,12 @@ def _group(
     if options.method == "ksim":
         found, typicality = place_by_ksim(context, options, model.senses, model.ksim)
     else:
-        found, typicality = place_by_meaning(context, options, spelled, matches, wordnet, guides, corpus)
+        embeddings = None
+        if encoder:
+            embeddings, matches = read_meaning(context, spelled, matches, wordnet, encoder)
+        found, typicality = place_by_meaning(
+            context, options, spelled, matches, wordnet, guides, corpus, embeddings
+        )
     ids = pa.array(terms, pa.string())
     found = write_domains(context.run, ids, found, typicality, labels, history)
     write_senses(context.run, ids, found, matches, wordnet)

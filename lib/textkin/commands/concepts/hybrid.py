@@ -35,6 +35,7 @@ def place_by_meaning(
     wordnet: Wordnet,
     known: Floats,
     corpus: tuple[TokenizedCorpus, Survey] | None,
+    embeddings: Floats | None,
 ) -> tuple[Placements, Floats]:
     """Every membership, and how typical of its domain each is."""
     engine = context.engine
@@ -52,7 +53,7 @@ def place_by_meaning(
             return expander.describe(backoff.add_to(matches.senses[rows], rows))
 
         glosses = sparse.vstack(blocks.map(describe).collect(), format="csr")
-        described = TermVectors.join(glosses, character_grams(spelled)[0], uses)
+        described = TermVectors.join(glosses, character_grams(spelled)[0], uses, embeddings)
         del glosses
     with context.stage("neighbors"):
         neighbors = top_k(described.vectors, neighbor_count(len(spelled)), engine.workers)

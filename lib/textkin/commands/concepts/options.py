@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from textkin.commands.common.options import RunOptions
 from textkin.options import Location, OnlyWith, option
-from textkin.stages.config import EntropyConfig, ReadConfig, TextConfig
+from textkin.stages.config import EntropyConfig, ReadConfig, SemanticConfig, TextConfig
 
 MOST_DOMAINS = 200
 
 
-class ConceptsOptions(TextConfig, RunOptions, ReadConfig, EntropyConfig):
+class ConceptsOptions(TextConfig, RunOptions, ReadConfig, EntropyConfig, SemanticConfig):
     wordnet: Location | Sequence[Location] = option(
         (), "a WN-LMF file, or a language whose wordnet to download", "FILE|zh|fr|en", main=True
     )
@@ -32,5 +32,5 @@ class ConceptsOptions(TextConfig, RunOptions, ReadConfig, EntropyConfig):
 
     ONLY_WITH = (
         OnlyWith(["threshold", "min_size", "seed_order"], "method", ["ksim"]),
-        OnlyWith(["known", "corpus", "domains"], "method", ["hybrid"]),
+        OnlyWith(["known", "corpus", "domains", "semantic", "encoder"], "method", ["hybrid"]),
     )

@@ -4,6 +4,7 @@ import pyarrow.compute as pc
 
 from textkin.reporting.clusters import largest_clusters, overlap
 from textkin.reporting.layout import aligned, counted, framed, printable
+from textkin.reporting.semantic import encoder_line
 from textkin.runs.run import Run
 
 _SHOWN_OVERLAPS, _SHOWN_UNMATCHED, _LONGEST_GLOSS = 3, 8, 70
@@ -23,7 +24,13 @@ def summarize(run: Run) -> str:
         lines.append(
             f"{counted(run.metrics['edges'], 'pair')} had a KSIM above {run.metrics['threshold']:.3f}."
         )
-    return framed(run, "\n".join(lines), *largest_clusters(run, "domain", "typical terms"), _overlaps(run))
+    return framed(
+        run,
+        "\n".join(lines),
+        *largest_clusters(run, "domain", "typical terms"),
+        _overlaps(run),
+        encoder_line(run),
+    )
 
 
 def _unmatched(run: Run) -> str:
