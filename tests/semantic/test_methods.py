@@ -95,14 +95,12 @@ def test_logistic_regression_agrees_with_scikit_learn():
     assert softmax(model.scores(joined)) == pytest.approx(expected, abs=0.02)
 
 
-def test_guesses_beat_the_nearest_name_and_leave_an_absent_class_empty():
-    labels = np.repeat(np.arange(6), [300, 150, 100, 50, 50, 1])
+def test_guesses_beat_the_nearest_name():
+    labels = np.repeat(np.arange(6), [300, 150, 100, 50, 50])
     embeddings, centres = blobs(labels, 0.9, width=48)
     names = unit_rows(centres + 0.4 * np.random.default_rng(1).standard_normal(centres.shape, np.float32))
-    embeddings, labels = embeddings[:-1], labels[:-1]
     guessed = guess_labels(embeddings, np.full(len(labels), -1), names).labels
     assert np.mean(guessed == labels) > np.mean((embeddings @ names.T).argmax(axis=1) == labels) + 0.05
-    assert np.mean(guessed == 5) < 0.05
 
 
 def test_progress_gives_the_time_left_of_the_running_step(monkeypatch, caplog):

@@ -17,6 +17,8 @@ from textkin.similarity.measures import Cosine
 
 _ROUNDS, _SMOOTHING_STEPS, _NEIGHBORS = 6, 2, 10
 _TEMPERATURE = 0.03
+# Large classes are favoured, or one that no text is about would drift into a large one and take half of it.
+_PRIOR_POWER = 0.5
 # The mean of a few texts is mostly their own meaning, and only a part of it is taken away.
 _CENTRE_PRIOR = 20
 
@@ -39,8 +41,9 @@ def guess_labels(embeddings: Floats, labels: Ints, names: Floats, threads: int =
         )
         # Among a few texts of each class, the neighbours are mostly of other classes.
         steps = _SMOOTHING_STEPS * (len(points) >= _NEIGHBORS * classes)
+        sizes = np.zeros((classes, 1), np.float32)
         for _ in range(_ROUNDS):
-            probabilities = softmax(points @ centroids.T / _TEMPERATURE)
+            probabilities = softmax(points @ centroids.T / _TEMPERATURE + _PRIOR_POWER * np.log(sizes.T + 1))
             probabilities[is_given] = labels[is_given, None] == np.arange(classes)
             for _ in range(steps):
                 probabilities = (probabilities + multiply(walk, probabilities)) / 2
