@@ -46,7 +46,7 @@ class ShareRule(NamedTuple):
     `scripts/bench semantic` chooses these numbers with each corpus left out in turn.
     """
 
-    least: float = 0.25
+    least: float = 0.3
     model_knee: float = 0.8
     terms_knee: float = 0.7
 
