@@ -33,8 +33,7 @@ CORPORA = (
 SAMPLED = {"stackoverflow": 5_000, "headlines": 5_000, "newsgroups": 3_000}
 SHARES = (0.15, 0.3, 0.45, 0.6, 0.75, 0.9)
 RULES = [
-    ShareRule(*numbers)
-    for numbers in product(SHARES[:3], (0.7, 0.75, 0.8, 0.85, 0.9), (0.5, 0.6, 0.7, 0.8))
+    ShareRule(*numbers) for numbers in product(SHARES[:3], (0.7, 0.75, 0.8, 0.85, 0.9), (0.5, 0.6, 0.7, 0.8))
 ]
 
 

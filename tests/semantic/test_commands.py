@@ -29,6 +29,7 @@ REPORTS_TORCH = """
 import sys, textkin.cli
 sys.exit(textkin.cli.main(sys.argv[1:]) + 10 * ("torch" in sys.modules))
 """
+EMPTY = [{"id": "x", "text": "???"}, {"id": "y", "text": "idk"}]
 FOREIGN = ["快递员一直没有来", "J'ai oublié mon mot de passe", "烤鸡的做法和食谱"]
 
 
@@ -57,8 +58,8 @@ def read(monkeypatch):
 @pytest.mark.parametrize("method", ["hybrid", "spectral"])
 def test_paraphrases_cluster_together_and_the_model_places_new_ones(method):
     assert groups(clusters_of(textkin.cluster(ROWS, clusters=3, method=method))) != groups(TRUTH)
-    run = textkin.cluster([*ROWS, {"id": "x", "text": "???"}], clusters=3, method=method, semantic=True)
-    assert (groups(clusters_of(run)[:-1]), clusters_of(run)[-1]) == (groups(TRUTH), -1)
+    run = textkin.cluster([*ROWS, *EMPTY], clusters=3, method=method, semantic=True)
+    assert (groups(clusters_of(run)[:-2]), clusters_of(run)[-2:]) == (groups(TRUTH), [-1, -1])
     assert run.metrics["encoder"]["name"].endswith("/all-MiniLM-L6-v2")
     expected = [*clusters_of(run)[:24:8], -1]
     assert textkin.load(run).predict([*NEW, FOREIGN[0]])["cluster"].to_pylist() == expected
@@ -189,16 +190,56 @@ def test_a_model_records_its_encoder_and_refuses_another(english, multilingual, 
     ("name", "content"),
     [
         ("classes.csv", "label\ndelivery\npassword\ncooking\n"),
-        ("classes.txt", "delivery\npassword\n\ncooking\n"),
+        ("classes.csv", "topic\ndelivery\npassword\ncooking\n"),
+        ("classes.txt", "label\ndelivery\npassword\n\ncooking\n"),
         ("classes.csv", "Label;Description\ndelivery;Parcels and shipping\npassword;\n;\ncooking;Recipes\n"),
     ],
 )
 def test_classes_are_learnt_from_their_names(tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    run = textkin.train(unlabelled(ROWS), classes=tmp_path / name)
+    run = textkin.train(unlabelled(ROWS), classes=tmp_path / name, output=tmp_path / "run", report=True)
     assert np.mean(run.predictions["label"].to_numpy() == np.array(TRUTH)) > 0.9
     assert textkin.load(run).predict(NEW)["label"].to_pylist() == list(ENGLISH)
     assert "accuracy" not in run.metrics
+
+
+def test_descriptions_count_under_any_header_and_carry_on():
+    classes = [
+        {"label": "A", "definition": "Parcels"},
+        {"label": "B", "definition": "Logging in"},
+        {"label": "C", "definition": "Recipes"},
+    ]
+    run = textkin.train(unlabelled(ROWS[:-1]), classes=classes)
+    later = textkin.train(unlabelled(ROWS), previous=run)
+    assert textkin.load(later).predict(NEW)["label"].to_pylist() == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_a_class_that_no_text_is_about_can_still_be_predicted(count):
+    run = textkin.train(unlabelled(ROWS[:count]), classes=list(ENGLISH))
+    assert textkin.load(run).predict([ROWS[2]["text"], ROWS[8]["text"], ROWS[17]["text"]])[
+        "label"
+    ].to_pylist() == list(ENGLISH)
+    assert any("No text seems to be about" in note for note in run.notes)
+
+
+def test_examples_that_shaped_the_guesses_give_no_accuracy():
+    rows = [row | {"label": row["label"] if number % 2 else None} for number, row in enumerate(ROWS)]
+    assert "accuracy" not in textkin.train(rows, classes=list(ENGLISH)).metrics
+
+
+def test_the_english_model_reads_accents_and_no_other_script(english):
+    assert english(["烤鸡的做法和食谱", "Sauté the purée"]).any(axis=1).tolist() == [False, True]
+    model = textkin.load(textkin.train(ROWS, semantic=True, classifier="rocchio"))
+    assert model.predict(["Sauté the purée", "Sautéed entrée"])["label"].to_pylist() == ["cooking"] * 2
+
+
+def test_previous_finds_an_encoders_folder_from_elsewhere(english, tmp_path, monkeypatch):
+    (tmp_path / "mine").symlink_to(english.folder)
+    monkeypatch.chdir(tmp_path)
+    first = textkin.vectorize(ROWS, encoder="mine")
+    monkeypatch.chdir(tmp_path.parent)
+    assert textkin.vectorize(ROWS[1:], previous=first).counts["embedded"] == 0
 
 
 def test_descriptions_stand_beside_examples():
@@ -232,6 +273,8 @@ def test_terms_that_the_wordnet_lacks_find_their_domain(tmp_path, monkeypatch):
     domain = {row["id"]: row["cluster"] for row in reversed(run.assignments.to_pylist())}
     assert [domain[term] for term in terms[-3:]] == [domain[term] for term in ("loan", "river", "piano")]
     assert textkin.concepts([*terms, "cello"], previous=run).counts["embedded"] == 1
+    few = ["overdraft", "mortgage", "estuary", "lagoon", "saxophone", "trumpet"]
+    assert min(clusters_of(textkin.concepts(few, semantic=True, **options))) >= 0
 
 
 @pytest.mark.parametrize("command", ["cluster", "neighbors", "train", "vectorize"])

@@ -96,7 +96,7 @@ def test_logistic_regression_agrees_with_scikit_learn():
 
 
 def test_guesses_beat_the_nearest_name():
-    labels = np.repeat(np.arange(6), [300, 150, 100, 50, 50])
+    labels = np.repeat(np.arange(5), [300, 150, 100, 50, 50])
     embeddings, centres = blobs(labels, 0.9, width=48)
     names = unit_rows(centres + 0.4 * np.random.default_rng(1).standard_normal(centres.shape, np.float32))
     guessed = guess_labels(embeddings, np.full(len(labels), -1), names).labels

@@ -49,6 +49,7 @@ class Logistic:
 
     names: Floats = field(compare=False)
     cost: float = 30
+    is_balanced: bool = False  # each class counts alike, however many examples it has
 
     def __str__(self) -> str:
         return "logistic (meaning)"
@@ -65,11 +66,15 @@ class Logistic:
         # Centring, and a bias that is as cheap to move as the weights, halve the steps that are needed.
         points = np.column_stack([points - mean, np.full(len(points), 0.3, np.float32)])
         shape, rows = (points.shape[1], examples.classes), np.arange(len(points))
+        weights_of_rows = (
+            1 / np.bincount(labels)[labels, None] if self.is_balanced else np.ones((len(rows), 1))
+        ).astype(np.float32)
 
         def loss(flat: Floats) -> tuple[float, Floats]:
             errors = softmax(points @ flat.reshape(shape).astype(np.float32))
-            total = -np.log(errors[rows, labels].clip(1e-30)).sum(dtype=np.float64)
+            total = -np.log(errors[rows, labels].clip(1e-30)) @ weights_of_rows[:, 0].astype(np.float64)
             errors[rows, labels] -= 1
+            errors *= weights_of_rows
             return total + flat @ flat / (2 * self.cost), (points.T @ errors).ravel() + flat / self.cost
 
         with repeatable():

@@ -14,13 +14,12 @@ from textkin.clustering.algebra import membership, multiply, repeatable, unit_ro
 from textkin.clustering.graphs import as_similarities, close_neighbors, random_walk, squared
 from textkin.similarity.index import Index
 from textkin.similarity.measures import Cosine
+from textkin.vectors.joining import centre_of, centred
 
 _ROUNDS, _SMOOTHING_STEPS, _NEIGHBORS = 6, 2, 10
 _TEMPERATURE = 0.03
 # Large classes are favoured, or one that no text is about would drift into a large one and take half of it.
 _PRIOR_POWER = 0.5
-# The mean of a few texts is mostly their own meaning, and only a part of it is taken away.
-_CENTRE_PRIOR = 20
 
 
 class Guesses(NamedTuple):
@@ -32,7 +31,7 @@ class Guesses(NamedTuple):
 def guess_labels(embeddings: Floats, labels: Ints, names: Floats, threads: int = 1) -> Guesses:
     """`labels` has NO_CLASS for the texts to guess. `names` has an embedding for each class."""
     classes, is_given = len(names), labels != NO_CLASS
-    points = unit_rows(embeddings - embeddings.sum(axis=0) / np.float32(len(embeddings) + _CENTRE_PRIOR))
+    points = centred(embeddings, centre_of(embeddings))
     with repeatable():
         graph = as_similarities(Index(points, Cosine(), _NEIGHBORS, threads).neighbors(threads), None)
         walk = random_walk(squared(close_neighbors(graph, classes)))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -26,6 +27,7 @@ _UNUSED = [".*", "onnx/*", "openvino/*", "data_config.json"]
 _DECISIVE = (_WEIGHTS, _OLD_WEIGHTS, "config.json", "*/config.json", "modules.json", "tokenizer.json")
 # No model of one language has a vocabulary this large.
 _MULTILINGUAL_WORDS = 100_000
+_ENGLISH_WORDS = (28_996, 30_522, 30_527)  # the English vocabularies of BERT and MPNet
 _LONGEST_WAIT = 86_400  # seconds
 
 _log = logging.getLogger("textkin")
@@ -63,7 +65,10 @@ def find_encoder(name: str, revision: str | None = None, quiet: bool = False) ->
         raise InputError(f"{name} has no weights; give --encoder a sentence-transformers model.")
     if not is_plain_bert(folder):
         _check_installed(["sentence_transformers"])
-    return Encoder(name, revision, _checksum(folder), _is_multilingual(folder), folder)
+    words = _vocabulary_size(folder)
+    return Encoder(
+        name, revision, _checksum(folder), words > _MULTILINGUAL_WORDS, words in _ENGLISH_WORDS, folder
+    )
 
 
 def find_recorded_encoder(record: Mapping[str, str], name: str | None = None, quiet: bool = False) -> Encoder:
@@ -105,11 +110,11 @@ def _checksum(folder: Path) -> str:
     return digest.hexdigest()
 
 
-def _is_multilingual(folder: Path) -> bool:
+def _vocabulary_size(folder: Path) -> float:
     """A model whose files do not say is taken to read whatever it is given."""
     with suppress(OSError, ValueError, KeyError):
-        return json.loads((folder / "config.json").read_bytes())["vocab_size"] > _MULTILINGUAL_WORDS
-    return True
+        return json.loads((folder / "config.json").read_bytes())["vocab_size"]
+    return math.inf
 
 
 def _snapshot(name: str, revision: str | None, is_cached: bool) -> Path:
@@ -154,6 +159,6 @@ def _hub_errors(name: str) -> Iterator[None]:
         ) from error
     except Exception as error:  # the network's errors have no common base
         raise InputError(
-            f"{name} is not on this machine and cannot be downloaded ({type(error).__name__}); connect to "
-            "the internet once, or give --encoder a folder that holds the model."
+            f"{name} is not on this machine and cannot be downloaded ({type(error).__name__}); check its "
+            "name and the connection, or give --encoder a folder that holds the model."
         ) from error

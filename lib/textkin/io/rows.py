@@ -25,6 +25,7 @@ BATCH_ROWS = 100_000
 LARGEST_DOCUMENT = 32 * 2**20
 # Reasons for a reject that ordinary inputs have too.
 EMPTY_TEXT, NO_VECTOR = "its text is empty", "it has no vector"
+NO_ID = "it has no id"
 STRAY_FILE = "it is not a .txt file or a table"
 BYTES_PER_ROW = 100
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
@@ -71,7 +72,7 @@ def to_rows(records: Records, columns: Columns, made_ids: pa.Array, sources: pa.
     sizes = pc.binary_length(texts).to_numpy()
 
     reasons = np.full(count, None, object)
-    reasons[np.asarray(ids.is_null())] = "it has no id"
+    reasons[np.asarray(ids.is_null())] = NO_ID
     if vectors is not None:
         check_finite(vectors, ids)
         widths = pc.list_value_length(vectors).fill_null(0).to_numpy()

@@ -10,14 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints
-from textkin.clustering.algebra import repeatable, sum_by, unit_rows
+from textkin.clustering.algebra import repeatable, sum_by
 from textkin.clustering.graphs import as_similarities, links, nearest, random_walk, squared
 from textkin.clustering.hybrid.embedding import embed_terms, embed_vectors
 from textkin.clustering.hybrid.features import HybridFeatures
 from textkin.clustering.kmeans import kmeans
 from textkin.similarity.index import Index
 from textkin.similarity.measures import Cosine
-from textkin.vectors.joining import join
+from textkin.vectors.joining import centre_of, centred, join
 
 SAMPLE_SIZE = 2_000
 _NEIGHBORS, _CLOSE_NEIGHBORS, _DIMENSIONS, _COUNTS = 20, 10, 48, (8, 16, 32)
@@ -27,8 +27,6 @@ _TRUSTED_SIZE, _SMALLEST_SAMPLE = 1_500, 100
 _USUAL_SHARE, _MOST = 0.6, 0.9
 # Terms never link two languages, so they would cut each topic in parts.
 _LEAST_ACROSS_LANGUAGES = 0.75
-# The mean of a few documents is mostly their own meaning, and only a part of it is taken away.
-_CENTRE_PRIOR = 20
 _LARGEST_RATIO = 4
 
 
@@ -73,16 +71,16 @@ class Mix:
     ) -> Self:
         """To a sample of distinct documents. `words` spells the columns of `vectors`."""
         size = len(embeddings)
-        centre = embeddings.sum(axis=0, dtype=np.float64) / (size + _CENTRE_PRIOR)
+        centre = centre_of(embeddings)
         recall, ratio = Recall(0, 1), 1.0
         if size >= _SMALLEST_SAMPLE and vectors.nnz:
-            recall, ratio = compare_views(vectors, _centred(embeddings, centre), words)
+            recall, ratio = compare_views(vectors, centred(embeddings, centre), words)
         share = ShareRule()(recall, size * bool(vectors.nnz), is_multilingual)
         weight = share / (share + (1 - share) * ratio ** _trust(size))
         return cls(tuple(centre.tolist()), share, round(weight, 2))
 
     def __call__(self, vectors: sparse.csr_array, embeddings: Floats) -> sparse.csr_array:
-        return join(vectors, _centred(embeddings, np.array(self.centre)), self.weight)
+        return join(vectors, centred(embeddings, np.array(self.centre)), self.weight)
 
 
 def compare_views(vectors: sparse.csr_array, embeddings: Floats, words: list[str]) -> tuple[Recall, float]:
@@ -118,8 +116,3 @@ def _modularity(graph: sparse.csr_array, labels: Ints) -> float:
 
 def _trust(size: int) -> float:
     return min(size / _TRUSTED_SIZE, 1) * (size >= _SMALLEST_SAMPLE)
-
-
-def _centred(embeddings: Floats, centre: Floats) -> Floats:
-    """A text that has no embedding keeps its zeros."""
-    return unit_rows(embeddings - centre.astype(np.float32)) * embeddings.any(axis=1, keepdims=True)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textkin.arrays import Ints, keep_elements, sum_rows
+from textkin.arrays import Bools, Ints, keep_elements, sum_rows
 from textkin.text.latin import ELISIONS, respell, strip_accents
 from textkin.text.tokens import Tokens
 
@@ -115,6 +115,15 @@ def document_languages(tokens: Tokens, stop_words: Mapping[str, Sequence[str]], 
     spelled = np.array(known_languages(stop_words))[detect_languages(tokens, stop_words, usual)]
     in_other_script = np.where(np.isin(spelled, BUILT_IN), "other", spelled)
     return np.where(words.any(axis=0), np.choose(words.argmax(axis=0), ["zh", spelled, in_other_script]), "")
+
+
+def are_foreign(
+    tokens: Tokens, stop_words: Mapping[str, Sequence[str]], usual: str, own: Sequence[str]
+) -> Bools:
+    """Which documents are plainly in none of the `own` languages. An accent, as in "purée", is no proof."""
+    found = document_languages(tokens, stop_words, usual)
+    english, french = _count_stop_words(tokens, list(map(_own_words, BUILT_IN))).T
+    return ~np.isin(found, [*own, ""]) & ((found != "fr") | (french > english))
 
 
 def language_shares(sample: Tokens, stop_words: Mapping[str, Sequence[str]], usual: str) -> dict[str, float]:

@@ -9,6 +9,7 @@ from textkin.arrays import Bools, Ints, sum_rows
 from textkin.text.analyzer import FUNCTION_MARK, Analyzer
 from textkin.text.languages import BUILT_IN
 from textkin.text.negation import negated_terms
+from textkin.vectors.counts import TermCounts
 
 # A term's role. A text says nothing if it has no CONTENT, any FILLER comes with a VOID, and any PLACEHOLDER
 # is all that it has.
@@ -52,11 +53,11 @@ def says_nothing(vectors: sparse.csr_array, roles: Ints) -> Bools:
     return ~has[CONTENT] & (has[VOID] | ~has[FILLER]) & (is_alone | ~has[PLACEHOLDER])
 
 
-def is_non_answer(vectors: sparse.csr_array, roles: Ints) -> Bools:
-    """For a sentence model, which does make sense of "who are you" and of words that no other text has."""
-    has_sign = sum_rows(np.isin(roles[vectors.indices], (VOID, PLACEHOLDER)), vectors.indptr) > 0
-    is_all_known = vectors.power(2).sum(axis=1) > 1 - 1e-4
-    return says_nothing(vectors, roles) & has_sign & is_all_known
+def are_non_answers(counts: TermCounts, analyzer: Analyzer) -> Bools:
+    """For a sentence model, which does make sense of stop words alone, such as "who are you"."""
+    roles, matrix = roles_of(counts.terms, analyzer), counts.matrix.tocsr()
+    has_sign = sum_rows(np.isin(roles[matrix.indices], (VOID, PLACEHOLDER)), matrix.indptr) > 0
+    return says_nothing(matrix, roles) & has_sign
 
 
 def _terms_of(words: str, analyzer: Analyzer) -> pa.Array:

@@ -29,7 +29,6 @@ _MOST_DIMENSIONS = 256
 # Far neighbours weigh little here, so a small corpus can keep more of them than an unweighted graph does.
 _BREADTH = 1.5
 _DENSITY_EXPONENT = 0.75
-_LEADING_SHARE = 0.7
 
 
 class Meaning(NamedTuple):
@@ -72,8 +71,7 @@ def hybrid_clusters(
     """
     size = vectors.shape[0]
     graph = squared(close_neighbors(graph, wanted.fewest, _BREADTH))
-    # Embeddings' cosines fall slowly from the nearest neighbour on, so where they lead it is squared again.
-    walk = random_walk(squared(graph) if meaning and meaning.share >= _LEADING_SHARE else graph)
+    walk = random_walk(graph)
     # Documents with close neighbours count for less, or a formulaic genre would take several clusters.
     weights = (1 + graph.sum(axis=1)) ** -_DENSITY_EXPONENT * np.sqrt(1 if copies is None else copies)
     dimensions = min(max(wanted.fewest, min(_DIMENSIONS, int(2.5 * np.sqrt(size)))), _MOST_DIMENSIONS)

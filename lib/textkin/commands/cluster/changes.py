@@ -36,6 +36,7 @@ def has_same_settings(previous: Run, options: ClusterOptions) -> bool:
             for name, field in ClusterOptions.FIELDS.items()
             if field.option.affects_result and name not in ReadConfig.FIELDS
         }
+        values["encoder"] = values["encoder"] and PurePath(values["encoder"]).name
         return values | {name: [PurePath(file).name for file in values[name]] for name in WordLists._fields}
 
     return shaping(ClusterOptions.of(previous.settings)) == shaping(options)

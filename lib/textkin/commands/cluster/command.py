@@ -11,7 +11,7 @@ from textkin.commands.cluster.changes import has_same_settings, write_changes
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.model import write_model
 from textkin.commands.cluster.options import ClusterOptions
-from textkin.commands.cluster.sample import FitSample
+from textkin.commands.cluster.sample import FitSample, without_non_answers
 from textkin.commands.cluster.tables import write_tables
 from textkin.commands.common.lifecycle import open_job
 from textkin.commands.common.signatures import takes
@@ -59,7 +59,9 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
             tokenized, survey = job.tokenize(corpus)
             weighted = weigh_corpus(context, tokenized, survey, _weighting(options, survey.short_share))
             limit = options.fit_documents if options.method == "hybrid" else len(corpus)
-            joined = join_corpus(context, weighted, encoder) if encoder else None
+            joined = None
+            if encoder:
+                joined = join_corpus(context, without_non_answers(context.engine, weighted), encoder)
             sample = FitSample(context, comparison, weighted, joined, limit, options.seed)
             history = job.history()
             k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)

@@ -29,7 +29,7 @@ from textkin.stages.knn_model import KnnPredictor, write_references
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
 from textkin.text.tokens import Tokens
 from textkin.vectors.counts import count_terms
-from textkin.vectors.non_answers import is_non_answer, says_nothing
+from textkin.vectors.non_answers import are_non_answers, says_nothing
 
 # A text with a smaller share of known terms is about something else, or in another language.
 _LEAST_KNOWN = 0.1
@@ -128,7 +128,7 @@ class _Encoder(TfidfEncoder):
             embeddings = only_readable(embeddings, tokens, self.vectorizer.analyzer, self.languages)
             joined = self.mix(vectors, embeddings)
             is_understood = self.is_near(joined) if self.is_near else embeddings.any(axis=1)
-            fits |= is_understood & ~is_non_answer(vectors, vocabulary.roles)
+            fits |= is_understood & ~are_non_answers(counts, self.vectorizer.analyzer)
             return Encoded(joined, fits.astype(np.float64))
         return Encoded(super().__call__(tokens).features if self.graphs else vectors, fits.astype(np.float64))
 

@@ -5,6 +5,7 @@ so that identical texts always share a cluster. The default method takes only a 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +35,11 @@ from textkin.stages.tokenize import TokenBatch
 from textkin.stages.vectorize import VectorBatch, WeightedCorpus
 from textkin.text.hashing import sampling_keys
 from textkin.text.tokens import Tokens
-from textkin.vectors.non_answers import is_non_answer, says_nothing
+from textkin.vectors.counts import count_terms
+from textkin.vectors.non_answers import are_non_answers, says_nothing
 
 _IDENTITY_BYTES = 64
+_LONGEST_NON_ANSWER = 200  # bytes
 
 
 class ClusterBatch(NamedTuple):
@@ -48,6 +51,19 @@ class ClusterBatch(NamedTuple):
 
     def fingerprints(self) -> Ints:
         return fingerprints(FeatureRows(self.features))
+
+
+def without_non_answers(engine: Engine, weighted: WeightedCorpus) -> WeightedCorpus:
+    """Texts such as "no comment" are left empty, so that a sentence model finds no topic in them."""
+    shared = engine.broadcast((weighted.vectorizer.tokenizer, weighted.vectorizer.analyzer))
+
+    def are_blank(batch: TextBatch) -> Bools:
+        tokenizer, analyzer = shared.value
+        short = pc.if_else(pc.less(pc.binary_length(batch.texts), _LONGEST_NON_ANSWER), batch.texts, "")
+        return are_non_answers(count_terms(analyzer(tokenizer(short))), analyzer)
+
+    corpus = weighted.tokenized.corpus.blanked(are_blank, "non-answers")
+    return replace(weighted, tokenized=replace(weighted.tokenized, corpus=corpus))
 
 
 def cluster_batches(
@@ -65,7 +81,8 @@ def cluster_batches(
 
         def of_joined(pair: tuple[VectorBatch, sparse.csr_array]) -> ClusterBatch:
             batch, rows = pair
-            is_filled = (np.diff(rows.indptr) > 0) & ~is_non_answer(batch.vectors, roles.value)
+            has_embedding = np.diff(rows.indptr) > np.diff(batch.vectors.indptr)
+            is_filled = has_embedding | ~says_nothing(batch.vectors, roles.value)
             return ClusterBatch(batch.ordinals, batch.ids, rows, rows, is_filled)
 
         return joined.batches.map(of_joined)

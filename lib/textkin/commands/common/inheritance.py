@@ -45,6 +45,8 @@ def continue_previous(
     inherited = _inherit(
         run.previous, inputs, options, {name: chosen[name] for name in chosen if name not in given}
     )
+    if "encoder" in inherited:  # a folder's name in full
+        inherited["encoder"] = run.previous.metrics["encoder"]["name"]
     dropped = {name: value for name, value in chosen.items() if name not in {*inherited, *given}}
     for verb, settings in (("Carried on with", inherited), ("Did not carry on with", dropped)):
         if flags := _as_flags(type(options), settings).values():

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats
 from textkin.clustering.algebra import membership, multiply
+from textkin.clustering.graphs import as_similarities
 from textkin.commands.concepts.options import ConceptsOptions
 from textkin.lexicon import cooccurrence
 from textkin.lexicon.domains import find_domains, neighbor_count
@@ -57,6 +58,8 @@ def place_by_meaning(
         del glosses
     with context.stage("neighbors"):
         neighbors = top_k(described.vectors, neighbor_count(len(spelled)), engine.workers)
+        if embeddings is not None:  # whose cosines may be negative
+            neighbors = as_similarities(neighbors, None)
     with context.stage("domains"):
         probabilities = find_domains(described.vectors, neighbors, options.domains, known, options.seed)
         first = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)

@@ -5,13 +5,16 @@ import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import Floats, row_numbers
-from textkin.clustering.algebra import unit_rows, with_values
+from textkin.clustering.algebra import with_values
 from textkin.lexicon.matching import Matches, unit_sum
 from textkin.lexicon.meanings import keep_largest
 from textkin.lexicon.wordnet import Wordnet
 from textkin.semantic.encoder import Encoder
+from textkin.semantic.passages import passages_of
 from textkin.stages.context import Context
 from textkin.stages.embed_list import embed_list
+from textkin.text.tokenizer import Tokenizer
+from textkin.vectors.joining import centre_of, centred
 
 # Each gloss takes as long to embed as several terms, so only a term's likeliest senses are kept.
 _SENSES_OF_A_TERM, _SENSES_OF_PARTS = 8, 4
@@ -34,10 +37,13 @@ def read_meaning(
     )
     synsets, places = np.unique(senses.indices, return_inverse=True)
     glosses = wordnet.synsets["gloss"].take(pa.array(synsets)).fill_null("").to_pylist()
-    embeddings = embed_list(context, [*spelled, *glosses], encoder)
+    embeddings = embed_list(
+        context, passages_of(pa.array([*spelled, *glosses], pa.string()), Tokenizer()).to_pylist(), encoder
+    )
     terms, of_glosses = embeddings[: len(spelled)], embeddings[len(spelled) :]
     cosines = np.einsum("ij,ij->i", terms[row_numbers(senses.indptr)], of_glosses[places])
     weighted = with_values(senses, senses.data * np.exp(cosines / _TEMPERATURE))
-    centred = unit_rows(terms - terms.sum(axis=0) / np.float32(len(terms) + 1))
     weights = np.where(matches.is_exact, _IN_WORDNET, _NOT_IN_WORDNET).astype(np.float32)
-    return centred * np.sqrt(weights)[:, None], Matches(unit_sum(weighted).sorted_indices(), matches.is_exact)
+    return centred(terms, centre_of(terms)) * np.sqrt(weights)[:, None], Matches(
+        unit_sum(weighted).sorted_indices(), matches.is_exact
+    )

@@ -48,7 +48,7 @@ def predict(*documents: Documents, **keywords: Any) -> Run:
             job.memory.admit_reading(splits_of(job.inputs, options.format), source.reading)
         predictor = _load_predictor(model, options.encoder, options.quiet)
         if encoder := predictor.featurizer.encoder:
-            job.run.metrics["encoder"] = encoder.describe() | {"is_multilingual": encoder.is_multilingual}
+            job.run.metrics["encoder"] = encoder.describe()
             job.memory.hold_encoder(encoder)
         if options.only_unlabelled and model.command != "train":
             raise InputError("--only-unlabelled needs a model that gives labels; use a run of `train`.")

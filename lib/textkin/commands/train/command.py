@@ -12,6 +12,7 @@ from textkin.classifiers.discriminative import discriminative_columns
 from textkin.classifiers.examples import ClassSums, Estimator
 from textkin.classifiers.folds import FOLDS, held_out_rows
 from textkin.classifiers.linear import Linear
+from textkin.classifiers.meaning import Logistic
 from textkin.classifiers.sample import Sample
 from textkin.classifiers.validation import Trial, choose, compare
 from textkin.commands.common.job import Job
@@ -36,6 +37,7 @@ from textkin.stages.read.corpus import Corpus
 from textkin.vectors.features import FeatureConfig, FeatureSpace
 from textkin.vectors.grams import Kind
 
+_CLASSES = "descriptions.json"
 _TERMS_PER_CLASS = 20
 # On few documents `auto` compares on every fold, if the work, in tokens times classes, allows.
 _FEW_DOCUMENTS, _LITTLE_WORK = 10_000, 10_000_000
@@ -52,9 +54,12 @@ def train(*documents: Documents, **keywords: Any) -> Run:
     """
     in_full: dict[str, str] = {}
     if (classes := pop_data(keywords, "classes")) is not None:
+        check_options(TrainOptions.checked({"classifier": keywords.get("classifier"), "classes": "given"}))
         keywords["semantic"] = True
     with open_job("train", TrainOptions, documents, keywords, memory.estimate, shareable=True) as job:
         classes = job.options.classes if classes is None else classes
+        if classes is None and "classes" not in keywords:
+            classes = _previous_classes(job)
         check_options(replace(job.options, classes=classes))
         descriptions = {} if classes is None else read_descriptions(job.context, classes)
         corpus = job.read_corpus()
@@ -64,6 +69,17 @@ def train(*documents: Documents, **keywords: Any) -> Run:
             in_full = _train(job, corpus, encoder, descriptions)
     job.result.notes[:] = [in_full.get(note, note) for note in job.result.notes]
     return job.result
+
+
+def _previous_classes(job: Job[TrainOptions]) -> dict[str, str] | None:
+    """Those that were given from Python, and so are no setting to carry on with."""
+    previous, options = job.run.previous, job.options
+    if not (
+        previous and options.is_semantic and options.classifier == "auto" and _CLASSES in previous.folder
+    ):
+        return None
+    job.run.notes.append("Carried on with the previous run's classes.")
+    return previous.folder.json(_CLASSES)
 
 
 def _train(
@@ -88,7 +104,7 @@ def _train(
     with context.stage("validate"):
         validation = _validate(context, options, prepared, sample, ordinals, estimators)
         chosen = validation.chosen
-        if guessed and not labels.labelled:  # guesses agree with each other far more than with the truth
+        if guessed and guessed.is_lacking.all():  # guesses agree with each other more than with the truth
             chosen = replace(
                 chosen, calibration=chosen.calibration.lowered_to(guessed.agreement, chosen.confidence)
             )
@@ -110,11 +126,17 @@ def _train(
         is_blend = options.classifier == "auto"
         share = auto.meaning_share(chosen.influences) if is_blend else chosen.config.embedding_weight
         job.run.metrics["encoder"]["share"] = round(share, 2)
+        if options.classifier == "knn" or options.kernel == "rbf":
+            job.run.notes.append(
+                "This model holds its texts' embeddings, so it is nearly as private as the texts."
+            )
     answers = None
     if guessed and prepared.documents:
         job.run.counts["guessed"] = len(guessed.codes)
         answers = label_documents(engine, prepared.documents, writer, model)
-        validation = validation.without(np.isin(ordinals, guessed.ordinals) | (ordinals >= len(corpus)))
+        job.run.write(_CLASSES, descriptions)
+        # The few examples of a class that took guesses have shaped those, and so are not truly held out.
+        validation = validation.without(guessed.is_lacking[validation.codes] | (ordinals >= len(corpus)))
     record_results(context, corpus, labels, validation, terms, answers)
     return prepared.in_full
 
@@ -139,7 +161,12 @@ def _validate(
     trials: list[list[Trial]] = []
     chosen = best_of(estimators, prepared.configs)
     if prepared.names is not None:
-        chosen = best_of(*joined_trials(options, estimators, chosen.config, prepared.names, sample.threads))
+        estimators, configs = joined_trials(
+            options, estimators, chosen.config, prepared.names, sample.threads
+        )
+        if (guessed := prepared.selection.guessed) and guessed.are_scant(prepared.selection.labels):
+            estimators = [Logistic(prepared.names, is_balanced=True)]
+        chosen = best_of(estimators, configs)
     return Validation(ordinals, sample.labels, folds, trials, chosen)
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from textkin.arrays import Floats
 from textkin.commands.common.job import Job
@@ -21,7 +20,7 @@ from textkin.commands.train.training_set import (
 from textkin.engine.protocol import Dataset
 from textkin.semantic.encoder import Encoder
 from textkin.stages.embed import embed_corpus
-from textkin.stages.read.corpus import Corpus, TextBatch
+from textkin.stages.read.corpus import Corpus
 from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.analyzer import Analyzer
 from textkin.text.tokenizer import Tokenizer
@@ -85,10 +84,6 @@ def _count_tokens(tokenized: TokenizedCorpus, only_labelled: bool) -> int:
 
 def _without_unlabelled(corpus: Corpus) -> Corpus:
     """Their texts are left empty, since embedding them would take long and teach nothing."""
-
-    def blank(batch: TextBatch) -> TextBatch:
-        return replace(
-            batch, texts=pc.if_else(batch.metadata["label"].combine_chunks().is_valid(), batch.texts, "")
-        )
-
-    return replace(corpus, batches=corpus.batches.map(blank), content_key=corpus.fingerprint)
+    return corpus.blanked(
+        lambda batch: batch.metadata["label"].combine_chunks().is_null(), corpus.fingerprint
+    )

@@ -41,7 +41,7 @@ def choose_samples(
 
 def _lowest_keys(corpus: Corpus, labels: Labels, size: int, seed: int) -> tuple[Ints, ...]:
     """Ordinals, classes and sampling keys: a few more of each class than a sample of this size takes."""
-    shares = np.append(share_to_draw(size * labels.sizes / labels.labelled, labels.sizes), -1)
+    shares = np.append(share_to_draw(size * labels.sizes / labels.labelled, labels.sizes.clip(1)), -1)
 
     def draw(batch: TextBatch) -> tuple[Ints, Ints, Ints]:
         codes, keys = labels.codes(batch.metadata), sampling_keys(batch.metadata["id"], seed)

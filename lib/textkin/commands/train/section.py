@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from textkin.reporting.page.content import Content, Group, to_members
 from textkin.runs.run import Run
+from textkin.stages.read.labels import count_labels
 
 _MOST_MISTAKES = 20
 _MOST_CONFUSED = 24
@@ -15,10 +16,14 @@ _MOST_CLASSES = 300
 def describe(run: Run) -> Content:
     classes = run.table("classes").sort_by([("size", "descending"), ("label", "ascending")])
     predictions, names = run.table("predictions"), classes["label"].to_pylist()
-    held_out = predictions.filter(predictions["label"].is_valid())
+    held_out = predictions.filter(pc.field("label").is_valid() & pc.field("truth").is_valid())
     wrong = held_out.filter(pc.field("label") != pc.field("truth"))
     mistakes = wrong.sort_by([("score", "descending"), ("id", "ascending")])[:_MOST_MISTAKES].to_pylist()
-    notes = pc.binary_join_element_wise("Held out, and predicted as ", predictions["label"], "")
+    how = pc.if_else(predictions["truth"].is_valid(), "Held out, and predicted as ", "Predicted as ")
+    notes = pc.binary_join_element_wise(how, predictions["label"], "")
+    # With --classes, the texts that came without a label have been given one.
+    labels = pc.coalesce(predictions["truth"], predictions["label"])
+    sizes = count_labels(labels)
     return Content(
         "A classifier",
         [
@@ -30,8 +35,10 @@ def describe(run: Run) -> Content:
         ],
         predictions["id"].combine_chunks(),
         group_noun="label",
-        groups=[Group(None, row["label"], row["size"], row["terms"], []) for row in classes.to_pylist()],
-        members=to_members(predictions["id"], predictions["truth"], names, predictions["score"], notes),
+        groups=[
+            Group(None, row["label"], sizes[row["label"]], row["terms"], []) for row in classes.to_pylist()
+        ],
+        members=to_members(predictions["id"], labels, names, predictions["score"], notes),
         quoted=[row["id"] for row in mistakes],
         details={
             "classes": classes[:_MOST_CLASSES].to_pylist(),

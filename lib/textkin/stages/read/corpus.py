@@ -3,13 +3,14 @@
 The documents stay with the engine. The driver learns only a few numbers of each batch.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textkin.arrays import Floats, Ints, find_in, offsets_of
 from textkin.engine.protocol import Dataset, Engine
@@ -58,6 +59,13 @@ class Corpus:
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
+
+    def blanked(self, are_blank: Callable[[TextBatch], Any], key: str) -> Corpus:
+        """With some texts left empty. `key` identifies which."""
+        batches = self.batches.map(
+            lambda batch: replace(batch, texts=pc.if_else(are_blank(batch), "", batch.texts))
+        )
+        return replace(self, batches=batches, content_key=fingerprint(self.content_key, key))
 
     def all_ids(self) -> pa.Array:
         """On the driver, and so only for the methods that hold a graph of every document."""
