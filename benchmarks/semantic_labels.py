@@ -1,11 +1,11 @@
-"""What a sentence model adds to `train`: with all examples, with ten of each class, and with names alone."""
+"""What a sentence model adds to `train`, with many examples, few or none; and to `concepts`."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 import textkin
-from benchmarks import harness
+from benchmarks import concepts, harness
 from benchmarks.classification import CORPORA
 from textkin.runs.run import Run
 
@@ -47,6 +47,19 @@ def across_languages() -> list[object]:
     ]
 
 
+def domains(name: str) -> list[object]:
+    samples = [concepts.sample(name, 800, seed) for seed in (100, 101)]
+
+    def mean_f(semantic: bool) -> float:
+        found = (
+            concepts.memberships(truth, domains=concepts.DOMAINS, semantic=semantic) for truth in samples
+        )
+        return concepts.mean(map(concepts.score, samples, found))[2]
+
+    return [name, mean_f(False), mean_f(True)]
+
+
 def main() -> None:
     rows = [*banking_rows(), across_languages(), *([name, *compare(*split(name))] for name in CORPORA)]
     harness.print_table("Test accuracy", ["corpus", "plain", "--semantic", "model's share"], rows)
+    harness.print_table("F of `concepts`", ["terms", "plain", "--semantic"], map(domains, concepts.LISTS))
