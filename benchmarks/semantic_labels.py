@@ -54,7 +54,7 @@ def domains(name: str) -> list[object]:
         found = (
             concepts.memberships(truth, domains=concepts.DOMAINS, semantic=semantic) for truth in samples
         )
-        return concepts.mean(map(concepts.score, samples, found))[2]
+        return concepts.mean(map(concepts.score, samples, found, strict=True))[2]
 
     return [name, mean_f(False), mean_f(True)]
 
