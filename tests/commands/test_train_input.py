@@ -58,7 +58,8 @@ def test_a_partly_labelled_file_is_filled_in_where_the_model_is_sure(cli, sample
     with source.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["id", "text", "label"], *(row.values() for row in given)])
     assert "Left out 97 documents with no label" in cli("train", source, "-o", model)[1]
-    assert textkin.Run(model).metrics | {"input": 0} == textkin.train(sample_rows[::3]).metrics | {"input": 0}
+    of_input = {"input": 0, "texts": 0}  # these also describe the rows that have no label
+    assert textkin.Run(model).metrics | of_input == textkin.train(sample_rows[::3]).metrics | of_input
     assert len(textkin.Run(model).predictions) == len(given)
 
     cli("predict", source, "--model", model, "--only-unlabelled", "--min-score", 0.5, "--export", filled)

@@ -68,12 +68,9 @@ def embed_corpus(
     people share is, encrypts each with its own passage: only someone who has the text can reuse it.
     """
     run, corpus, engine = context.run, tokenized.corpus, context.engine
-    column = "encrypted" if is_private else "embedding"
-    stage = f"{prefix}embeddings"
-    name, key = (
-        f"{prefix}{'encrypted_' * is_private}embeddings.parquet",
-        f"{encoder.checksum}/{fingerprint(tokenized.key, corpus.content_key)}",
-    )
+    stage, column = f"{prefix}embeddings", "encrypted" if is_private else "embedding"
+    name = f"{prefix}encrypted_embeddings.parquet" if is_private else f"{stage}.parquet"
+    key = f"{encoder.checksum}/{fingerprint(tokenized.key, corpus.content_key)}"
 
     def compute(folder: Folder | None) -> Dataset[pa.Table]:
         passages = corpus.batches.map(partial(_passage_table, tokenized.tokenizer)).persist()
@@ -83,12 +80,11 @@ def embed_corpus(
         stored = _read_stored(context, folder, name, column) if folder else passages.flat_map(lambda _: ())
         embed = partial(_embed, for_tasks(engine, encoder), is_private)
         found = join_partitions(passages, stored, "hash", partitions).flat_map(embed).persist()
-        embedded = sum(found.map(lambda part: part[1]).collect())
-        run.counts["embedded"] = run.counts.get("embedded", 0) + embedded
+        run.counts["embedded"] += sum(found.map(lambda part: part[1]).collect())
         ids = corpus.batches.map(lambda batch: FeatureBatch(batch.ordinals, batch.metadata["id"]))
         tables = _regrouped(engine, ids, found.map(lambda part: part[0]), _Embedded.take).map(_to_table)
         tables = tables.persist()
-        tables.map(len).collect()
+        tables.map(len).collect()  # before what it is made of is freed
         for each in (passages, found):
             each.release()
         return tables
@@ -101,10 +97,11 @@ def embed_corpus(
         context.write_parts(name, tables.map(lambda table: table.select(["id", column, "ordinal", "hash"])))
         return tables
 
+    def load() -> Dataset[pa.Table]:
+        """Decrypting needs the passages."""
+        return compute(run.folder) if is_private else context.read_parts(run.folder, name).persist()
+
     run.counts.setdefault("embedded", 0)
-    load = (
-        partial(compute, run.folder) if is_private else lambda: context.read_parts(run.folder, name).persist()
-    )
     return EmbeddedCorpus(encoder, context.cached(stage, key, write, load).map(from_table), fingerprint(key))
 
 
