@@ -19,6 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("textkin")
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+# A test's JVM ends before its optimising compiler would have paid for itself.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
 
 
 @pytest.fixture(scope="session")
