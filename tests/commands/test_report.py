@@ -87,7 +87,7 @@ def test_the_drawn_subgraph_is_the_one_that_explain_gives(sample):
 def test_a_classifiers_page_has_its_confusion_and_its_mistakes(trained):
     run, mislabelled = trained
     page, predictions = page_of(run), run.predictions.to_pylist()
-    cells = re.findall(r'% of (\S+), predicted as (\S+)">(\d*)<', page)
+    cells = re.findall(r'% of (\S+), predicted as (\S+)">(?:<button[^>]*><span>(\d+))?', page)
     assert len(cells) == 81
     assert "Options classifier: bayes · folds: 3 Finished" in words_of(page)
     for truth, label, count in cells:
@@ -102,6 +102,17 @@ def test_a_predict_page_counts_the_new_documents_not_the_models(clustered, sampl
     assert "6 documents 1 cluster 1 fit none" in words
     assert "· 5 documents" in words
     assert football[0][:40] in words or football[1][:40] in words or football[2][:40] in words
+
+
+@pytest.mark.parametrize(
+    ("similarity", "reason"), [("cosine", "The score comes from"), ("manhattan", "They differ most in")]
+)
+def test_each_pair_is_explained(sample, similarity, reason):
+    run = textkin.neighbors(sample, similarity=similarity, k=1)
+    pairs = words_of(page_of(run)).partition("The closest pairs")[2]
+    best = textkin.explain(run, *re.findall(r"news-\d+", pairs)[:2])["parts"][0]
+    assert f"{reason} {best['words'][0]} {best['part']:.2f}" in pairs
+    assert pairs.count(reason) == 30
 
 
 def test_queries_are_not_taken_for_documents_with_the_same_ids():
@@ -169,6 +180,8 @@ def test_no_excerpts_leaves_no_run_of_any_text(kind, sample_rows):
     bare = page_of(run, excerpts=False)
     assert not quoted(bare)
     assert "<svg viewBox" not in bare
+    assert '"index":{' not in re.sub(r"<script>.*?</script>", "", bare, flags=re.S)
+    assert "The score comes from" not in bare
     assert "contains no excerpts" in words_of(bare)
 
 
@@ -202,12 +215,13 @@ def test_embeddings_without_texts_have_a_map(command):
 
 def test_a_large_run_is_sampled_and_cut_to_size(sample_rows, small_batches, monkeypatch):
     monkeypatch.setattr("textkin.reporting.page.explorer.MOST_ITEMS", 70)
-    monkeypatch.setattr("textkin.reporting.page.explorer._DATA_BYTES", 22_000)
+    monkeypatch.setattr("textkin.reporting.page.explorer._DATA_BYTES", 36_000)
+    monkeypatch.setattr("textkin.reporting.page.explorer._SMALLEST_INDEX", 1_000)
     run, texts = textkin.cluster(sample_rows), {row["id"]: row["text"] for row in sample_rows}
     page = page_of(run)
     data = data_of(page)
     assert "a sample of 70 of the 144 documents" in words_of(page)
-    assert len(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()) <= 22_020
+    assert len(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()) <= 36_100
     assert {examples[0] for examples in run.clusters["examples"].to_pylist()} <= set(data["ids"])
     for name, excerpt in zip(data["ids"], data["texts"], strict=True):
         assert len(excerpt) >= 30

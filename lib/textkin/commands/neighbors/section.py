@@ -44,6 +44,7 @@ def describe(run: Run) -> Content:
         quoted_queries=firsts if has_queries else [],
         details={
             "scores": histogram(nearest["score"], highest),
+            "is_distance": is_distance,
             "closest": _CLOSEST_PAIRS,
             "measure": f"{run.settings['similarity']} {'distance' if is_distance else 'similarity'}",
         },

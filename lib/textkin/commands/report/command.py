@@ -6,12 +6,12 @@ from typing import Any
 from textkin.commands.common.lifecycle import resolve_options
 from textkin.commands.common.options import PageOptions
 from textkin.commands.common.signatures import takes
-from textkin.commands.report.documents import chart_documents, common_subgraphs, on_one_line, read_excerpts
-from textkin.commands.report.input_excerpts import excerpts_from_input
+from textkin.commands.report.documents import chart_documents
 from textkin.commands.report.options import ReportOptions
 from textkin.commands.report.render import render
 from textkin.commands.report.sections import describe
 from textkin.commands.report.summary import Report
+from textkin.commands.report.texts import Texts, read_texts
 from textkin.errors import InputError
 from textkin.io.run_markers import FINISHED
 from textkin.options import Location
@@ -53,24 +53,10 @@ def write_report(runtime: Runtime, run: Run, source: Source, options: PageOption
         content = describe(run)
         ids = choose_items(content)
         chart = chart_documents(run, content, ids)
-        excerpts: dict[str, str] = {}
-        query_excerpts, subgraphs, missing = {}, [], 0
-        if options.excerpts:
-            excerpts, missing = _find_excerpts(runtime, source, run, [*ids.to_pylist(), *content.quoted])
-            query_excerpts = read_excerpts(run, content.quoted_queries, "query_")
-            # A word graph's edges are runs of the text's own words, so they count as excerpts.
-            subgraphs = common_subgraphs(run, content, ids, chart)
-        html = render(run, content, ids, chart, excerpts, query_excerpts, subgraphs, missing)
+        texts = read_texts(runtime, source, run, content, ids, chart) if options.excerpts else Texts()
+        html = render(run, content, ids, chart, texts)
     _write(run, page := html.encode("utf-8", "replace"))
-    return Report(run, len(page), bool(excerpts or query_excerpts), missing)
-
-
-def _find_excerpts(runtime: Runtime, source: Source, run: Run, ids: list[str]) -> tuple[dict[str, str], int]:
-    """Also how many texts were looked for in the input, and not found."""
-    if "tokens" in run.tables or "documents" not in run.tables:
-        return read_excerpts(run, ids), 0
-    found = excerpts_from_input(runtime, source, run, ids)
-    return on_one_line(found["id"], found["excerpt"]), len(set(ids)) - len(found)
+    return Report(run, len(page), bool(texts.excerpts or texts.query_excerpts), texts.missing)
 
 
 def _check_free(run: Run) -> None:

@@ -1,7 +1,6 @@
-"""What the report needs to know of the documents that it shows: excerpts, neighbours and word graphs."""
+"""The neighbours of the documents that the report shows, and what pairs of them share."""
 
 import os
-from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -23,34 +22,13 @@ from textkin.stages.joined import read_mix
 from textkin.stages.knn_graph import read_graph
 from textkin.stages.lookup import parts_with, read_embeddings
 from textkin.stages.stored_tokens import StoredTokens
-from textkin.stages.tokenize import EXCERPT_CHARACTERS
 from textkin.stages.vectorize import VectorBatch
 from textkin.text.analyzer import FUNCTION_MARK
 
 _NEIGHBORS = 12
-_SUBGRAPHS = 6
+_SUBGRAPHS, _TERMS_PER_PAIR = 6, 8
 # Above this, two documents are copies, and their common subgraph is all of either.
 _COPIES = 0.6
-
-
-def read_excerpts(run: Run, ids: Sequence[str], prefix: str = "") -> dict[str, str]:
-    """How each of these texts begins, on one line."""
-    if not ids or f"{prefix}tokens" not in run.tables:
-        return {}
-    known = run.table(f"{prefix}documents", ["id"])["id"]
-    ordinals = pc.index_in(pa.array(ids, known.type), known).drop_null().to_numpy()
-    excerpts: dict[str, str] = {}
-    for part, rows in parts_with(run, f"{prefix}tokens", ordinals, ["ordinal", "excerpt"]):
-        found = part.take(rows)
-        excerpts |= on_one_line(known.take(found["ordinal"]), found["excerpt"])
-    return excerpts
-
-
-def on_one_line(ids: pa.ChunkedArray, excerpts: pa.ChunkedArray) -> dict[str, str]:
-    starts = pc.replace_substring_regex(excerpts, r"(?:[\s\p{Cc}\p{Co}\p{Z}]|&nbsp;?)+", " ")
-    endings = pc.if_else(pc.less(pc.utf8_length(excerpts), EXCERPT_CHARACTERS), "", "…")
-    texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
-    return {name: text for name, text in zip(ids.to_pylist(), texts.to_pylist(), strict=True) if text}
 
 
 def chart_documents(run: Run, content: Content, ids: pa.Array) -> Chart | None:
@@ -107,6 +85,19 @@ def _stored_graph(run: Run, ids: pa.Array) -> sparse.csr_array:
     rows, columns = (pc.index_in(pairs[name], ids) for name in ("id", "neighbor"))
     cells = pairs["score"], columns, offsets_of(np.bincount(rows, minlength=len(ids)))
     return sparse.csr_array(tuple(map(np.array, cells)), shape=(len(ids), len(ids)))
+
+
+def pair_terms(run: Run, content: Content) -> dict[Pair, list[tuple[str, float]]]:
+    """The terms that add most to the score of each pair that the page lists, and what each adds."""
+    if "vocabulary" not in run.tables or not content.pairs or stored_comparison(run).vector_column:
+        return {}
+    return {
+        pair: [
+            (" → ".join(part["words"]), part["part"])
+            for part in explain(run, pair.first, pair.second)["parts"][:_TERMS_PER_PAIR]
+        ]
+        for pair in content.pairs
+    }
 
 
 def common_subgraphs(run: Run, content: Content, ids: pa.Array, chart: Chart | None) -> list[Subgraph]:

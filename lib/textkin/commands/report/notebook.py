@@ -2,7 +2,11 @@
 
 from functools import partial
 
+import pyarrow.compute as pc
+
 from textkin.commands.report.sections import command_of
+from textkin.reporting.clusters import largest_first
+from textkin.reporting.page.clusters import has_themes
 from textkin.reporting.page.templating import templates
 from textkin.runs.run import Run
 
@@ -10,13 +14,13 @@ _MOST_ROWS = 20
 _MOST_WORDS = 8
 # A run shows the first of these tables that it has, in these columns.
 _SHOWN = {
-    "clusters": ["cluster", "size", "keywords"],
+    "clusters": ["cluster", "name", "size", "keywords"],
     "classes": ["label", "size", "precision", "recall", "terms"],
 }
 
 
 def run_as_html(run: Run) -> str:
-    """Its clusters or classes as a table, or else the command's summary; and the names of its tables."""
+    """Its themes, clusters or classes, or else the command's summary; and the names of its tables."""
     summary = command_of(run).summarize(run)
     render = partial(templates().get_template("notebook.html").render, run=run, summary=summary)
     for name, columns in _SHOWN.items():
@@ -27,5 +31,18 @@ def run_as_html(run: Run) -> str:
                 [", ".join(cell[:_MOST_WORDS]) if isinstance(cell, list) else cell for cell in row.values()]
                 for row in table[:_MOST_ROWS].to_pylist()
             ]
-            return render(header=columns, rows=rows, total=len(table))
-    return render(rows=[], total=0)
+            return render(header=columns, rows=rows, total=len(table), themes=_themes(run))
+    return render(rows=[], total=0, themes=[])
+
+
+def _themes(run: Run) -> list[list[object]]:
+    """Each theme's name and size, and the names of its largest topics."""
+    if not has_themes(run):
+        return []
+    clusters = largest_first(run.table("clusters"))
+    rows = []
+    for theme in run.table("themes").sort_by([("size", "descending")]).to_pylist():
+        names = clusters.filter(pc.field("theme") == theme["theme"])["name"].to_pylist()
+        rest = [f"{len(names) - _MOST_WORDS:,} more"] if len(names) > _MOST_WORDS else []
+        rows.append([theme["name"], theme["size"], " · ".join(names[:_MOST_WORDS] + rest)])
+    return rows

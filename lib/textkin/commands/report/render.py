@@ -2,35 +2,28 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
 from importlib.resources import read_text
 
 import pyarrow as pa
 
 from textkin.commands.report.provenance import provenance
 from textkin.commands.report.sections import section_template
+from textkin.commands.report.texts import Texts
 from textkin.reporting.page.chart import Chart
 from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content
 from textkin.reporting.page.explorer import explorer_json
-from textkin.reporting.page.subgraph import Subgraph
 from textkin.reporting.page.templating import templates
 from textkin.runs.run import Run
 
 _BOKEH_SCRIPTS = ("server/static/js/bokeh.min.js", "server/static/js/bokeh-api.min.js")
+# In the order in which they need each other.
+_SCRIPTS = ("items", "words", "index", "search", "figures", "views", "labels", "map", "trail", "explorer")
+_STYLES = ("report", "explorer", "charts")
 
 
-def render(
-    run: Run,
-    content: Content,
-    ids: pa.Array,
-    chart: Chart | None,
-    excerpts: Mapping[str, str],
-    query_excerpts: Mapping[str, str],
-    subgraphs: list[Subgraph],
-    missing_texts: int,
-) -> str:
+def render(run: Run, content: Content, ids: pa.Array, chart: Chart | None, texts: Texts) -> str:
     bokeh = [read_text("bokeh", name, encoding="utf-8") for name in _BOKEH_SCRIPTS if chart]
-    scripts = [*bokeh, *map(_asset, ("map.js", "explorer.js"))] if ids else []
+    scripts = [*bokeh, *(_asset(f"{name}.js") for name in _SCRIPTS)] if ids else []
     keys = (group.name if group.number is None else group.number for group in content.groups)
     page = templates().get_template("page.html")
     return page.render(
@@ -42,14 +35,16 @@ def render(
         rows={name: row for row, name in enumerate(ids.to_pylist())},
         places={key: place for place, key in enumerate(keys)},
         chart=chart,
-        excerpts=excerpts,
-        query_excerpts=query_excerpts,
-        subgraphs=subgraphs,
-        missing_texts=missing_texts,
+        excerpts=texts.excerpts,
+        query_excerpts=texts.query_excerpts,
+        subgraphs=texts.subgraphs,
+        pair_terms=texts.pair_terms,
+        has_index=texts.words is not None,
+        missing_texts=texts.missing,
         most_cards=MOST_CARDS,
         quotes_per_card=QUOTES_PER_CARD,
-        data=explorer_json(content, ids, chart, excerpts),
-        style=_asset("report.css"),
+        data=explorer_json(content, ids, chart, texts.excerpts, texts.words),
+        style="".join(_asset(f"{name}.css") for name in _STYLES),
         scripts=scripts,
         script_hashes=" ".join(map(_hash, scripts)) or "'none'",
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textkin.arrays import Floats, Ints, offsets_of, row_numbers
+from textkin.arrays import Floats, Ints, group_rows, row_numbers
 from textkin.clustering.algebra import membership, principal_axes, reciprocal, repeatable, unit_rows
 from textkin.clustering.graphs import close_neighbors, links
 
@@ -19,13 +19,15 @@ _DIMENSIONS, _SMOOTHING_STEPS = 16, 8
 _PHASES = ((12, 50), (2.5, 100))
 _SPREADING_ITERATIONS = 80
 _FEWEST_FOR_GRID = 1_000
+# A label goes where its group is densest, at this scale, among this many of its members.
+_BANDWIDTH, _MOST_WEIGHED = 0.04, 300
+_PURITY_NEIGHBORS = 10
 _MOST_REGIONS, _WORDS_PER_REGION = 40, 2
 
 
 class Label(NamedTuple):
     x: float
     y: float
-    top: float  # of the group's dots, but for strays
     text: str
     group: int
 
@@ -111,16 +113,23 @@ def _initial_positions(transitions: sparse.csr_array, groups: Ints) -> Floats:
 
 
 def group_labels(points: Floats, groups: Ints, names: Sequence[str]) -> list[Label]:
-    """Each name, at its group's most central member."""
-    rows = np.flatnonzero((groups >= 0) & ~np.isnan(points[:, 0]))
-    rows = rows[np.argsort(groups[rows], kind="stable")]
+    """Each name, at the member around which its group is densest and least mixed with others."""
+    from scipy.spatial import KDTree
+    from scipy.spatial.distance import cdist
+
+    placed = np.flatnonzero(~np.isnan(points[:, 0]))
+    if not len(placed):
+        return []
+    points, groups = points[placed], groups[placed]
+    around = KDTree(points).query(points, range(1, min(_PURITY_NEIGHBORS, len(points)) + 1))[1]
+    purity = (groups[around] == groups[:, None]).mean(axis=1)
     labels = []
-    for group, members in enumerate(np.split(points[rows], offsets_of(np.bincount(groups[rows]))[1:-1])):
-        if len(members):
-            x, y = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            labels.append(
-                Label(float(x), float(y), float(np.quantile(members[:, 1], 0.95)), names[group], group)
-            )
+    for group, rows in group_rows(groups + 1):
+        if group:
+            rows = rows[:: len(rows) // _MOST_WEIGHED + 1]
+            density = np.exp(-cdist(points[rows], points[rows], "sqeuclidean") / (2 * _BANDWIDTH**2))
+            x, y = points[rows[(density.sum(axis=1) * purity[rows]).argmax()]]
+            labels.append(Label(float(x), float(y), names[group - 1], group - 1))
     return labels
 
 

@@ -1,12 +1,13 @@
 """Content for any command that sorts documents, terms or vertices into clusters."""
 
+from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.reporting.clusters import largest_first
-from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, to_members
+from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, Theme, to_members
 from textkin.runs.run import Run
 
 _MOST_CHANGES = 60
@@ -24,10 +25,26 @@ def cluster_content(
         [],
         assignments["id"].unique().sort(),
         groups=groups,
+        themes=_themes(run, largest_first(clusters)),
         members=to_members(assignments["id"], assignments["cluster"], numbers, assignments["score"], notes),
         quoted=[name for group in groups[:MOST_CARDS] for name in group.examples[:QUOTES_PER_CARD]],
         details=_changes(run),
     )
+
+
+def has_themes(run: Run) -> bool:
+    """Where each topic is its own theme, there is no second level to show."""
+    return "themes" in run.tables and len(run.table("themes")) < len(run.table("clusters", ["cluster"]))
+
+
+def _themes(run: Run, clusters: pa.Table) -> list[Theme]:
+    if "theme" not in clusters.column_names or not has_themes(run):
+        return []
+    places: dict[int, list[int]] = defaultdict(list)
+    for place, theme in enumerate(clusters["theme"].to_pylist()):
+        places[theme].append(place)
+    rows = run.table("themes").sort_by([("size", "descending"), ("theme", "ascending")]).to_pylist()
+    return [Theme(row["name"], row["size"], places[row["theme"]]) for row in rows if row["theme"] in places]
 
 
 def _changes(run: Run) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What a report is about, in the one form that every kind of run takes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,19 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints
+from textkin.reporting.page.colours import group_colours
+from textkin.reporting.page.distributions import Distribution
 
 NO_GROUP = -1
 MOST_CARDS, QUOTES_PER_CARD = 48, 3
-
-_COLOURS = [
-    "#3b7dd8", "#ee7f2d", "#2fa866", "#dc4453", "#8d62d0", "#17a9bd", "#d6a80f",
-    "#dd62ad", "#94694a", "#84b52b", "#4c4fb5", "#f29a86", "#1f7a6d", "#a32f6b",
-    "#78aee8", "#b8591b", "#62cba5", "#bd97e6", "#7d8420", "#5b7a99",
-]  # fmt: skip
-
-
-def colour_of(group: int) -> str:
-    return _COLOURS[group % len(_COLOURS)]
 
 
 class Group(NamedTuple):
@@ -31,6 +24,19 @@ class Group(NamedTuple):
     size: int
     keywords: list[str]
     examples: list[str]  # ids
+
+
+class Theme(NamedTuple):
+    name: str
+    size: int
+    places: list[int]  # of its groups, the largest first
+
+
+class Selection(NamedTuple):
+    """Items that a section can open as a list, such as those of one cell of a table."""
+
+    title: str
+    ids: pa.Array
 
 
 class Pair(NamedTuple):
@@ -51,11 +57,19 @@ class Content:
     groups: list[Group] = field(default_factory=list)  # the largest first
     # id, group (a place in `groups`), score and note. An item's rows are together, its best first.
     members: pa.Table | None = None
+    themes: list[Theme] = field(default_factory=list)  # the largest first
+    breakdowns: list[Distribution] = field(default_factory=list)
+    trends: Distribution | None = None
+    selections: dict[str, Selection] = field(default_factory=dict)
     has_map: bool = False
     pairs: list[Pair] = field(default_factory=list)
     quoted: list[str] = field(default_factory=list)  # the ids that section.html shows
     quoted_queries: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # for section.html
+
+    @cached_property
+    def colours(self) -> list[str]:
+        return group_colours(len(self.groups), [theme.places for theme in self.themes])
 
     def main_groups(self, ids: pa.Array) -> Ints:
         if self.members is None:

@@ -9,11 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.reporting.page.chart import Chart
-from textkin.reporting.page.content import NO_GROUP, Content, colour_of
+from textkin.reporting.page.colours import colour_of
+from textkin.reporting.page.content import NO_GROUP, Content
+from textkin.reporting.page.search_index import Words, search_index
 
 MOST_ITEMS = 20_000
 # With the plotting library and the rest of the page, this stays under the 10 MB that mail allows.
 _DATA_BYTES = 7_600_000
+_SMALLEST_INDEX = 100_000
+_SAMPLED_OF_SELECTION = 3
 _SHORTEST_EXCERPT = 30
 # Smaller groups are listed only if an item of the sample is in them, and by name alone.
 _GROUPS_IN_FULL = 2_500
@@ -26,12 +30,17 @@ def choose_items(content: Content) -> pa.Array:
     if len(content.ids) <= MOST_ITEMS:
         return content.ids
     typical = [name for group in content.groups[:_GROUPS_IN_FULL] for name in group.examples[:1]]
+    typical += [
+        name for each in content.selections.values() for name in each.ids[:_SAMPLED_OF_SELECTION].to_pylist()
+    ]
     keys = np.random.default_rng(0).random(len(content.ids))
     keys[np.asarray(pc.is_in(content.ids, pa.array(content.quoted + typical, content.ids.type)))] = -1
     return content.ids.take(np.sort(np.argpartition(keys, MOST_ITEMS)[:MOST_ITEMS]))
 
 
-def explorer_json(content: Content, ids: pa.Array, chart: Chart | None, excerpts: Mapping[str, str]) -> str:
+def explorer_json(
+    content: Content, ids: pa.Array, chart: Chart | None, excerpts: Mapping[str, str], words: Words | None
+) -> str:
     """JSON that is safe inside a script element."""
     names = ids.to_pylist()
     memberships = _memberships(content, ids)
@@ -42,18 +51,39 @@ def explorer_json(content: Content, ids: pa.Array, chart: Chart | None, excerpts
         "total": len(content.ids),
         "largest": max((group.size for group in content.groups), default=1),
         "groups": [
-            {"number": group.number, "name": group.name, "size": group.size, "colour": colour_of(place)}
+            {"number": group.number, "name": group.name, "size": group.size, "colour": content.colours[place]}
             | ({"keywords": group.keywords, "examples": group.examples} if place < _GROUPS_IN_FULL else {})
             if place < _GROUPS_IN_FULL or place in present
             else 0
             for place, group in enumerate(content.groups)
         ],
+        "themes": [
+            theme._asdict() | {"colour": colour_of(rank)} for rank, theme in enumerate(content.themes)
+        ],
+        "breakdowns": [breakdown.to_json() for breakdown in content.breakdowns],
+        "trends": content.trends and content.trends.to_json(),
+        "selections": {
+            key: {
+                "title": title,
+                "size": len(chosen),
+                "rows": pc.index_in(chosen, ids).drop_null().to_pylist(),
+            }
+            for key, (title, chosen) in content.selections.items()
+        },
         "ids": names,
         "memberships": memberships,
         "chart": chart and _chart(chart),
     }
-    room = _DATA_BYTES - len(_to_json(data).encode())
-    return _to_json(data | {"texts": _truncated_to_fit(names, excerpts, set(content.quoted), room)})
+    room, quoted = _DATA_BYTES - _size(data), set(content.quoted)
+    # The index comes before all but the start of each excerpt.
+    shortest = _size(_truncated_to_fit(names, excerpts, quoted, 0))
+    index = words and search_index(words, len(ids), max(room - shortest, _SMALLEST_INDEX))
+    texts = _truncated_to_fit(names, excerpts, quoted, room - _size(index))
+    return _to_json(data | {"index": index, "texts": texts})
+
+
+def _size(value: Any) -> int:
+    return len(_to_json(value).encode())
 
 
 def _to_json(value: Any) -> str:
@@ -80,7 +110,7 @@ def _chart(chart: Chart) -> dict[str, Any]:
     return {
         "x": x,
         "y": y,
-        "labels": [[*np.round(label[:3], _MAP_DIGITS), label.text, label.group] for label in chart.labels],
+        "labels": [[*np.round(label[:2], _MAP_DIGITS), label.text, label.group] for label in chart.labels],
         "measure": f"{chart.measure} {'distance' if chart.is_distance else 'similarity'}",
         # Item, score, item, score...
         "neighbors": [
@@ -94,7 +124,7 @@ def _truncated_to_fit(names: list[str], excerpts: Mapping[str, str], whole: set[
     """The excerpts, all cut to the length that fits in `room` bytes."""
     texts = [excerpts.get(name, "") for name in names]
     length = max(map(len, texts), default=0)
-    while (size := len(_to_json(texts).encode())) > room and length > _SHORTEST_EXCERPT:
+    while (size := _size(texts)) > room and length > _SHORTEST_EXCERPT:
         length = max(_SHORTEST_EXCERPT, min(length - 2, length * room // size))
         texts = [
             text if len(text) <= length or name in whole else f"{text[: length - 1]}…"

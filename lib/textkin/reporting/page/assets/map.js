@@ -1,27 +1,29 @@
 "use strict";
 
-/* The map. Bokeh draws, pans and zooms. Words are page elements on top, since Bokeh would read "$$" as TeX. */
+/* The map. Bokeh draws, pans and pinches. */
 class DocumentMap {
-  static MOST_LABELS = 40;
-  static LABEL_HEIGHT = 22;
-  static LONGEST_LABEL = 32;
+  static MOST_ZOOM = 200;
   static REACH = 14; // how near a pointer must be to a dot, in pixels
 
-  /* `describe(row)` gives a dot's tooltip, and `choose(row)` gets a click's dot, or -1. */
-  constructor(chart, colours, groupColour, describe, choose) {
-    Object.assign(this, { chart, colours, groupColour });
+  /* `choose(row)` gets the dot that was clicked. */
+  constructor(chart, choose) {
+    this.chart = chart;
     this.element = document.getElementById("map");
     this.stretch();
     this.placed = chart.x.map((_, row) => row).filter((row) => chart.x[row] !== null);
     this.dotSize = Math.max(2.8, Math.min(11, 220 / Math.sqrt(this.placed.length)));
     this.marked = null;
     this.uncovered = []; // dots that no label may hide
-    this.labelWidths = new Map();
+    this.labels = new MapLabels(this);
     this.xRange = new Bokeh.Range1d();
     this.yRange = new Bokeh.Range1d();
-    this.frame(this.placed);
+    this.bounds = [chart.x, chart.y].map((axis) => {
+      const values = this.placed.length ? this.placed.map((row) => axis[row]) : [0.5];
+      return [Math.min(...values), Math.max(...values)];
+    });
+    this.showAll();
     this.ready = this.draw();
-    this.listen(describe, choose);
+    this.listen(choose);
   }
 
   /* The layout is round and most windows are wide. The room goes to the labels, which run across. */
@@ -33,18 +35,18 @@ class DocumentMap {
 
   dots(rows) {
     const { x, y } = this.chart;
-    return { x: rows.map((r) => x[r]), y: rows.map((r) => y[r]), colour: rows.map((r) => this.colours[r]) };
+    return { x: rows.map((r) => x[r]), y: rows.map((r) => y[r]), colour: rows.map((r) => groupOf(mainGroup(r)).colour) };
   }
 
   async draw() {
-    const wheel = new Bokeh.WheelZoomTool({ speed: 1 / 400 });
+    const pinch = new Bokeh.WheelZoomTool();
     const plot = Bokeh.Plotting.figure({
       x_range: this.xRange, y_range: this.yRange, x_axis_type: null, y_axis_type: null,
-      tools: [new Bokeh.PanTool(), wheel], toolbar_location: null, context_menu: null,
+      tools: [new Bokeh.PanTool(), pinch], toolbar_location: null, context_menu: null,
       sizing_mode: "stretch_both", min_border: 0, lod_factor: 4, lod_threshold: 6000, lod_timeout: 200,
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
     });
-    plot.toolbar.active_scroll = wheel;
+    plot.toolbar.active_scroll = pinch;
     const ink = getComputedStyle(document.body).color;
     const [x, y] = [{ field: "x" }, { field: "y" }];
     const layer = (rows, style) => {
@@ -59,7 +61,7 @@ class DocumentMap {
     this.refresh();
   }
 
-  listen(describe, choose) {
+  listen(choose) {
     const tip = document.getElementById("tip");
     const later = () => (this.pending ??= requestAnimationFrame(() => this.refresh()));
     this.xRange.change.connect(later);
@@ -67,22 +69,32 @@ class DocumentMap {
     new ResizeObserver(() => this.zoom(1)).observe(this.element);
     document.getElementById("zoom-in").onclick = () => this.zoom(1.6);
     document.getElementById("zoom-out").onclick = () => this.zoom(1 / 1.6);
-    document.getElementById("zoom-reset").onclick = () => this.frame(this.placed);
+    document.getElementById("zoom-reset").onclick = () => this.showAll();
 
     let pressed = null;
-    const on = (name, listener) => this.element.addEventListener(name, listener, { capture: true });
+    const on = (name, listener) => this.element.addEventListener(name, listener, { capture: true, passive: false });
+    const isOnLabel = (event) => this.labels.layer.contains(event.target);
+    on("wheel", (event) => {
+      event.stopPropagation();
+      // Once the whole map is in view, the wheel goes on down the page.
+      if (event.deltaY > 0 && this.scale <= 1.001 * this.leastScale && !event.ctrlKey) return;
+      event.preventDefault();
+      const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
+      this.zoom(Math.exp(-Math.max(-300, Math.min(pixels, 300)) / 400), this.placeOf(event));
+    });
     on("pointerdown", (event) => ([pressed, tip.hidden] = [event, true]));
     on("pointerleave", () => (tip.hidden = true));
     on("pointerup", (event) => {
       const moved = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY);
-      if (pressed && moved < 5) choose(this.dotAt(event));
+      const row = pressed && moved < 5 && !isOnLabel(event) ? this.dotAt(event) : -1;
+      if (row >= 0) choose(row);
       pressed = null;
     });
     on("pointermove", (event) => {
-      const row = event.buttons || event.pointerType === "touch" ? -1 : this.dotAt(event);
+      const row = event.buttons || event.pointerType === "touch" || isOnLabel(event) ? -1 : this.dotAt(event);
       this.element.classList.toggle("pointing", row >= 0);
       if ((tip.hidden = row < 0)) return;
-      tip.replaceChildren(describe(row));
+      tip.replaceChildren(make("small", {}, data.ids[row]), make("p", {}, data.texts[row].replace(/^(.{110}).+/su, "$1…")));
       const [left, top] = this.toPixels(this.chart.x[row], this.chart.y[row]);
       tip.style.left = `${Math.max(0, Math.min(left + 12, this.width - tip.offsetWidth))}px`;
       tip.style.top = `${top + 14 + tip.offsetHeight > this.height ? top - 14 - tip.offsetHeight : top + 14}px`;
@@ -100,20 +112,33 @@ class DocumentMap {
     return this.width / (this.xRange.end - this.xRange.start);
   }
 
-  zoom(factor) {
-    const middle = (range) => (range.start + range.end) / 2;
-    const resized = (this.element.clientWidth || 1) / this.width;
-    this.look(middle(this.xRange), middle(this.yRange), this.scale * factor * resized);
+  /* The scale at which the whole map just fits. */
+  get leastScale() {
+    const [across, down] = this.bounds.map(([low, high]) => Math.max(high - low, 0.1));
+    return Math.max(1, Math.min((this.element.clientWidth - 40) / across, (this.element.clientHeight - 70) / down));
   }
 
-  frame(rows) {
-    const [across, down] = [this.chart.x, this.chart.y].map((axis) => {
-      const values = rows.length ? rows.map((row) => axis[row]) : [0.5];
-      const [low, high] = [Math.min(...values), Math.max(...values)];
-      return { middle: (low + high) / 2, span: Math.max(high - low, 0.1) };
-    });
-    const { clientWidth, clientHeight } = this.element;
-    this.look(across.middle, down.middle, Math.max(1, Math.min((clientWidth - 40) / across.span, (clientHeight - 70) / down.span)));
+  get centre() {
+    return [this.xRange, this.yRange].map((range) => (range.start + range.end) / 2);
+  }
+
+  showAll() {
+    this.look(...this.bounds.map(([low, high]) => (low + high) / 2), this.leastScale);
+  }
+
+  /* The `fixed` place stays where it is on the screen. */
+  zoom(factor, fixed = this.centre) {
+    const before = (this.scale * (this.element.clientWidth || 1)) / this.width;
+    const scale = Math.min(before * factor, DocumentMap.MOST_ZOOM * this.leastScale);
+    if (scale <= this.leastScale * 1.001) this.showAll();
+    else this.look(...this.centre.map((at, axis) => fixed[axis] + ((at - fixed[axis]) * before) / scale), scale);
+  }
+
+  /* No pinch or drag may lose the map. */
+  keepInView() {
+    const scale = Math.max(this.leastScale, Math.min(this.scale, DocumentMap.MOST_ZOOM * this.leastScale));
+    const centre = this.centre.map((at, axis) => Math.max(this.bounds[axis][0], Math.min(at, this.bounds[axis][1])));
+    if (Math.abs(scale / this.scale - 1) > 1e-6 || centre.some((at, axis) => Math.abs(at - this.centre[axis]) > 1e-9)) this.look(...centre, scale);
   }
 
   toPixels(x, y) {
@@ -124,10 +149,13 @@ class DocumentMap {
     return left >= 0 && top >= 0 && left <= this.width && top <= this.height;
   }
 
-  dotAt(event) {
+  placeOf(event) {
     const corner = this.element.getBoundingClientRect();
-    const x = this.xRange.start + (event.clientX - corner.left) / this.scale;
-    const y = this.yRange.end - (event.clientY - corner.top) / this.scale;
+    return [this.xRange.start + (event.clientX - corner.left) / this.scale, this.yRange.end - (event.clientY - corner.top) / this.scale];
+  }
+
+  dotAt(event) {
+    const [x, y] = this.placeOf(event);
     // A marked dot wins over a faded one beside it.
     for (const rows of [this.marked ?? [], this.placed]) {
       let [best, least] = [-1, DocumentMap.REACH / this.scale / (rows === this.placed ? 1 : 2)];
@@ -157,49 +185,11 @@ class DocumentMap {
   }
 
   refresh() {
+    this.keepInView();
     this.pending = null;
     const size = Math.min(12, this.dotSize * Math.max(this.scale / 800, 0.5) ** 0.6);
     this.all.glyph.size = size;
     this.found.glyph.size = Math.max(size, Math.min(9, 90 / Math.sqrt(this.marked?.length || 1)));
-    this.placeLabels();
-  }
-
-  /* As many as fit without touching, the largest groups first. Zooming in makes room for more. */
-  placeLabels() {
-    const { LABEL_HEIGHT, LONGEST_LABEL, MOST_LABELS } = DocumentMap;
-    const layer = document.getElementById("labels");
-    const taken = [{ left: 0, top: 0, width: 50, height: 125 }]; // the zoom buttons
-    for (const row of this.uncovered) {
-      const [left, top] = this.toPixels(this.chart.x[row], this.chart.y[row]);
-      taken.push({ left: left - 6, top: top - 6, width: 12, height: 12 });
-    }
-    const isFree = (a) =>
-      taken.every((b) => a.left >= b.left + b.width || b.left >= a.left + a.width || a.top >= b.top + b.height || b.top >= a.top + a.height);
-    const ruler = (this.ruler ??= document.createElement("canvas").getContext("2d"));
-    ruler.font = `600 13px ${getComputedStyle(layer).fontFamily}`;
-    const spans = [];
-    for (const [x, y, top, name, group] of this.chart.labels) {
-      const [across, down] = this.toPixels(x, y);
-      if (spans.length === MOST_LABELS) break;
-      if (!this.isInView(across, down)) continue;
-      const isCrowded = this.width < 600 || this.chart.labels.length > 2 * MOST_LABELS;
-      const short = isCrowded || name.length > LONGEST_LABEL ? name.split(", ", 2).join(", ") : name;
-      const text = short.length > LONGEST_LABEL ? `${short.slice(0, LONGEST_LABEL - 1)}…` : short;
-      if (!this.labelWidths.has(text)) this.labelWidths.set(text, ruler.measureText(text).width + 16);
-      const width = this.labelWidths.get(text);
-      const left = Math.max(2, Math.min(across - width / 2, this.width - width));
-      // A small group would vanish under its own name.
-      const radius = (top - y) * this.scale + this.dotSize;
-      const [over, above, below] = [-LABEL_HEIGHT / 2, -radius - LABEL_HEIGHT, radius];
-      const box = (radius < 32 || this.placed.length < 1000 ? [above, below, over] : [over, above, below])
-        .map((shift) => ({ left, top: down + shift, width, height: LABEL_HEIGHT }))
-        .find((box) => box.top >= 0 && box.top + box.height <= this.height && isFree(box));
-      if (!box) continue;
-      taken.push(box);
-      const span = Object.assign(document.createElement("span"), { textContent: text });
-      Object.assign(span.style, { left: `${left}px`, top: `${box.top}px`, borderColor: this.groupColour(group) });
-      spans.push(span);
-    }
-    layer.replaceChildren(...spans);
+    this.labels.place();
   }
 }
