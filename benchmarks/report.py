@@ -34,7 +34,7 @@ def time_page(report: Path) -> tuple[float, float]:
             page.evaluate(PAINTED)
             usable = time.perf_counter()
             page.fill("#search", "20")
-            page.wait_for_selector("#view mark")
+            page.wait_for_selector("#view [data-item]")
             page.evaluate(PAINTED)
             visits.append((usable - start, time.perf_counter() - usable))
             page.close()

@@ -26,7 +26,7 @@ def shade_of(colour: str, rank: int) -> str:
         return colour
     hue, _, saturation = rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
     across, up = _spread(rank)
-    return _to_hex((hue + 0.05 * across) % 1, 0.52 - 0.42 * up, saturation)
+    return _to_hex((hue + 0.05 * across) % 1, 0.5 - 0.4 * up, min(saturation, 0.6))
 
 
 def group_colours(count: int, themes: Sequence[Sequence[int]]) -> list[str]:

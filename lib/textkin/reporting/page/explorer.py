@@ -18,7 +18,7 @@ MOST_ITEMS = 20_000
 _DATA_BYTES = 7_600_000
 _SMALLEST_INDEX = 100_000
 _SAMPLED_OF_SELECTION = 3
-_SHORTEST_EXCERPT = 30
+_SHORTEST_EXCERPT, _LINE_BYTES = 30, 90
 # Smaller groups are listed only if an item of the sample is in them, and by name alone.
 _GROUPS_IN_FULL = 2_500
 _NEIGHBORS = 5
@@ -75,9 +75,9 @@ def explorer_json(
         "chart": chart and _chart(chart),
     }
     room, quoted = _DATA_BYTES - _size(data), set(content.quoted)
-    # The index comes before all but the start of each excerpt.
-    shortest = _size(_truncated_to_fit(names, excerpts, quoted, 0))
-    index = words and search_index(words, len(ids), max(room - shortest, _SMALLEST_INDEX))
+    # The index comes before all but the first line of each excerpt.
+    first_lines = _size(_truncated_to_fit(names, excerpts, quoted, _LINE_BYTES * len(names)))
+    index = words and search_index(words, len(ids), max(room - first_lines, _SMALLEST_INDEX))
     texts = _truncated_to_fit(names, excerpts, quoted, room - _size(index))
     return _to_json(data | {"index": index, "texts": texts})
 

@@ -17,7 +17,7 @@ function figures(places, colour) {
 function shareRows(cells, colour) {
   const highest = Math.max(...cells.map((cell) => cell.share)) || 1;
   return cells.map(({ value, size, total, share }) =>
-    make("div", { class: "share" }, make("span", {}, value, " ", make("small", {}, `${figure(size)} of ${figure(total)}`)), make("b", {}, percent(share)), bar(share / highest, colour)),
+    make("div", { class: "share" }, make("span", {}, value, " ", make("small", {}, `(${figure(size)} of ${figure(total)})`)), make("b", {}, percent(share)), bar(share / highest, colour)),
   );
 }
 
