@@ -19,7 +19,7 @@ from textkin.vectors.vocabulary import tfidf
 Lexicon = Mapping[str, Any]
 
 # Raise it when the result changes, so that cached wordnets are compiled again.
-VERSION = 1
+VERSION = 2
 
 # Each kind of link that is kept apart, and whether it is read backwards. A file may give either direction.
 _DIRECTED = {
@@ -67,6 +67,8 @@ class _Compiler:
         self.definitions: list[str] = []
         self.texts: defaultdict[int, list[str]] = defaultdict(list)
         self.senses: list[tuple[str, str, int, float]] = []
+        self.instances: set[int] = set()
+        self.in_lower_case: set[int] = set()  # as "sun" is, though there is only one
         self.links: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
 
     def add_synsets(self, lexicon: Lexicon) -> None:
@@ -109,6 +111,8 @@ class _Compiler:
                 ]
                 if is_original:
                     self.texts[number] += forms[:1]
+                    if forms and forms[0].islower():
+                        self.in_lower_case.add(number)
 
     def add_links(self, lexicon: Lexicon) -> None:
         senses = [sense for entry in lexicon.get("entries", ()) for sense in entry.get("senses", ())]
@@ -119,9 +123,13 @@ class _Compiler:
                     continue
                 kind, backwards = _DIRECTED.get(relation["relType"], ("links", False))
                 self.links[kind].append((end, start) if backwards else (start, end))
+                if relation["relType"].startswith("instance_"):
+                    self.instances.add(end if backwards else start)
 
     def finish(self) -> Wordnet:
-        words, senses = self._index_words()
+        names = self.instances - self.in_lower_case
+        is_name = np.isin(np.arange(len(self.ids)), list(names))
+        words, senses = self._index_words(names)
         lemmas = [", ".join(self.texts[number]) for number in range(len(self.ids))]
         glosses = [
             definition or fallback for definition, fallback in zip(self.definitions, lemmas, strict=True)
@@ -131,7 +139,7 @@ class _Compiler:
         return Wordnet(
             words=words,
             senses=senses,
-            synsets=pa.table({"id": self.ids, "gloss": glosses, "is_noun": self.is_noun}),
+            synsets=pa.table({"id": self.ids, "gloss": glosses, "is_noun": self.is_noun, "is_name": is_name}),
             glosses=tfidf(count_terms(terms).matrix),
             parents=self._matrix("parents"),
             topics=self._matrix("topics"),
@@ -144,10 +152,14 @@ class _Compiler:
             (np.ones(len(starts), np.float32), (starts, ends)), shape=(len(self.ids),) * 2
         )
 
-    def _index_words(self) -> tuple[pa.Table, sparse.csr_array]:
+    def _index_words(self, names: set[int]) -> tuple[pa.Table, sparse.csr_array]:
         senses_of: defaultdict[tuple[str, str], dict[int, float]] = defaultdict(dict)
         spelled = spell([form for _, form, _, _ in self.senses])
-        for (language, _, number, weight), word in zip(self.senses, spelled, strict=True):
+        # Translations made by machine give a common word the names that its English twin has.
+        common = {(language, form) for language, form, number, _ in self.senses if number not in names}
+        for (language, form, number, weight), word in zip(self.senses, spelled, strict=True):
+            if number in names and form.islower() and (language, form) in common:
+                continue
             senses = senses_of[language, word]
             senses[number] = max(weight, senses.get(number, 0))
         # People leave accents out, on capitals above all.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Bools
+from textkin.arrays import Bools, row_numbers
 from textkin.clustering.algebra import reciprocal, scaled
 from textkin.lexicon.wordnet import UNKNOWN, Wordnet
 from textkin.text.characters import is_han
@@ -78,18 +78,22 @@ def word_senses(wordnet: Wordnet) -> sparse.csr_array:
 
 def _look_up(spelled: list[str], wordnet: Wordnet, languages: list[str]) -> sparse.csr_array:
     """Each word's senses in the first language that has it, as it stands or as a plural."""
-    found = np.full(len(spelled), UNKNOWN)
+    found, is_plural = np.full(len(spelled), UNKNOWN), np.zeros(len(spelled), bool)
     for language in languages:
         missing = np.flatnonzero(found == UNKNOWN).tolist()
         forms = [(row, form) for row in missing for form in _forms(spelled[row], language)]
         entries = wordnet.find([form for _, form in forms], language).tolist()
-        for (row, _), entry in zip(reversed(forms), reversed(entries), strict=True):
+        for (row, form), entry in zip(reversed(forms), reversed(entries), strict=True):
             if entry != UNKNOWN:
-                found[row] = entry
+                found[row], is_plural[row] = entry, form != spelled[row]
     rows = np.flatnonzero(found != UNKNOWN)
     shape = (len(spelled), wordnet.senses.shape[0])
     words = sparse.csr_array((np.ones(len(rows), np.float32), (rows, found[rows])), shape)
-    return words @ word_senses(wordnet)
+    senses = words @ word_senses(wordnet)
+    # A proper name has no plural: "republicans" are never the Republican River.
+    senses.data[is_plural[row_numbers(senses.indptr)] & wordnet.is_name[senses.indices]] = 0
+    senses.eliminate_zeros()
+    return unit_sum(senses)
 
 
 def _forms(term: str, language: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from textkin.arrays import MIXER, Bools, Ints, row_numbers, sum_rows
 from textkin.text.analyzer import NO_TERM, Terms
 from textkin.text.characters import HAN_RANGES
 from textkin.text.hashing import hash_words
-from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens, join_words
+from textkin.text.tokens import PAUSE, SENTENCE_END, Tokens
 
 # The stop words that may stand inside a compound: "rate of return", "chiffre d'affaires".
 _CONNECTORS = {"of", "de", "d'", "du", "des"}
@@ -19,6 +19,9 @@ _SHORTEST_CLAUSE = 4
 _CONTEXT = 3
 # A title or a query has no room for boilerplate: the wording that it repeats is its subject.
 _SHORT_TEXT = 20
+# A number or a date is no term, nor part of one. In Chinese it is made of words: 二〇〇六年|五月|九日.
+_NUMERALS = "0-9o〇零一二三四五六七八九十廿两"
+_FIGURE = rf"^(?:\d[\d.,]*|(?:[{_NUMERALS}]+(?:年|月份?|日))+)$"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,15 @@ class CandidateExtractor:
         words = self.tokens.spellings
         return hash_words(pc.if_else(pc.utf8_is_digit(words), "0", words))[self.tokens.codes]
 
+    @cached_property
+    def _is_figure(self) -> Bools:
+        return np.asarray(pc.match_substring_regex(self.terms.simplified, _FIGURE))[self.tokens.codes]
+
+    @cached_property
+    def _unconnected(self) -> Ints:
+        """The positions of all tokens but the connectors."""
+        return np.flatnonzero((self.terms.codes != NO_TERM) | ~self._is_one_of(_CONNECTORS))
+
     def _clauses(self) -> tuple[Ints, Ints]:
         """Each clause's key, or 0 if it is short, and its offsets."""
         is_mark = self._is_mark
@@ -72,9 +84,8 @@ class CandidateExtractor:
         is_fresh = np.repeat(~np.isin(clause_keys, boilerplate), np.diff(offsets))
         # A text that many people wrote whole ("cannot reset my password") is content, however often it comes.
         is_fresh |= sum_rows(is_fresh.view(np.int8), self.tokens.offsets)[self._documents] == 0
-        codes = self.terms.codes
-        positions = np.flatnonzero((codes != NO_TERM) | ~self._is_one_of(_CONNECTORS))
-        is_term = np.append(((codes != NO_TERM) & is_fresh)[positions], False)
+        codes, positions = self.terms.codes, self._unconnected
+        is_term = np.append(((codes != NO_TERM) & is_fresh & ~self._is_figure)[positions], False)
         documents, codes = np.append(self._documents[positions], np.int32(-1)), codes[positions]
         hashes = hash_words(self.terms.names)
         is_character = np.asarray(pc.match_substring_regex(self.terms.names, f"^[{HAN_RANGES}]$"))
@@ -97,12 +108,7 @@ class CandidateExtractor:
         offsets = self.tokens.offsets
 
         def rows(which: Bools, contexts: Ints) -> pa.Table:
-            columns = {
-                "key": keys[which],
-                "label": labels[documents[which]],
-                "context": contexts.view(np.int64),
-            }
-            return pa.table(columns | {"uses": np.ones(len(contexts), np.int64)})
+            return _context_rows(keys[which], labels[documents[which]], contexts)
 
         # In prose, a clause that is only a term is a heading or a dateline. In a list of tags it is a term.
         is_mark = np.append(self._is_mark, True)
@@ -120,22 +126,44 @@ class CandidateExtractor:
             tables.append(rows(fits, hashes))
         return pa.concat_tables(tables)
 
-    def spell(self, candidates: pa.Table) -> pa.Table:
-        """(key, term, parts, uses) for each way that they are written. `parts` is the terms, between tabs."""
+    def neighbors(self, candidates: pa.Table, labels: Ints) -> pa.Table:
+        """(key, label, context, uses) for the terms beside a compound, and for a number before it."""
+        compounds = candidates.filter(pc.field("last") > pc.field("first"))
+        keys, documents, first, last = (column.to_numpy() for column in compounds.columns)
+        codes, positions = self.terms.codes, self._unconnected
+        hashes = np.append(hash_words(self.terms.names), np.uint64(0))[codes]
+        hashes[self._is_figure] = 1
+        tables = []
+        for side, places in enumerate((positions.searchsorted(first) - 1, positions.searchsorted(last) + 1)):
+            beside = positions[places.clip(0, len(positions) - 1)]
+            found = (places >= 0) & (places < len(positions)) & (self._documents[beside] == documents)
+            # "12 mln barrels" has lost its number, and "net profit 12" has not.
+            found &= (hashes[beside] != 0) & ~(self._is_figure[beside] & (side == 1))
+            contexts = hashes[beside[found]] * MIXER + np.uint64(side)
+            tables.append(_context_rows(keys[found], labels[documents[found]], contexts))
+        return pa.concat_tables(tables)
+
+    def spellings(self, candidates: pa.Table) -> Ints:
+        """A hash of each candidate and the words that it has there."""
         first, after = candidates["first"].to_numpy(), candidates["last"].to_numpy() + 1
         running = np.append(np.uint64(0), np.cumsum(hash_words(self.tokens.spellings)[self.tokens.codes]))
-        keys = candidates["key"].to_numpy()
-        spellings = (running[after] - running[first]) * MIXER + keys.view(np.uint64)
-        _, rows, uses = np.unique(spellings, return_index=True, return_counts=True)
-        spans = [slice(*ends) for ends in zip(first[rows].tolist(), after[rows].tolist(), strict=True)]
-        codes = self.terms.codes
-        written = [
-            join_words([self.tokens.words[code] for code in self.tokens.codes[span]]) for span in spans
-        ]
+        keys = candidates["key"].to_numpy().view(np.uint64)
+        return ((running[after] - running[first]) * MIXER + keys).view(np.int64)
+
+    def spell(self, candidates: pa.Table, spellings: Ints) -> pa.Table:
+        """(key, spelling, words, parts, uses) for each spelling. Tabs part its words, and its terms."""
+        distinct, rows, uses = np.unique(spellings, return_index=True, return_counts=True)
+        found = candidates.take(rows)
+        spans = list(map(slice, found["first"].to_pylist(), (found["last"].to_numpy() + 1).tolist()))
+        codes, text = self.terms.codes, pa.string()
+        words = ["\t".join(self.tokens.words[code] for code in self.tokens.codes[span]) for span in spans]
         parts = [
             "\t".join(self.terms.terms[code] for code in codes[span] if code != NO_TERM) for span in spans
         ]
-        text = pa.string()
-        return pa.table(
-            {"key": keys[rows], "term": pa.array(written, text), "parts": pa.array(parts, text), "uses": uses}
-        )
+        columns = {"key": found["key"], "spelling": distinct, "words": pa.array(words, text)}
+        return pa.table(columns | {"parts": pa.array(parts, text), "uses": uses})
+
+
+def _context_rows(keys: Ints, labels: Ints, contexts: Ints) -> pa.Table:
+    uses = np.ones(len(keys), np.int64)
+    return pa.table({"key": keys, "label": labels, "context": contexts.view(np.int64), "uses": uses})

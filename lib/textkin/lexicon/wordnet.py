@@ -31,7 +31,7 @@ class Wordnet:
 
     words: pa.Table  # language, word
     senses: sparse.csr_array  # words x synsets: 1 for a word's commonest sense, and less for later ones
-    synsets: pa.Table  # id, gloss, is_noun
+    synsets: pa.Table  # id, gloss, is_noun, is_name
     glosses: sparse.csr_array  # TF-IDF of each synset's lemmas, definition and examples
     parents: sparse.csr_array  # is-a links
     topics: sparse.csr_array  # links to the field that a synset belongs to
@@ -40,6 +40,11 @@ class Wordnet:
     @cached_property
     def is_noun(self) -> Bools:
         return self.synsets["is_noun"].to_numpy()
+
+    @cached_property
+    def is_name(self) -> Bools:
+        """Whether each synset is one person, place or thing with a proper name."""
+        return self.synsets["is_name"].to_numpy()
 
     @cached_property
     def _words_by_language(self) -> dict[str, tuple[pa.ChunkedArray, Ints]]:

@@ -19,6 +19,7 @@ from textkin.lexicon.term_vectors import TermVectors
 from textkin.lexicon.wordnet import Wordnet
 from textkin.similarity.top_k import top_k
 from textkin.stages.context import Context
+from textkin.stages.convergence import noting_convergence
 from textkin.stages.survey import Survey
 from textkin.stages.tokenize import TokenBatch, TokenizedCorpus
 from textkin.text.chinese import simplify_words
@@ -60,7 +61,7 @@ def place_by_meaning(
         neighbors = top_k(described.vectors, neighbor_count(len(spelled)), engine.workers)
         if embeddings is not None:  # whose cosines may be negative
             neighbors = as_similarities(neighbors, None)
-    with context.stage("domains"):
+    with context.stage("domains"), noting_convergence(context.run, "try another --seed or --domains"):
         probabilities = find_domains(described.vectors, neighbors, options.domains, known, options.seed)
         first = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
     with context.stage("senses"):
