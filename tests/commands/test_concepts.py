@@ -1,4 +1,5 @@
 import shutil
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,8 @@ import pytest
 
 import textkin
 from tests.lexicon.tiny_wordnet import MONEY, MUSIC, RIVERS, SYNSETS, TERMS, write_files
+from textkin.clustering.eigenvectors import ConvergenceWarning
+from textkin.clustering.spectral import spectral_embedding
 from textkin.errors import InputError
 from textkin.io.terms.lines import split_terms
 
@@ -225,3 +228,12 @@ def test_real_terms_with_the_real_wordnets(data):
     truth = [{"id": term, "label": label} for term, labels in rows for label in labels.split(",")]
     scores = textkin.evaluate(run, truth=truth)
     assert min(scores["f"], scores["reverse_f"]) > 0.72
+
+
+def test_eigenvectors_that_do_not_converge_are_noted(concepts, monkeypatch):
+    def stopping_early(*arguments):
+        warnings.warn("The eigenvectors did not converge", ConvergenceWarning, stacklevel=2)
+        return spectral_embedding(*arguments)
+
+    monkeypatch.setattr("textkin.lexicon.domains.spectral_embedding", stopping_early)
+    assert "did not converge, so" in " ".join(concepts(domains=3).notes)

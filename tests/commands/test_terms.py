@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textkin
+from textkin.commands.terms.summary import summarize
 from textkin.errors import InputError
 
 
@@ -102,3 +103,65 @@ def test_engines_batches_and_row_order_change_nothing(master, sample, sample_row
     request.getfixturevalue("small_batches")
     assert textkin.terms(sample_rows[::-1], top=5, master=master).terms == expected
     assert set(Counter(expected["label"].to_pylist()).values()) == {5}
+
+
+def terms_of(*texts, **options):
+    rows = [("ours", text) for text in texts] + [("other", "a goal"), ("other", "the goal")]
+    return {term: row for (label, term), row in found(rows, **options).items() if label == "ours"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "broken", "whole"),
+    [
+        (["Un prix d'économie Jean Tirole", "Le cours d'économie Jean Dupont"], "économie jean", "économie"),
+        (["Une île de Saint-Martin", "Cette île de Saint-Pierre"], "île de saint", "île"),
+        (["Voici la plate-forme", "Sur une plate-forme"], "plate forme", "plate-forme"),
+        (["Budget\nParis attend", "Budget\nParis refuse"], "budget paris", "budget"),
+        (["It is a stolen debit card fee", "Is it a stolen debit card fee?"], "debit card fee", "fee"),
+        (["We sold 12 mln barrels", "They had 7.5 mln barrels"], "mln barrels", "barrels"),
+        (["董事会，二〇〇六年五月九日", "董事会，二〇〇六年五月十日"], "六年五月", "董事会"),
+        (["这是公司股权分置的方案", "那是公司股权分置的结果"], "公司股权分", "公司股权分置"),
+    ],
+    ids=["name", "hyphen", "spelling", "line", "max-words", "number", "date", "segmented"],
+)
+def test_broken_terms_are_left_out(texts, broken, whole):
+    terms = terms_of(*texts)
+    assert broken not in terms
+    assert whole in terms
+
+
+def test_a_wrapped_line_or_a_heading_in_capitals_breaks_no_term():
+    assert "interest rate" in terms_of("They cut the interest\nrate today", "What an interest\nrate it is")
+    assert "visual studio" in terms_of("Visual Studio Crashes", "Visual Studio Themes")
+
+
+def test_a_term_has_its_frequency_and_a_sentence_as_it_was_written():
+    sentence = "M. Roux a vendu « l’Œuvre » qu’il gardait,  dit-on !"
+    terms = terms_of(f"Il pleut. {sentence} Une autre phrase.", "Œuvre ! Œuvre !")
+    assert [terms["oeuvre"][name] for name in ("uses", "documents", "example")] == [3, 2, sentence]
+    run = textkin.terms({"id": ["x", "y"], "text": ["a caf&eacute;", "a goal"], "label": ["a", "b"]})
+    assert run.terms.select(["example", "example_id"]).to_pylist()[0] == {
+        "example": "a café",
+        "example_id": "x",
+    }
+
+
+def test_a_long_sentence_is_quoted_around_the_term():
+    texts = [f"{filler(n, 90)} dividend {filler(n + 9, 90)}" for n in range(2)]
+    example = terms_of(*texts)["dividend"]["example"]
+    assert "dividend" in example
+    assert len(example) <= 240
+    assert any(f" {example} " in text for text in texts)
+
+
+def test_the_report_quotes_examples_only_with_excerpts_and_opens_runs_without_them(tmp_path, monkeypatch):
+    rows = {"text": ["What a goal it was", "A loan"], "label": ["sport", "money"]}
+    run = textkin.terms(rows, output=tmp_path / "new")
+    for excerpts in (True, False):
+        page = textkin.report(run, excerpts=excerpts).address.read_bytes().decode()
+        assert ("What a goal it was" in page) == ("contains excerpts" in page) == excerpts
+    earlier = ["label", "term", "relevance", "consensus", "score"]
+    monkeypatch.setattr("textkin.commands.terms.command._COLUMNS", earlier)
+    run = textkin.terms(rows, output=tmp_path / "old")
+    assert "goal" in summarize(run)
+    assert "goal" in textkin.report(run).address.read_bytes().decode()

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.lexicon.tiny_wordnet import SYNSETS
+from tests.lexicon.tiny_wordnet import SYNSETS, lmf
+from textkin.io.wordnets import WordnetSources
 from textkin.lexicon.matching import match_terms
 from textkin.lexicon.spelling import character_grams
 from textkin.lexicon.wordnet import spell
@@ -42,3 +43,21 @@ def test_the_list_decides_the_language_of_a_word_that_two_have(wordnet):
 def test_character_grams_stay_within_a_term():
     grams, _ = character_grams(["河流", "流河", "河流域", "river", "rivers", ""])
     assert (grams @ grams.T).toarray()[[0, 3]].tolist() == [[3, 2, 3, 0, 0, 0], [0, 0, 0, 3, 2, 0]]
+
+
+def test_a_common_word_does_not_mean_a_place_of_that_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    synsets = SYNSETS | {
+        "Piano": ("river", "a stream of water in the south", "Piano", "皮亚诺", "piano"),
+        "Loire": ("river", "a stream of water in France", "Loire", "卢瓦尔", "loire"),
+    }
+    for language in ("en", "fr"):
+        (tmp_path / f"{language}.xml").write_text(lmf(language, synsets_of=synsets), "utf-8")
+    wordnet = WordnetSources.of([str(tmp_path / "en.xml"), str(tmp_path / "fr.xml")]).load()
+
+    def senses(*terms):
+        return {list(synsets)[synset] for synset in match_terms(spell(terms), wordnet).senses[[0]].indices}
+
+    assert senses("piano", "dette") == senses("pianos", "loan") == {"piano"}
+    assert senses("Piano", "loan") == {"piano", "Piano"}
+    assert senses("loire", "dette") == {"Loire"}

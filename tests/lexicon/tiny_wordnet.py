@@ -48,14 +48,18 @@ _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 """
 
 
-def lmf(language, name=None):
-    """As in the Open Multilingual Wordnet, only English has definitions and relations."""
+def lmf(language, name=None, synsets_of=SYNSETS):
+    """As in the Open Multilingual Wordnet, only English has definitions and relations.
+
+    A synset whose English word has a capital is an instance of its parent.
+    """
     name, column = name or f"tiny-{language}", 2 + ["en", "cmn-Hans", "fr"].index(language)
     senses, synsets = {}, []
-    for number, (synset, row) in enumerate(SYNSETS.items()):
+    for number, (synset, row) in enumerate(synsets_of.items()):
         sense = f'<Sense id="{name}-s{number}" synset="{name}-{synset}"/>'
         senses.setdefault(row[column], []).append(sense)
-        link = f'<SynsetRelation relType="hypernym" target="{name}-{row[0]}"/>' if row[0] else ""
+        kind = "instance_hypernym" if row[2].istitle() else "hypernym"
+        link = f'<SynsetRelation relType="{kind}" target="{name}-{row[0]}"/>' if row[0] else ""
         body = f"<Definition>{row[1]}</Definition>{link}" if language == "en" else ""
         synsets.append(f'<Synset id="{name}-{synset}" ili="i{number}" partOfSpeech="n">{body}</Synset>')
     entries = [

@@ -41,7 +41,9 @@ def terms(*documents: Documents, **keywords: Any) -> Run:
             shared = job.context.engine.broadcast(labels)
             batches = tokenized.batches.map(lambda batch: (batch, shared.value.codes(batch.metadata)))
             with job.context.stage("terms"):
-                found = rank_terms(job.context, job.options, corpus, survey.analyzer("words"), batches, labels.sizes)
+                found = rank_terms(
+                    job.context, job.options, corpus, survey.analyzer("words"), batches, labels.sizes
+                )
             names = pa.array(labels.names)
             found = found.set_column(found.column_names.index("label"), "label", names.take(found["label"]))
             job.run.write("terms.parquet", found.select(_COLUMNS))

@@ -20,6 +20,8 @@ from textkin.stages.read.labels import UNLABELLED
 from textkin.stages.tokenize import TokenBatch
 from textkin.text.analyzer import Analyzer
 
+_TERM = ["key", "label"]
+
 # A batch, and the number of each document's label.
 type Labelled = tuple[TokenBatch, Ints]
 
@@ -89,14 +91,30 @@ def rank_terms(
     spellings = _gather(
         sum_by_key(inspected.map(lambda each: each.spellings), ["key", "spelling", "words", "parts"], 1)
     )
-    kept = extraction.drop_incomplete(finalists, commonest(inspected.map(lambda each: each.neighbors)))
-    kept = extraction.drop_nested(kept, spellings)
-    kept = extraction.drop_formulaic(kept, commonest(inspected.map(lambda each: each.contexts)))
-    # Reading the texts is slow, and drops few.
-    kept = extraction.best_of_each_label(kept, top + top // 4 + 10, tie_breaker="words")
-    uses = inspected.map(lambda each: each.uses)
-    kept = with_examples(context.engine, corpus, analyzer, kept, spellings, uses)
+    finalists = extraction.drop_incomplete(finalists, commonest(inspected.map(lambda each: each.neighbors)))
+    contexts, uses = (
+        commonest(inspected.map(lambda each: each.contexts)),
+        inspected.map(lambda each: each.uses),
+    )
+
+    # Reading the texts is slow, so only those of a shortlist are read. A term that proves to be broken may
+    # have had whole ones nested in it, which the next round takes up.
+    rounds: list[pa.Table] = []
+    for _ in range(max_words):
+        shortlist = extraction.drop_formulaic(extraction.drop_nested(finalists, spellings), contexts)
+        shortlist = unread = extraction.best_of_each_label(shortlist, top + top // 4 + 10, "words")
+        for earlier in rounds:
+            unread = _without(unread, earlier)
+        rounds.append(with_examples(context.engine, corpus, analyzer, unread, spellings, uses))
+        if not (broken := _without(unread, rounds[-1])):
+            break
+        finalists = _without(finalists, broken)
+    kept = pa.concat_tables(rounds).join(shortlist.select(_TERM), _TERM, join_type="left semi")
     return extraction.best_of_each_label(kept, top, tie_breaker="term")
+
+
+def _without(terms: pa.Table, others: pa.Table) -> pa.Table:
+    return terms.join(others.select(_TERM), _TERM, join_type="left anti")
 
 
 def _phrases(labelled: Dataset[Labelled], analyzer: Analyzer) -> Dataset[_Phrases]:

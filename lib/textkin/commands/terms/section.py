@@ -1,6 +1,6 @@
 """The report's section on a run of `terms`."""
 
-from textkin.reporting.page.content import Content, Group, to_members
+from textkin.reporting.page.content import MOST_CARDS, Content, Group, to_members
 from textkin.runs.run import Run
 
 _TERMS_PER_CARD = 15
@@ -12,7 +12,9 @@ def describe(run: Run) -> Content:
     for row in table.to_pylist():
         of_label.setdefault(row["label"], []).append(row)
     by_term = table.sort_by([("term", "ascending"), ("score", "descending")])
-    counts = run.counts
+    counts, best = run.counts, [rows[:_TERMS_PER_CARD] for rows in of_label.values()]
+    # Runs of earlier releases have no examples.
+    quoted = [row for rows in best[:MOST_CARDS] for row in rows if row.get("example")]
     return Content(
         "Typical terms",
         [(counts["terms"], "terms"), (counts["labels"], "labels"), (counts["documents"], "documents")],
@@ -21,5 +23,6 @@ def describe(run: Run) -> Content:
         group_noun="label",
         groups=[Group(None, label, len(rows), [], []) for label, rows in of_label.items()],
         members=to_members(by_term["term"], by_term["label"], list(of_label), by_term["score"]),
-        details={"best": [rows[:_TERMS_PER_CARD] for rows in of_label.values()]},
+        quoted=list(dict.fromkeys(str(row["example_id"]) for row in quoted)),
+        details={"best": best},
     )
