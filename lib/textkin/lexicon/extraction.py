@@ -17,7 +17,7 @@ _UNIT = 2.0**-24
 # A phrase with this share of its uses inside one longer phrase is only a part of that.
 _NESTED = 0.7
 _FORMULAIC, _FEWEST_REPEATS = 0.5, 4
-# Incomplete, nested and formulaic terms are dropped after ranking, so more terms are ranked than were asked for.
+# Broken, nested and formulaic terms are dropped after ranking, so more are ranked than were asked for.
 OVERSAMPLING = 4
 
 

@@ -154,7 +154,9 @@ class CandidateExtractor:
         """(key, spelling, words, parts, uses) for each spelling. Tabs part its words, and its terms."""
         distinct, rows, uses = np.unique(spellings, return_index=True, return_counts=True)
         found = candidates.take(rows)
-        spans = list(map(slice, found["first"].to_pylist(), (found["last"].to_numpy() + 1).tolist()))
+        spans = list(
+            map(slice, found["first"].to_pylist(), (found["last"].to_numpy() + 1).tolist(), strict=True)
+        )
         codes, text = self.terms.codes, pa.string()
         words = ["\t".join(self.tokens.words[code] for code in self.tokens.codes[span]) for span in spans]
         parts = [

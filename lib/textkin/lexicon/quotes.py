@@ -96,7 +96,7 @@ class Page:
         starts, ends = self._sentences
         first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
         opening, closing = min(_skip(_PADDING, text, starts[first]), start), max(ends[last], end)
-        is_cut = (start and _HYPHEN.match(text, start - 1)) or _HYPHEN.match(text, end)
+        is_cut = bool((start and _HYPHEN.match(text, start - 1)) or _HYPHEN.match(text, end))
         is_fit = _SHORTEST <= closing - opening <= _LONGEST
         opening, closing = _shortened(text, opening, start, end, closing)
         is_cut = is_cut or first < last or self._cuts_name(opening, spans, closing)
