@@ -9,6 +9,8 @@ from textkin.reporting.page.content import Content
 from textkin.reporting.page.distributions import MOST_CHARTED, Distribution
 from textkin.runs.run import Run
 
+_LEAST_RISE = 3  # standard deviations
+
 
 def describe(run: Run) -> Content:
     title = "Stories" if run.settings["method"] == "entropy" else "Topics"
@@ -42,4 +44,6 @@ def _breakdowns(run: Run, numbers: list[int | None]) -> list[Distribution]:
 
 
 def _rising(run: Run, numbers: list[int | None]) -> list[int]:
-    return []
+    """The places of the rising topics, the steepest first."""
+    clusters = run.table("clusters", ["cluster", "rise"]).filter(pc.field("rise") >= _LEAST_RISE)
+    return list(map(numbers.index, clusters.sort_by([("rise", "descending")])["cluster"].to_pylist()))

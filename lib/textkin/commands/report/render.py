@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import partial
 from importlib.resources import read_text
 
 import pyarrow as pa
@@ -25,8 +26,8 @@ def render(run: Run, content: Content, ids: pa.Array, chart: Chart | None, texts
     bokeh = [read_text("bokeh", name, encoding="utf-8") for name in _BOKEH_SCRIPTS if chart]
     scripts = [*bokeh, *(_asset(f"{name}.js") for name in _SCRIPTS)] if ids else []
     keys = (group.name if group.number is None else group.number for group in content.groups)
-    page = templates().get_template("page.html")
-    return page.render(
+    page = partial(
+        templates().get_template("page.html").render,
         run=run,
         command_section=section_template(run),
         content=content,
@@ -43,11 +44,12 @@ def render(run: Run, content: Content, ids: pa.Array, chart: Chart | None, texts
         missing_texts=texts.missing,
         most_cards=MOST_CARDS,
         quotes_per_card=QUOTES_PER_CARD,
-        data=explorer_json(content, ids, chart, texts.excerpts, texts.words),
         style="".join(_asset(f"{name}.css") for name in _STYLES),
         scripts=scripts,
         script_hashes=" ".join(map(_hash, scripts)) or "'none'",
     )
+    taken = len(page(data="").encode("utf-8", "replace"))
+    return page(data=explorer_json(content, ids, chart, texts.excerpts, texts.words, taken))
 
 
 def _asset(name: str) -> str:

@@ -13,9 +13,9 @@ from textkin.reporting.page.colours import colour_of
 from textkin.reporting.page.content import NO_GROUP, Content
 from textkin.reporting.page.search_index import Words, search_index
 
-MOST_ITEMS = 20_000
-# With the plotting library and the rest of the page, this stays under the 10 MB that mail allows.
-_DATA_BYTES = 7_600_000
+MOST_ITEMS = 25_000
+# Mail allows 10 MB. The data gives way where the plotting library and the sections need more than the rest.
+_PAGE_BYTES, _DATA_BYTES = 9_800_000, 7_600_000
 _SMALLEST_INDEX = 100_000
 _SAMPLED_OF_SELECTION = 3
 _SHORTEST_EXCERPT, _LINE_BYTES = 30, 90
@@ -39,9 +39,14 @@ def choose_items(content: Content) -> pa.Array:
 
 
 def explorer_json(
-    content: Content, ids: pa.Array, chart: Chart | None, excerpts: Mapping[str, str], words: Words | None
+    content: Content,
+    ids: pa.Array,
+    chart: Chart | None,
+    excerpts: Mapping[str, str],
+    words: Words | None,
+    taken: int,
 ) -> str:
-    """JSON that is safe inside a script element."""
+    """JSON that is safe inside a script element. The rest of the page has `taken` bytes."""
     names = ids.to_pylist()
     memberships = _memberships(content, ids)
     present = {membership[0] for of_item in memberships for membership in of_item}
@@ -74,7 +79,7 @@ def explorer_json(
         "memberships": memberships,
         "chart": chart and _chart(chart),
     }
-    room, quoted = _DATA_BYTES - _size(data), set(content.quoted)
+    room, quoted = min(_DATA_BYTES, _PAGE_BYTES - taken) - _size(data), set(content.quoted)
     # The index comes before all but the first line of each excerpt.
     first_lines = _size(_truncated_to_fit(names, excerpts, quoted, _LINE_BYTES * len(names)))
     index = words and search_index(words, len(ids), max(room - first_lines, _SMALLEST_INDEX))

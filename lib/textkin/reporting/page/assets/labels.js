@@ -64,29 +64,32 @@ class MapLabels {
     return short.length > LONGEST ? `${short.slice(0, LONGEST - 1).join("")}…` : short.join("");
   }
 
-  /* Over the place, and then ever further above, below and beside it. */
+  /* Over the place, and ever further above, below and beside it; the best first. One to the side is easily misread. */
   boxesAround(across, down, width) {
     const height = MapLabels.HEIGHT;
-    const shifts = [6, 14, 24, 36, 50].flatMap((gap) => {
-      const [up, aside] = [gap + height / 2, gap + width / 2];
-      return [[0, -up], [0, up], [aside, 0], [-aside, 0], [width / 3, -up], [-width / 3, -up], [width / 3, up], [-width / 3, up]];
+    const shifts = [6, 14, 24, 36, 48, 60, 72].flatMap((gap) => {
+      const [up, aside, cost] = [gap + height / 2, gap + width / 2, gap / 200];
+      const slanted = [1, -1].flatMap((side) => [[(side * width) / 3, -up, cost + 0.7], [(side * width) / 3, up, cost + 0.7], [side * aside, 0, cost + 1.2]]);
+      return [[0, -up, cost], [0, up, cost + 0.1], ...slanted];
     });
-    return [[0, 0], ...shifts].map(([right, lower]) => {
+    return [[0, 0, 0], ...shifts].sort((a, b) => a[2] - b[2]).map(([right, lower, cost]) => {
       const left = Math.max(2, Math.min(across + right - width / 2, this.map.width - width));
-      return { left, top: down + lower - height / 2, width, height };
+      return { left, top: down + lower - height / 2, width, height, cost };
     });
   }
 
   /* A label must lie among its own group's dots. It had better not hide them, nor cover any others. */
   bestFor(group, boxes, dots) {
     let [best, least] = [null, Infinity];
-    boxes.forEach((box, distance) => {
-      if (distance / 20 >= least) return;
-      const [under, around] = [0, MapLabels.NEAR].map((margin) => this.count(dots, box, margin, group));
-      if (around.own <= around.others || under.others > under.own / 2) return;
-      const cost = distance / 20 + (6 * under.own) / dots.sizes.get(group) + (4 * around.others) / around.own;
+    for (const box of boxes) {
+      if (box.cost >= least) break;
+      const [under, around] = [2, MapLabels.NEAR].map((margin) => this.count(dots, box, margin, group));
+      if (around.own <= around.others || under.others > under.own / 2) continue;
+      // In a large group, a few hidden dots are no loss.
+      const hidden = under.own / dots.sizes.get(group);
+      const cost = box.cost + (dots.sizes.get(group) < 60 ? 6 : 2) * hidden + (4 * around.others) / around.own;
       if (cost < least) [best, least] = [box, cost];
-    });
+    }
     return best;
   }
 
