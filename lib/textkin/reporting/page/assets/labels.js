@@ -3,7 +3,7 @@
 /* The names on the map. They are page elements, since Bokeh would read "$$" as TeX. */
 class MapLabels {
   static MOST = 40;
-  static HEIGHT = 22;
+  static LINE = 16;
   static LONGEST = 32;
   static NEAR = 10; // pixels around a label, in which its own dots must be the most
   static CELL = 32;
@@ -33,13 +33,17 @@ class MapLabels {
       const anchor = map.toPixels(x, y);
       if (shown.size === MapLabels.MOST) break;
       if (!map.isInView(...anchor) || (wanted && group !== UNGROUPED && !wanted.has(group))) continue;
-      const text = this.shortened(name);
-      const boxes = this.boxesAround(...anchor, this.ruler.measureText(text).width + 16).filter(isFree);
-      const box = group === UNGROUPED ? boxes[0] : this.bestFor(group, boxes, dots);
+      const fit = (lines) => {
+        const width = Math.max(...lines.map((line) => this.ruler.measureText(line).width)) + 16;
+        const boxes = this.boxesAround(...anchor, width, MapLabels.LINE * lines.length + 6).filter(isFree);
+        return group === UNGROUPED ? boxes[0] : this.bestFor(group, boxes, dots);
+      };
+      let lines = [this.shortened(name)];
+      const box = fit(lines) ?? fit((lines = this.halved(lines[0])));
       if (!box) continue;
       taken.push(box);
       const button = this.buttonFor(label);
-      button.firstChild.textContent = text;
+      button.firstChild.textContent = lines.join("\n");
       Object.assign(button.style, { left: `${box.left}px`, top: `${box.top}px` });
       shown.add(button);
     }
@@ -64,9 +68,15 @@ class MapLabels {
     return short.length > LONGEST ? `${short.slice(0, LONGEST - 1).join("")}…` : short.join("");
   }
 
+  /* On two lines, a name may fit a group that it would otherwise overhang. */
+  halved(text) {
+    const spaces = [...text.matchAll(/ /g)].map((space) => space.index);
+    const [at] = spaces.sort((a, b) => Math.abs(a - text.length / 2) - Math.abs(b - text.length / 2));
+    return at ? [text.slice(0, at), text.slice(at + 1)] : [text];
+  }
+
   /* Over the place, and ever further above, below and beside it; the best first. One to the side is easily misread. */
-  boxesAround(across, down, width) {
-    const height = MapLabels.HEIGHT;
+  boxesAround(across, down, width, height) {
     const shifts = [6, 14, 24, 36, 48, 60, 72].flatMap((gap) => {
       const [up, aside, cost] = [gap + height / 2, gap + width / 2, gap / 200];
       const slanted = [1, -1].flatMap((side) => [[(side * width) / 3, -up, cost + 0.7], [(side * width) / 3, up, cost + 0.7], [side * aside, 0, cost + 1.2]]);
