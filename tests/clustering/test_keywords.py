@@ -3,7 +3,6 @@ import pytest
 from scipy import sparse
 
 import textkin
-from textkin.clustering.keywords import name_clusters
 from textkin.clustering.profiles import cohesion, typical_documents
 
 
@@ -52,11 +51,6 @@ def test_a_word_of_every_cluster_ranks_below_each_ones_own(sample_rows):
         row["text"].replace(" the ", " the widget ") for row in sample_rows if row["label"].startswith("en")
     ]
     assert all("widget" not in words[:5] for words in keywords_of(texts, 3))
-
-
-def test_names_are_distinct():
-    keywords = [list("abcd"), list("abce"), list("abc"), []]
-    assert name_clusters(keywords, [0, 1, 5, 7]) == ["a, b, c", "a, b, c, e", "a, b, c (5)", "cluster 7"]
 
 
 def test_cohesion_is_the_share_of_similarity_that_stays_inside():

@@ -86,3 +86,11 @@ def vote(graph: sparse.csr_array, members: sparse.csr_array) -> tuple[Ints, Floa
 def squared(graph: sparse.csr_array) -> sparse.csr_array:
     """Squared similarities, which let a few close neighbours outweigh many chance ones."""
     return with_values(graph, np.square(graph.data))
+
+
+def best_clusters(members: sparse.csr_array) -> Ints:
+    """From clusters x documents, the cluster of each document's highest score, or UNPLACED."""
+    cells, labels = members.tocoo(), np.full(members.shape[1], UNPLACED)
+    order = np.lexsort((-cells.row, cells.data))
+    labels[cells.col[order]] = cells.row[order]
+    return labels

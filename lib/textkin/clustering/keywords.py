@@ -19,14 +19,12 @@ from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows, with_values
 from textkin.clustering.graphs import nearest
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
-from textkin.text.boilerplate.stripping import NO_BOILERPLATE, Boilerplate
 from textkin.text.characters import is_han
 from textkin.text.hashing import hash_words
 from textkin.text.negation import are_negated
 from textkin.text.tokens import Tokens
 
 _KEYWORDS = 10
-_NAME_WORDS = 3
 _CANDIDATES = 40
 _SAMPLED_MEMBERS = 150
 _PHRASE_WORDS = 4
@@ -52,6 +50,11 @@ def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> spa
     return (clusters_of != 0).T.tocsr().astype(np.int64) @ unit
 
 
+class Keywords(NamedTuple):
+    words: list[list[str]]  # of each cluster, best first
+    weights: sparse.csr_array  # clusters x terms, 1 for a cluster's best
+
+
 class Uses(NamedTuple):
     """Occurrences of candidates, with hashes of the phrases that each ends and begins."""
 
@@ -75,24 +78,20 @@ class Shortlist:
     @classmethod
     def draw(cls, members: sparse.csr_array, sums: sparse.csr_array, vocabulary: pa.Table) -> Self:
         """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
-        sizes = np.diff(members.indptr)
         scores = _distinctiveness(sums[:-1].sorted_indices(), sums[[-1]].toarray()[0])
         scores.data *= ~np.asarray(pc.starts_with(vocabulary["term"], FUNCTION_MARK))[scores.indices]
         shortlist = _best_first(scores, 2 * _CANDIDATES)
         terms, places = np.unique(shortlist.indices, return_inverse=True)
         words, names = (vocabulary[column].take(terms).combine_chunks() for column in ("word", "term"))
-        shortlist.data = shortlist.data * np.array([_readability(word) for word in words.to_pylist()])[places]
+        shortlist.data = shortlist.data * np.array([readability(word) for word in words.to_pylist()])[places]
 
-        sampled = members.copy()
-        ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
-        sampled.data = ranks % np.repeat(-(-sizes // _SAMPLED_MEMBERS), sizes) == 0
-        sampled.eliminate_zeros()
+        sampled = sample_members(members)
         return cls(_best_first(shortlist, _CANDIDATES), sampled.T.tocsr(), terms, words, are_negated(names))
 
-    def find_uses(self, documents: Ints, tokens: Tokens, boilerplate: Boilerplate = NO_BOILERPLATE) -> Uses:
+    def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
         """The candidates' uses by the sampled members in a batch, whose rows are these documents."""
         rows = np.flatnonzero(np.diff(self.sampled.indptr)[documents])
-        documents, tokens = documents[rows], boilerplate.strip(tokens.take(rows))
+        documents, tokens = documents[rows], tokens.take(rows)
         found = pc.index_in(tokens.spellings, self.words).fill_null(-1).to_numpy()
         terms = np.append(self.terms, NO_TERM)[found][tokens.codes]
         places = np.flatnonzero(terms != NO_TERM)
@@ -116,8 +115,7 @@ class Shortlist:
         before, after = phrase_from(places + 1 - _PHRASE_WORDS), phrase_from(places)
         return Uses(documents[owners], terms[places], before, after, is_alone)
 
-    def keywords(self, batches: Sequence[Uses]) -> list[list[str]]:
-        """Each cluster's keywords, best first."""
+    def keywords(self, batches: Sequence[Uses]) -> Keywords:
         documents, terms, before, after, is_alone = map(np.concatenate, zip(*batches, strict=True))
         # A use counts for 1/n where n documents have it in the very same words.
         weights = 1 / np.maximum(_documents_with(before, documents), _documents_with(after, documents))
@@ -142,7 +140,9 @@ class Shortlist:
             scores.data = scores.data * np.where(is_negation, _NEGATION_WEIGHT, weights)
         ranked = _best_first(scores, _CANDIDATES)
         words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
-        return [_without_variants(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
+        lists = [_without_variants(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
+        firsts = ranked.data[ranked.indptr[row_numbers(ranked.indptr)]]
+        return Keywords(lists, with_values(ranked, np.sqrt(ranked.data / firsts)))
 
 
 def take_turns(keywords: Sequence[list[str]], sizes: Floats) -> list[str]:
@@ -152,14 +152,13 @@ def take_turns(keywords: Sequence[list[str]], sizes: Floats) -> list[str]:
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))[:_KEYWORDS]
 
 
-def name_clusters(keywords: list[list[str]], numbers: list[int]) -> list[str]:
-    """Each cluster's first keywords; more of them where another cluster has that name already."""
-    names: dict[str, None] = {}
-    for number, words in zip(numbers, keywords, strict=True):
-        options = [", ".join(words[:length]) for length in range(_NAME_WORDS, _KEYWORDS + 1) if words]
-        last_resort = f"{options[0]} ({number})" if words else f"cluster {number}"
-        names[next((name for name in options if name not in names), last_resort)] = None
-    return list(names)
+def sample_members(members: sparse.csr_array) -> sparse.csr_array:
+    """Of each cluster, a bounded number at even steps."""
+    sampled, sizes = members.sorted_indices(), np.diff(members.indptr)
+    ranks = np.arange(members.nnz) - np.repeat(members.indptr[:-1], sizes)
+    sampled.data = ranks % np.repeat(-(-sizes // _SAMPLED_MEMBERS), sizes) == 0
+    sampled.eliminate_zeros()
+    return sampled
 
 
 def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
@@ -173,7 +172,7 @@ def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
     return with_values(sums, scores)
 
 
-def _readability(word: str) -> float:
+def readability(word: str) -> float:
     """Lone characters, initials and codes seldom mean much out of context."""
     if _BYLINE_WORDS.fullmatch(word) or _HIRAGANA.fullmatch(word):
         return 0

@@ -18,7 +18,7 @@ PAUSE = " "
 LINE_BREAK = "\r"
 
 
-def join_words(words: list[str]) -> str:
+def join_words(words: Sequence[str]) -> str:
     """With spaces only where the script wants them."""
     text = words[0]
     for word in words[1:]:
@@ -52,6 +52,12 @@ class Tokens:
         codes = self.codes[positions]
         used = np.bincount(codes, minlength=len(self.spellings)) > 0
         return Tokens(self.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes], offsets)
+
+    def openings(self, length: int) -> Tokens:
+        """Only the first `length` tokens of each document."""
+        places = np.arange(len(self.codes)) - np.repeat(self.offsets[:-1], np.diff(self.offsets))
+        positions, offsets = keep_elements(self.offsets, places < length)
+        return Tokens(self.spellings, self.codes[positions], offsets)
 
     def ends(self, length: int) -> Tokens:
         """Only the first and the last `length` tokens of each document."""

@@ -8,10 +8,10 @@ import numpy as np
 
 from textkin.commands.cluster import memory
 from textkin.commands.cluster.changes import has_same_settings, write_changes
+from textkin.commands.cluster.finding import draw_sample
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.model import write_model
 from textkin.commands.cluster.options import ClusterOptions
-from textkin.commands.cluster.sample import FitSample, without_non_answers
 from textkin.commands.cluster.tables import write_tables
 from textkin.commands.common.lifecycle import open_job
 from textkin.commands.common.signatures import takes
@@ -19,16 +19,9 @@ from textkin.errors import InputError
 from textkin.io.inputs import Documents
 from textkin.reporting.layout import counted
 from textkin.runs.run import Run
-from textkin.stages.featurize import Comparison
-from textkin.stages.joined import join_corpus
-from textkin.stages.vectorize import weigh_corpus, weighting_of
-from textkin.vectors.vocabulary import WeightingConfig
 
 # Time and memory grow with the square of the count.
 _MOST_CLUSTERS = 1_000
-# Texts are near when they share rare words, but a topic is held together by its common ones.
-_IDF_POWER, _IDF_POWER_IF_SHORT = 0.8, 0.65
-_FUNCTION_WEIGHT = 0.4
 
 
 @takes(ClusterOptions)
@@ -40,14 +33,13 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
     >>> run.assignments["cluster"].to_pylist()
     [0, 0, 0, 1, 1, 1]
     >>> run.clusters["name"].to_pylist()
-    ['wine, red, white', 'cars, fast, old']
+    ['white wine', 'old cars']
     """
     with open_job("cluster", ClusterOptions, documents, keywords, memory.estimate, write_changes) as job:
         options, context = job.options, job.context
         if options.method == "entropy" and options.clusters != "auto":
             raise InputError("--method entropy finds its own number of clusters; leave out --clusters.")
         job.note_options_without_effect()
-        comparison = Comparison.of(options, options.counts_rare_terms)
         corpus = job.read_corpus()
         _check_count(options, len(corpus))
 
@@ -56,13 +48,7 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
 
         encoder = job.choose_encoder(corpus)
         if job.is_new(corpus.fingerprint):
-            tokenized, survey = job.tokenize(corpus)
-            weighted = weigh_corpus(context, tokenized, survey, _weighting(options, survey.short_share))
-            limit = options.fit_documents if options.method == "hybrid" else len(corpus)
-            joined = None
-            if encoder:
-                joined = join_corpus(context, without_non_answers(context.engine, weighted), encoder)
-            sample = FitSample(context, comparison, weighted, joined, limit, options.seed)
+            sample = draw_sample(context, *job.tokenize(corpus), options, encoder)
             history = job.history()
             k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)
             tracked, earlier, labels = sample.ordinals, None, None
@@ -75,14 +61,6 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
             found = ClusterFitter(context, options, sample, k_range, labels, check_memory).fit()
             write_model(context, sample, found, write_tables(context, sample, found, tracked, earlier))
     return job.result
-
-
-def _weighting(options: ClusterOptions, short_share: float) -> WeightingConfig:
-    """Stories and word graphs are made of rare words, and a weighting that was asked for stays as it is."""
-    is_for_topics = options.method != "entropy" and options.similarity != "mcs"
-    power = _IDF_POWER_IF_SHORT if short_share > 0.5 else _IDF_POWER
-    power = power if is_for_topics and options.weighting == "sublinear" else 1
-    return replace(weighting_of(options), idf_power=power, function_weight=_FUNCTION_WEIGHT)
 
 
 def _check_count(options: ClusterOptions, documents: int) -> None:

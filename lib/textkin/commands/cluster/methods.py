@@ -15,7 +15,6 @@ from textkin.clustering.eigenvectors import ConvergenceWarning
 from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
 from textkin.clustering.hybrid.fit import Meaning, hybrid_clusters
 from textkin.clustering.select_k import Candidate, KRange
-from textkin.commands.cluster.languages import sample_languages
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample import FitSample
@@ -34,6 +33,8 @@ _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
 _RUNNERS_UP = 5
 _SMALLEST_STORY = 3
+# Clusters' languages are all that matters to their number, and this many documents tell them.
+_LANGUAGE_SAMPLE = 8_000
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,7 @@ class ClusterFitter:
     def _vectors(self, rows: Ints) -> tuple[FeatureMatrix, Meaning | None]:
         """What the default method learns from, on the driver."""
         sample, joined = self._sample, self._sample.joined
-        batches = sample.term_vectors if sample.has_terms and not joined else sample.features.batches
-        found = gather(self._engine, batches, self._marked(rows)).features
+        found = gather(self._engine, sample.vectors, self._marked(rows)).features
         if not joined:
             return found, None
         if (vectors := found[:, : len(sample.weighted.vectorizer.vocabulary)]).size:
@@ -222,14 +222,20 @@ class ClusterFitter:
         return neighborhood, components, k_range
 
     def _languages(self, rows: Ints, k_range: KRange) -> Ints | None:
-        """Only the count needs them. Embeddings may well put a topic's languages together."""
+        """A number for each document's language, or -1 if it was not looked at.
+
+        Only the count needs them. Embeddings may well put a topic's languages together.
+        """
         joined = self._sample.joined
         if k_range.is_given or not self._sample.has_terms or (joined and joined.is_multilingual):
             return None
-        return sample_languages(self._engine, self._sample, rows, self._options.seed)
+        languages = np.full(len(self._sample), -1)
+        chosen = np.sort(np.random.default_rng(self._options.seed).permutation(rows)[:_LANGUAGE_SAMPLE])
+        languages[chosen] = np.unique(self._sample.texts.languages(chosen), return_inverse=True)[1]
+        return languages[rows]
 
     def _sum_terms(self, neighborhood: Neighborhood, groups: Ints) -> sparse.csr_array:
-        return self._sample.sum_vectors(self._members(neighborhood.rows, groups, np.ones(len(groups))))
+        return self._sample.texts.sum_vectors(self._members(neighborhood.rows, groups, np.ones(len(groups))))
 
     def _full_affinity(self, neighborhood: Neighborhood) -> sparse.csr_array:
         features = self._sample.features

@@ -4,27 +4,24 @@ Copies would fill each other's places in the neighbour graph. Left out, they fol
 so that identical texts always share a cluster. The default method takes only a bounded sample of the rest.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Bools, Ints, find_in, sum_rows
-from textkin.clustering.keywords import sum_vectors
+from textkin.arrays import Bools, Ints, sum_rows
 from textkin.clustering.select_k import KRange
 from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.cluster.sample_texts import SampleTexts, select_rows
 from textkin.engine.protocol import Dataset, Engine
-from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
 from textkin.runs.writer import fingerprint
 from textkin.similarity.copies import fingerprints
 from textkin.similarity.measures import FeatureMatrix, FeatureRows
-from textkin.stages.blocks import FeatureBatch
 from textkin.stages.column_embeddings import given_embeddings
 from textkin.stages.context import Context
 from textkin.stages.featurize import Comparison, CorpusFeatures, Encoded, TfidfEncoder
@@ -34,7 +31,7 @@ from textkin.stages.shuffles import are_lowest, by_hash, partitions_for, reparti
 from textkin.stages.tokenize import TokenBatch
 from textkin.stages.vectorize import VectorBatch, WeightedCorpus
 from textkin.text.hashing import sampling_keys
-from textkin.text.tokens import Tokens
+from textkin.text.languages import main_languages
 from textkin.vectors.counts import count_terms
 from textkin.vectors.non_answers import are_non_answers, says_nothing
 
@@ -119,7 +116,7 @@ class FitSample:
         seed: int,
     ) -> None:
         engine, corpus = context.engine, weighted.tokenized.corpus
-        self._engine, self.weighted, self.has_terms = engine, weighted, not comparison.vector_column
+        self.weighted, self.has_terms = weighted, not comparison.vector_column
         self.joined, self.all_batches = joined, cluster_batches(engine, comparison, weighted, joined)
         with context.stage("copies"):
             chosen, self.distinct, empty = _choose_originals(
@@ -130,36 +127,27 @@ class FitSample:
             )
             self.ids = corpus.metadata_of(engine, self.ordinals)["id"].combine_chunks()
         context.run.counts |= {"distinct": self.distinct, "empty": empty}
-        self._wanted = engine.broadcast(self.ordinals)
+        wanted = engine.broadcast(self.ordinals)
         self.features = CorpusFeatures(
             comparison,
-            self._select(self.all_batches, "features"),
+            select_rows(self.all_batches, "features", wanted),
             len(self),
             fingerprint((joined or weighted).key, repr(comparison)),
         )
         is_plain = not comparison.graphs and self.has_terms and not joined
-        self.term_vectors = self.features.batches if is_plain else self._select(weighted.batches, "vectors")
+        self.texts = SampleTexts(
+            engine,
+            self.ordinals,
+            weighted.vectorizer,
+            self.features.batches if is_plain else select_rows(weighted.batches, "vectors", wanted),
+            weighted.tokenized.stored,
+            main_languages(weighted.survey.language_shares) if joined and joined.is_multilingual else (),
+        )
+        # What the default method learns from: TF-IDF, embeddings, or their join.
+        self.vectors = self.texts.vectors if self.has_terms and not joined else self.features.batches
 
     def __len__(self) -> int:
         return len(self.ordinals)
-
-    def tokens(self, batches: Dataset[TokenBatch], rows: Ints) -> Dataset[tuple[Ints, Tokens]]:
-        """Of these rows of the sample, which are in order."""
-        shared = self._engine.broadcast((rows, self.ordinals[rows]))
-
-        def select(batch: TokenBatch) -> Iterator[tuple[Ints, Tokens]]:
-            found, places = find_in(shared.value[1], batch.ordinals)
-            if len(found):
-                yield shared.value[0][places], batch.tokens.take(found)
-
-        return batches.flat_map(select)
-
-    def sum_vectors(self, members: sparse.csr_array) -> sparse.csr_array:
-        """Groups x terms, from groups x documents."""
-        shared = self._engine.broadcast(members.T.tocsr())
-        return sum_arrays(
-            self.term_vectors.map(lambda batch: sum_vectors(shared.value[batch.ordinals], batch.features))
-        )
 
     def k_range(self, options: ClusterOptions, incumbent: int | None) -> KRange:
         """How many clusters may be made of them."""
@@ -167,17 +155,6 @@ class FitSample:
         if self.distinct < fewest:
             raise InputError(_too_few(self, options.min_df, fewest))
         return KRange(fewest if most else min(2, self.distinct), most and min(most, self.distinct), incumbent)
-
-    def _select(self, batches: Dataset[Any], matrix: str) -> Dataset[FeatureBatch]:
-        wanted = self._wanted
-
-        def select(batch: Any) -> Iterator[FeatureBatch]:
-            rows, places = find_in(wanted.value, batch.ordinals)
-            if len(rows):
-                features = getattr(batch, matrix)
-                yield FeatureBatch(places, features if len(rows) == len(batch.ordinals) else features[rows])
-
-        return batches.flat_map(select).persist()
 
 
 def _choose_originals(

@@ -1,0 +1,82 @@
+"""Finding the keywords and the phrases of groups of documents."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from operator import add
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from textkin.arrays import Bools, row_numbers
+from textkin.clustering.algebra import reciprocal, scaled
+from textkin.clustering.keywords import Keywords, Shortlist, sample_members, take_turns
+from textkin.clustering.names import choose_names, distinct_name, name_key
+from textkin.clustering.phrases import Phrases
+from textkin.commands.cluster.sample_texts import SampleTexts
+from textkin.stages.stored_tokens import StoredTokens
+
+# A text's opening says what it is about. Where very many texts are sampled, less of each is read.
+_OPENING_TOKENS, _FEWEST_TOKENS, _TOKENS_IN_ALL = 300, 30, 2_000_000
+
+
+@dataclass(frozen=True)
+class Wording:
+    keywords: list[list[str]]
+    phrases: Phrases
+    excerpts: list[list[str]]  # of each group's sampled members
+
+    @classmethod
+    def of(cls, texts: SampleTexts, members: sparse.csr_array) -> Self:
+        """`members` is groups x rows."""
+        sampled, found = sample_members(members), _keywords(texts, members)
+        rows, places = np.unique(sampled.indices, return_inverse=True)
+        length = int(np.clip(_TOKENS_IN_ALL // max(sampled.nnz, 1), _FEWEST_TOKENS, _OPENING_TOKENS))
+        read = rows if len(rows) else np.zeros(1, np.int64)  # an empty table still needs its types
+        openings = texts.tokens(read).map(lambda batch: batch._replace(tokens=batch.tokens.openings(length)))
+        _, tokens, excerpts = StoredTokens.join(openings.collect())
+        phrases = Phrases(tokens.take(places), row_numbers(sampled.indptr), found.weights, texts.vectorizer)
+        shown = excerpts.take(places).to_pylist()
+        return cls(found.words, phrases, [shown[start:end] for start, end in pairwise(sampled.indptr)])
+
+    def names(
+        self, numbers: Iterable[int], earlier: Mapping[int, str] = {}, taken: Collection[str] = ()
+    ) -> list[str]:
+        """For groups with these numbers. Each keeps its `earlier` name, by number, while that fits."""
+        numbers = list(numbers)
+        kept = {place: earlier[number] for place, number in enumerate(numbers) if number in earlier}
+        names = choose_names(self.phrases.of, self.excerpts, kept, taken)
+        used = set(map(name_key, [*taken, *filter(None, names)]))
+        return [
+            name or distinct_name(words[0] if words else f"cluster {number}", number, used)
+            for name, words, number in zip(names, self.keywords, numbers, strict=True)
+        ]
+
+
+def _keywords(texts: SampleTexts, members: sparse.csr_array) -> Keywords:
+    """Where a topic spans languages, they take turns. Each is compared with the rest of its own language."""
+    if not texts.spanned_languages:
+        return _keywords_among(texts, members, np.ones(len(texts.ordinals), bool))
+    languages = texts.languages(np.arange(len(texts.ordinals)))
+    masks = [languages == name for name in texts.spanned_languages]
+    lists, weights = zip(*(_keywords_among(texts, members, mask) for mask in masks), strict=True)
+    sizes = members.sign() @ np.column_stack(masks)
+    shares = sizes * reciprocal(sizes.max(axis=1, keepdims=True))
+    return Keywords(
+        list(map(take_turns, zip(*lists, strict=True), sizes, strict=True)),
+        reduce(add, map(scaled, weights, shares.T, strict=True)),
+    )
+
+
+def _keywords_among(texts: SampleTexts, members: sparse.csr_array, chosen: Bools) -> Keywords:
+    members = sparse.csr_array(members * chosen)
+    members.eliminate_zeros()
+    sums = texts.sum_vectors(sparse.vstack([members, sparse.csr_array(chosen[None])], "csr"))
+    shortlist = Shortlist.draw(members, sums, texts.vectorizer.vocabulary.table)
+    if not len(rows := np.flatnonzero(np.diff(shortlist.sampled.indptr))):
+        return Keywords([[] for _ in range(members.shape[0])], shortlist.scores)
+    shared = texts.engine.broadcast(shortlist)
+    uses = texts.tokens(rows).map(lambda batch: shared.value.find_uses(batch.ordinals, batch.tokens))
+    return shortlist.keywords(uses.collect())
