@@ -1,7 +1,10 @@
+import json
 import random
 from collections import Counter
+from itertools import combinations
 from math import log2
 
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,16 +84,36 @@ def test_a_text_that_many_people_wrote_is_not_boilerplate():
     assert {("login", "password"), ("billing", "invoice")} <= set(found(rows))
 
 
-def test_labels_are_needed_and_unlabelled_documents_are_left_out():
-    with pytest.raises(InputError, match="has 0 labels"):
-        textkin.terms(["a goal", "a loan"])
-    with pytest.raises(InputError, match="has 1 label;"):
-        found([("a", "a goal"), ("a", "a loan")])
+def test_unlabelled_documents_are_left_out():
     assert set(found([("a", "goal"), ("b", "loan"), ("c", "the"), (None, "goal")])) == {
         ("a", "goal"),
         ("b", "loan"),
     }
     assert found([("a", "the"), ("b", "of")]) == {}
+
+
+def topic_words(topic):
+    """Six pairs of four words that no other topic has."""
+    return map(" or ".join, combinations(filler(topic, 4).split(), 2))
+
+
+@pytest.mark.parametrize(("label", "reason"), [(None, "no labels"), ("all", "only one label")])
+def test_without_labels_to_compare_the_clusters_are_the_domains(label, reason, tmp_path):
+    texts = [f"{topic} and {word}" for topic in ("red wine", "fast car") for word in topic_words(topic)]
+    run = textkin.terms({"text": texts, "label": [label] * len(texts)}, export=tmp_path / "terms.jsonl")
+    best = run.terms.filter(pc.field("documents") == len(texts) // 2).to_pylist()
+    assert {row["term"] for row in best} == {"red wine", "fast car"}
+    assert {row["label"] for row in best} == set(textkin.cluster(texts).clusters["name"].to_pylist())
+    assert f"has {reason}, so its documents were clustered" in summarize(run)
+    assert list(map(json.loads, (tmp_path / "terms.jsonl").read_text().splitlines())) == run.terms.to_pylist()
+
+
+def test_a_corpus_too_small_to_divide_gets_its_terms_or_a_reason():
+    run = textkin.terms(["the interest rate"] * 3)
+    assert run.terms["term"].to_pylist() == ["interest rate"]
+    assert "only one cluster" in summarize(run)
+    with pytest.raises(InputError, match="No two texts share a word"):
+        textkin.terms(["a goal", "a loan"])
 
 
 def test_labels_that_differ_in_case_are_one():
@@ -103,6 +126,17 @@ def test_engines_batches_and_row_order_change_nothing(master, sample, sample_row
     request.getfixturevalue("small_batches")
     assert textkin.terms(sample_rows[::-1], top=5, master=master).terms == expected
     assert set(Counter(expected["label"].to_pylist()).values()) == {5}
+
+
+def test_clusters_are_the_same_on_every_engine_and_after_a_previous_run(
+    master, sample_rows, request, tmp_path
+):
+    rows = [{"id": row["id"], "text": row["text"]} for row in sample_rows[:48]]
+    expected = textkin.terms(rows, top=5, output=tmp_path / "first").terms
+    request.getfixturevalue("small_batches")
+    run = textkin.terms(rows[::-1], top=6, master=master, previous=tmp_path / "first")
+    assert run.counts["tokenized"] == 0
+    assert all(row in run.terms.to_pylist() for row in expected.to_pylist())
 
 
 def terms_of(*texts, **options):

@@ -40,7 +40,7 @@ COMMANDS = {
         Command("neighbors", "find each document's nearest documents"),
         Command("explain", "show what makes two documents or terms alike", ("RUN", "ID", "ID")),
         Command("vectorize", "turn documents into TF-IDF vectors"),
-        Command("terms", "find the terms that are typical of each label"),
+        Command("terms", "find the terms that are typical of each label or cluster"),
         Command("concepts", "group terms into domains with a wordnet", ("INPUT",)),
         Command("communities", "find overlapping groups in any graph", ("EDGES",)),
     ]

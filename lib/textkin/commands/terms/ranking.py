@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from textkin.arrays import Ints
 from textkin.commands.terms.examples import sample_uses, with_examples
+from textkin.commands.terms.groups import Groups, Labelled
 from textkin.commands.terms.options import TermsOptions
 from textkin.engine.protocol import Dataset
 from textkin.engine.sums import sum_arrays, sum_by_key
@@ -17,13 +18,9 @@ from textkin.lexicon.phrases import CandidateExtractor
 from textkin.stages.context import Context
 from textkin.stages.read.corpus import Corpus
 from textkin.stages.read.labels import UNLABELLED
-from textkin.stages.tokenize import TokenBatch
 from textkin.text.analyzer import Analyzer
 
 _TERM = ["key", "label"]
-
-# A batch, and the number of each document's label.
-type Labelled = tuple[TokenBatch, Ints]
 
 
 class _Phrases(NamedTuple):
@@ -45,19 +42,16 @@ def rank_terms(
     options: TermsOptions,
     corpus: Corpus,
     analyzer: Analyzer,
-    labelled: Dataset[Labelled],
-    documents: Ints,
+    labelled: Groups,
 ) -> pa.Table:
-    """Finds the boilerplate, counts all else by key, and looks closely at the few that lead.
-
-    `documents` is how many each label has.
-    """
+    """Finds the boilerplate, counts all else by key, and looks closely at the few that lead."""
     top, max_words, groups = options.top, options.max_words, 4 * context.engine.workers
+    documents = labelled.sizes
     spare, threshold = (
         extraction.OVERSAMPLING * top + 100,
         extraction.boilerplate_threshold(int(documents.sum())),
     )
-    batches = _phrases(labelled, analyzer)
+    batches = _phrases(labelled.batches, analyzer)
 
     clauses = sum_by_key(batches.map(lambda batch: batch.phrases.tally_clauses()), ["key"], groups)
     copied = _gather(clauses.map(lambda table: table.filter(pc.field("documents") >= threshold)))
