@@ -18,5 +18,5 @@ def estimate(options: TermsOptions, sizes: Sequence[CorpusSize]) -> Need:
 def estimate_with_clustering(
     options: TermsOptions, clustering: ClusterOptions, sizes: Sequence[CorpusSize]
 ) -> Need:
-    """One follows the other. The remedies of `cluster` name options that `terms` lacks."""
-    return Need(max(estimate(options, sizes).peak, cluster_memory.estimate(clustering, sizes).peak))
+    """Much of what clustering takes stays taken. Its remedies name options that `terms` lacks."""
+    return Need(estimate(options, sizes).peak + cluster_memory.estimate(clustering, sizes).peak)
