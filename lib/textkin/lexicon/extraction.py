@@ -17,8 +17,11 @@ _UNIT = 2.0**-24
 # A phrase with this share of its uses inside one longer phrase is only a part of that.
 _NESTED = 0.7
 _FORMULAIC, _FEWEST_REPEATS = 0.5, 4
-# Broken, nested and formulaic terms are dropped after ranking, so more are ranked than were asked for.
-OVERSAMPLING = 4
+
+
+def finalist_count(top: int) -> int:
+    """Broken, nested and formulaic terms are dropped after ranking, so more are ranked than are wanted."""
+    return 4 * top + 100
 
 
 def boilerplate_threshold(documents: int) -> int:

@@ -38,6 +38,8 @@ def terms(*documents: Documents, **keywords: Any) -> Run:
         clustering = ClusterOptions.of(options) if len(labels.names) < 2 else None
         if clustering:
             job.memory.admit_job(partial(memory.estimate_with_clustering, options, clustering))
+        else:
+            job.memory.admit_job(partial(memory.estimate, options, labels=len(labels.names)))
 
         def check_memory(clusters: int) -> None:
             assert clustering

@@ -47,10 +47,7 @@ def rank_terms(
     """Finds the boilerplate, counts all else by key, and looks closely at the few that lead."""
     top, max_words, groups = options.top, options.max_words, 4 * context.engine.workers
     documents = labelled.sizes
-    spare, threshold = (
-        extraction.OVERSAMPLING * top + 100,
-        extraction.boilerplate_threshold(int(documents.sum())),
-    )
+    spare, threshold = extraction.finalist_count(top), extraction.boilerplate_threshold(int(documents.sum()))
     batches = _phrases(labelled.batches, analyzer)
 
     clauses = sum_by_key(batches.map(lambda batch: batch.phrases.tally_clauses()), ["key"], groups)
