@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from textkin.commands.cluster.command import cluster
     from textkin.commands.communities.command import communities
     from textkin.commands.concepts.command import concepts
+    from textkin.commands.edit.command import edit
     from textkin.commands.evaluate.command import evaluate
     from textkin.commands.explain.command import explain
     from textkin.commands.neighbors.command import neighbors
@@ -39,6 +40,7 @@ __all__ = [
     "cluster",
     "communities",
     "concepts",
+    "edit",
     "evaluate",
     "explain",
     "load",

@@ -56,10 +56,12 @@ class Config:
     ONLY_WITH: ClassVar[Sequence[OnlyWith]] = ()
     # Values of two options that do not go together, where other values of each do.
     CLASHES: ClassVar[Sequence[Mapping[str, Sequence[str]]]] = ()
+    # Inherited options that users cannot give here.
+    WITHOUT: ClassVar[Sequence[str]] = ()
 
     def __init_subclass__(cls) -> None:
         dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
-        cls.FIELDS = {declared.name: _describe(declared) for declared in dataclasses.fields(cls)}
+        cls.FIELDS = {declared.name: _describe(declared) for declared in dataclasses.fields(cls) if declared.name not in cls.WITHOUT}
 
     @classmethod
     def checked(cls, given: Mapping[str, Any], where: str = "") -> Self:

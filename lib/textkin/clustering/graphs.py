@@ -26,6 +26,11 @@ def as_similarities(scores: sparse.csr_array, bandwidth: float | None) -> sparse
     return graph
 
 
+def bandwidth_of(scores: sparse.csr_array, are_distances: bool) -> float | None:
+    """For `as_similarities`: the median neighbour's distance."""
+    return (float(np.median(scores.data) if scores.nnz else 0) or 1.0) if are_distances else None
+
+
 def links(graph: sparse.csr_array) -> sparse.csr_array:
     """An undirected graph: 2 between mutual neighbours, and 1 where only one has the other.
 

@@ -25,7 +25,8 @@ class Command:
 
     def summarize(self, result: Any) -> str:
         summary = resolve_name(f"textkin.commands.{self.name}.summary:summarize")(result)
-        inputs = getattr(result, "metrics", {}).get("input", ())
+        has_read = getattr(result, "command", None) == self.name
+        inputs = result.metrics.get("input", ()) if has_read else ()
         return "\n".join([*map(resolve_name("textkin.reporting.inputs:describe_input"), inputs), summary])
 
 
@@ -33,6 +34,7 @@ COMMANDS = {
     command.name: command
     for command in [
         Command("cluster", "sort documents into named topics"),
+        Command("edit", "merge, split, rename and drop topics", ("RUN",)),
         Command("train", "learn to label documents from labelled ones"),
         Command("predict", "label or place new documents with a saved model"),
         Command("evaluate", "score a run against true labels", ("RUN",)),

@@ -29,6 +29,7 @@ class Columns:
     keep: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()  # names above that a model remembers, and that new data may lack
     needs_text: bool = True
+    flags: tuple[tuple[str, str], ...] = ()  # for kept columns that another flag than --keep names
 
     def or_remembered(self, remembered: Columns) -> Columns:
         """These columns, and a run's where none is named. New data need not have the run's id or label."""
@@ -45,7 +46,7 @@ class Columns:
 
     def for_plain_text(self) -> Columns:
         """A .txt file names its own columns, whatever the tables beside it call theirs."""
-        return Columns(vector=self.vector, keep=self.keep)
+        return Columns(vector=self.vector, keep=self.keep, flags=self.flags)
 
     @property
     def expected(self) -> list[str]:
@@ -113,7 +114,7 @@ class Columns:
         if not text and self.needs_text:
             text = [_guess_text(table, {id_, label, vector}, source, layout)]
         keep = (
-            distinct if "all" in self.keep else [c for name in self.keep for c in find(name, None, "--keep")]
+            distinct if "all" in self.keep else [c for name in self.keep for c in find(name, None, dict(self.flags).get(name, "--keep"))]
         )
         return Columns(tuple(text), id_, label, vector, tuple(dict.fromkeys(keep)), (), self.needs_text)
 

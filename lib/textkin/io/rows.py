@@ -181,8 +181,12 @@ def _is_blank(cells: pa.Array) -> pa.Array:
 
 
 def _names(table: pa.Table, name: str) -> pa.Array:
-    """Ids or labels: as typed but for outer spaces, and null where blank."""
-    cells = pc.utf8_trim(_strings(table, name), _SPACES).cast(pa.string())
+    return trimmed(_strings(table, name))
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Ids, labels or categories: as typed but for outer spaces, and null where blank."""
+    cells = pc.utf8_trim(cells, _SPACES).cast(pa.string())
     return pc.if_else(_is_blank(cells), None, cells)
 
 

@@ -31,6 +31,7 @@ class Run:
 
     # For editors to complete. A run has those that `tables` lists.
     assignments: Any
+    breakdown: Any
     classes: Any
     clusters: Any
     embeddings: Any
@@ -40,6 +41,8 @@ class Run:
     rejects: Any
     senses: Any
     terms: Any
+    themes: Any
+    trends: Any
     vectors: Any
     vocabulary: Any
 
@@ -72,6 +75,10 @@ class Run:
     def parts(self, name: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """A table as Arrow, a part at a time, for one that may not fit in memory."""
         return (self.folder.table(file, columns) for file in self.folder.files(self._file_of(name)))
+
+    def present_like(self, other: Run) -> None:
+        """For a run of the same documents: its tables then come back as the same kind, in the same order."""
+        self._present = other._present
 
     def _file_of(self, name: str) -> str:
         if name not in self.tables:

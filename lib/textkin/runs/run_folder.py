@@ -13,7 +13,7 @@ from typing import Any
 from textkin.errors import DamageError, InputError, TextkinError
 from textkin.io.address import Address
 from textkin.io.run_markers import FAILURE, FINISHED, REPLACEMENT, UNFINISHED
-from textkin.runs.folder import Checksum, Folder, PartAttempt
+from textkin.runs.folder import Checksum, Folder, PartAttempt, checksum_of
 from textkin.runs.manifest import FORMAT_VERSION, names_in, read_manifest, with_checksum
 from textkin.runs.run import Run
 
@@ -121,8 +121,8 @@ class RunFolder:
             for name in names:
                 self.claim(name)
                 for file in previous.folder.files(name):
-                    self.folder.write_bytes(file, previous.folder.read_bytes(file))
-                    self._checksums[file] = previous.folder.owned[file]
+                    self.folder.write_bytes(file, content := previous.folder.read_bytes(file))
+                    self._checksums[file] = previous.folder.owned[file] or checksum_of(content)
         except DamageError:
             del self._written[mark:]
             raise

@@ -40,11 +40,12 @@ class EmbeddedCorpus:
 
     def beside[Batch](self, engine: Engine, others: Dataset[Batch]) -> Dataset[tuple[Batch, Floats]]:
         """Each of the corpus's batches of another kind, with its embeddings. The result is persisted."""
-        return (
-            _regrouped(engine, others, self.batches, _take)
-            .map(lambda sides: (sides[0], stack(sides[1]).features))
-            .persist()
-        )
+        return beside(engine, others, self.batches)
+
+
+def beside[Batch](engine: Engine, others: Dataset[Batch], embeddings: Dataset[FeatureBatch]) -> Dataset[tuple[Batch, Floats]]:
+    pairs = _regrouped(engine, others, embeddings, _take)
+    return pairs.map(lambda sides: (sides[0], stack(sides[1]).features)).persist()
 
 
 class _Embedded(NamedTuple):

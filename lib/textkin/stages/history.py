@@ -32,6 +32,7 @@ class Earlier(NamedTuple):
     is_known: Bools  # whether it had each
     labels: Ints | None  # each one's best cluster; None if only the clusters' examples could be read
     cluster_ids: Ints  # all that it had
+    ids: pa.Array  # that these documents had there, or null
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class History:
         members = sparse.csr_array(cells, (self.previous.metrics["next_cluster_id"], count + 1))
         places = pc.index_in(ids, old_ids.dictionary).fill_null(count).to_numpy()
         labels = rows["cluster"].take(pc.index_in(ids, rows["id"])).fill_null(UNPLACED).to_numpy()
-        return Earlier(members[:, places], places < count, labels, np.setdiff1d(cluster_ids, [UNPLACED]))
+        return Earlier(members[:, places], places < count, labels, np.setdiff1d(cluster_ids, [UNPLACED]), ids)
 
 
 def _candidates(documents: pa.Table, others: pa.Table) -> pa.Table:

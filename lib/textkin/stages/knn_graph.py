@@ -44,10 +44,16 @@ def _from_table(table: pa.Table) -> sparse.csr_array:
     return csr_from_lists(table["scores"], table["neighbors"], len(table))
 
 
+def read_sample_graph(folder: Folder) -> tuple[Ints, sparse.csr_array]:
+    """Its rows' ordinals, and the graph. In format 1 the table has a row for every document."""
+    table = folder.table("graph.parquet")
+    ordinals = table["ordinal"].to_numpy() if "ordinal" in table.column_names else np.arange(len(table))
+    return ordinals, _from_table(table)
+
+
 def read_graph(folder: Folder, documents: int) -> sparse.csr_array:
-    """By ordinal. In format 1 the table has a row for every document."""
-    graph = _from_table(table := folder.table("graph.parquet"))
-    ordinals = table["ordinal"].to_numpy() if "ordinal" in table.column_names else np.arange(documents)
+    """By ordinal."""
+    ordinals, graph = read_sample_graph(folder)
     cells = ordinals[row_numbers(graph.indptr)], ordinals[graph.indices]
     return sparse.csr_array((graph.data, cells), shape=(documents, documents))
 

@@ -30,6 +30,10 @@ def write_references(context: Context, batches: Dataset[FeatureBatch]) -> None:
     context.write_parts(REFERENCES, batches.map(_to_table))
 
 
+def read_references(folder: Folder, width: int | None = None) -> Iterator[FeatureBatch]:
+    return (_from_table(width, folder.table(file)) for file in folder.files(REFERENCES))
+
+
 def _to_table(batch: FeatureBatch) -> pa.Table:
     """Embeddings have no `indices`."""
     rows = batch.features
@@ -129,11 +133,8 @@ class KnnPredictor(Predictor):
         vote = engine.broadcast(self.vote)
         return searched.map(lambda item: (item[0].metadata, vote.value(item[1], item[0].known_shares)))
 
-    def _parts(self) -> Iterator[FeatureBatch]:
-        return (_from_table(self.width, self.folder.table(file)) for file in self.folder.files(REFERENCES))
-
     def _blocks(self, entries: int) -> Iterator[References]:
-        for ordinals, features in regroup(self._parts(), self.k, entries):
+        for ordinals, features in regroup(read_references(self.folder, self.width), self.k, entries):
             size = max(self.block_size or len(ordinals), self.documents // _MOST_BLOCKS)
             for start in range(0, len(ordinals), size):
                 block = FeatureBatch(ordinals[start : start + size], features[start : start + size])
@@ -142,4 +143,4 @@ class KnnPredictor(Predictor):
     @cached_property
     def _whole(self) -> References:
         """For a few texts at a time."""
-        return References(stack(list(self._parts())), self.documents, self.measure, self.k)
+        return References(stack(list(read_references(self.folder, self.width))), self.documents, self.measure, self.k)

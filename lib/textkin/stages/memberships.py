@@ -41,6 +41,10 @@ class ClusterSizes(NamedTuple):
             int(np.sum(counts > 1)),
         )
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"clusters": len(self.sizes), "unassigned": self.unassigned, "overlapping": self.overlapping}
+
     def __add__(self, other: Any) -> Any:
         sizes, firsts = self.sizes + other.sizes, np.minimum(self.firsts, other.firsts)
         return ClusterSizes(
@@ -49,21 +53,26 @@ class ClusterSizes(NamedTuple):
 
 
 def number_clusters(
-    run: RunWriter, sizes: ClusterSizes, members: sparse.csr_array, earlier: Earlier | None
+    run: RunWriter, sizes: ClusterSizes, members: sparse.csr_array, earlier: Earlier | None, fixed: Ints | None = None
 ) -> Ints:
-    """Each cluster's id: by falling size, unless it continues an `earlier` one, which `members` tell."""
-    by_size = np.lexsort((sizes.firsts, -sizes.sizes))
-    cluster_ids, next_id = np.empty(len(by_size), np.int32), earlier.members.shape[0] if earlier else 0
-    cluster_ids[by_size] = np.arange(len(by_size))
+    """Each cluster's id: by falling size, unless it continues an `earlier` one, which `members` tell.
+
+    `fixed` has the id of any cluster that is known to continue one, and UNPLACED for the others.
+    """
+    by_size, next_id = np.lexsort((sizes.firsts, -sizes.sizes)), earlier.members.shape[0] if earlier else 0
+    cluster_ids = np.full(len(by_size), UNPLACED, np.int32) if fixed is None else fixed.astype(np.int32)
+    free = by_size[cluster_ids[by_size] == UNPLACED]
     if earlier:
-        in_both = np.flatnonzero(earlier.is_known)
-        cluster_ids[by_size] = found = inherit_ids(
-            members[by_size][:, in_both], earlier.members[:, in_both], next_id
-        )
+        in_both, is_offered = np.flatnonzero(earlier.is_known), ~np.isin(np.arange(next_id), cluster_ids)
+        offered = sparse.csr_array(earlier.members[:, in_both] * is_offered[:, None])
+        offered.eliminate_zeros()
+        cluster_ids[free] = found = inherit_ids(members[free][:, in_both], offered, next_id)
         run.metrics["new_clusters"] = found[found >= next_id].tolist()
-        run.metrics["vanished_clusters"] = np.setdiff1d(earlier.cluster_ids, found).tolist()
+        run.metrics["vanished_clusters"] = np.setdiff1d(earlier.cluster_ids, cluster_ids).tolist()
+    else:
+        cluster_ids[free] = np.arange(len(free))
     run.metrics["next_cluster_id"] = max(next_id, int(cluster_ids.max(initial=-1)) + 1)
-    run.counts |= {"clusters": len(by_size), "unassigned": sizes.unassigned, "overlapping": sizes.overlapping}
+    run.counts |= sizes.counts
     return cluster_ids
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -36,6 +36,15 @@ class Meaning(NamedTuple):
 
     joined: sparse.csr_array
     share: float
+
+
+def learnt_from(features: Any, terms: int, share: float | None) -> tuple[Any, Meaning | None]:
+    """The `vectors` and `meaning` to fit on. Features with a sentence model's `share` are joined vectors."""
+    if share is None:
+        return features, None
+    if (vectors := features[:, :terms]).size:
+        return vectors, Meaning(features, share)
+    return embeddings_in(features, features.shape[1] - terms), None
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,12 @@ class TermModel:
 
     def assign(self, vectors: sparse.csr_array) -> tuple[Ints, Floats]:
         """Each document's cluster and its probability; UNPLACED where none of its terms has a weight."""
+        return likeliest(*self.probabilities(vectors))
+
+    def probabilities(self, vectors: sparse.csr_array) -> tuple[Floats, Bools]:
+        """Also whether each document can be placed."""
         known = unit_sparse_rows(vectors)[:, self.terms]
-        return _likeliest(multiply(known, self.weights), np.diff(known.indptr) > 0)
+        return softmax(multiply(known, self.weights)), np.diff(known.indptr) > 0
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,11 @@ class JoinedModel:
         )
 
     def assign(self, joined: sparse.csr_array) -> tuple[Ints, Floats]:
+        return likeliest(*self.probabilities(joined))
+
+    def probabilities(self, joined: sparse.csr_array) -> tuple[Floats, Bools]:
         known = joined[:, self.columns]
-        return _likeliest(multiply(known, self.weights) + self.bias, np.diff(known.indptr) > 0)
+        return softmax(multiply(known, self.weights) + self.bias), np.diff(known.indptr) > 0
 
     def is_near(self, joined: sparse.csr_array) -> Bools:
         """Whether each document means something like any cluster's members."""
@@ -69,6 +76,5 @@ class JoinedModel:
         return (embeddings @ self.centroids.T).max(axis=1) >= 1
 
 
-def _likeliest(log_odds: Floats, placed: Bools) -> tuple[Ints, Floats]:
-    probabilities = softmax(log_odds)
+def likeliest(probabilities: Floats, placed: Bools) -> tuple[Ints, Floats]:
     return np.where(placed, probabilities.argmax(axis=1), UNPLACED), probabilities.max(axis=1) * placed

@@ -64,7 +64,7 @@ def distil(features: sparse.csr_array, labels: Ints, scores: Floats, count: int,
     """
     targets = (labels[:, None] == np.arange(count)) * scores[:, None].astype(np.float32)
     fits = [
-        lambda: _ridge(features, targets - targets.mean(axis=1, keepdims=True), threads),
+        lambda: ridge(features, targets - targets.mean(axis=1, keepdims=True), threads),
         lambda: _log_odds(_smoothed_counts(features, labels, count)),
     ]
     parts = [(part, multiply(features, part, threads)) for part in in_threads(call, fits, threads)]
@@ -115,12 +115,12 @@ def inverse_temperature(log_odds: Floats) -> float:
     return _TYPICAL_ODDS / max(float(np.median(best_two[:, -1] - best_two[:, 0])), 1e-3)
 
 
-def _ridge(rows: sparse.csr_array, targets: Floats, threads: int) -> Floats:
+def ridge(rows: sparse.csr_array, targets: Floats, threads: int, rounds: int = _RIDGE_ROUNDS) -> Floats:
     """Conjugate gradients on the dual problem, for every column of `targets` at once."""
     columns = rows.T.tocsr()
     weights = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
     residual, direction = targets, targets
-    for _ in range(_RIDGE_ROUNDS):
+    for _ in range(rounds):
         update = multiply(columns, direction, threads)
         image = multiply(rows, update, threads) + _RIDGE * direction
         error = np.square(residual).sum(axis=0).clip(1e-20)

@@ -34,7 +34,7 @@ def has_same_settings(previous: Run, options: ClusterOptions) -> bool:
         values = {
             name: storable(getattr(options, name))
             for name, field in ClusterOptions.FIELDS.items()
-            if field.option.affects_result and name not in ReadConfig.FIELDS
+            if field.option.affects_result and name not in (*ReadConfig.FIELDS, "by", "date_column", "date_order")
         }
         values["encoder"] = values["encoder"] and PurePath(values["encoder"]).name
         return values | {name: [PurePath(file).name for file in values[name]] for name in WordLists._fields}

@@ -8,6 +8,8 @@ import numpy as np
 
 from textkin.commands.cluster import memory
 from textkin.commands.cluster.changes import has_same_settings, write_changes
+from textkin.commands.cluster.continuing import Continuation
+from textkin.commands.cluster.facets import read_facets
 from textkin.commands.cluster.finding import draw_sample
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.model import write_model
@@ -40,26 +42,22 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
         if options.method == "entropy" and options.clusters != "auto":
             raise InputError("--method entropy finds its own number of clusters; leave out --clusters.")
         job.note_options_without_effect()
-        corpus = job.read_corpus()
+        corpus = job.read_corpus(job.source().with_facets(options.facet_columns))
         _check_count(options, len(corpus))
+        facets = read_facets(context, corpus, options)
 
         def check_memory(clusters: int) -> None:
             job.memory.check_again(partial(memory.estimate, replace(options, clusters=clusters)))
 
         encoder = job.choose_encoder(corpus)
-        if job.is_new(corpus.fingerprint):
+        if job.is_new(corpus.fingerprint, facets.key if facets else None):
             sample = draw_sample(context, *job.tokenize(corpus), options, encoder)
-            history = job.history()
-            k_range = sample.k_range(options, history.previous.counts["clusters"] if history else None)
-            tracked, earlier, labels = sample.ordinals, None, None
-            if history:
-                tracked = np.union1d(sample.ordinals, history.documents_to_track(corpus))
-                earlier = history.of_documents(corpus, tracked)
-                # Other settings get a fresh answer.
-                if earlier.labels is not None and has_same_settings(history.previous, options):
-                    labels = earlier.labels[np.searchsorted(tracked, sample.ordinals)]
+            previous = Continuation(history, sample, options) if (history := job.history()) else None
+            k_range = sample.k_range(options, previous.count if previous else None)
+            labels = previous.starting_labels() if previous else None
             found = ClusterFitter(context, options, sample, k_range, labels, check_memory).fit()
-            write_model(context, sample, found, write_tables(context, sample, found, tracked, earlier))
+            found = previous.keep_edits(found) if previous else found
+            write_model(context, sample, found, write_tables(context, sample, found, previous, facets))
     return job.result
 
 

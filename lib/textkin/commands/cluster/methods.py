@@ -12,8 +12,8 @@ from scipy import sparse
 from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.components import find_components, k_range_for, keep_apart
 from textkin.clustering.eigenvectors import ConvergenceWarning
-from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, close_neighbors, links
-from textkin.clustering.hybrid.fit import Meaning, hybrid_clusters
+from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, bandwidth_of, close_neighbors, links
+from textkin.clustering.hybrid.fit import Meaning, hybrid_clusters, learnt_from
 from textkin.clustering.select_k import Candidate, KRange
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
 from textkin.commands.cluster.options import ClusterOptions
@@ -100,11 +100,7 @@ class ClusterFitter:
         """What the default method learns from, on the driver."""
         sample, joined = self._sample, self._sample.joined
         found = gather(self._engine, sample.vectors, self._marked(rows)).features
-        if not joined:
-            return found, None
-        if (vectors := found[:, : len(sample.weighted.vectorizer.vocabulary)]).size:
-            return vectors, Meaning(found, joined.mix.share)
-        return embeddings_in(found, len(joined.mix.centre)), None
+        return learnt_from(found, len(sample.weighted.vectorizer.vocabulary), joined.mix.share if joined else None)
 
     def _spectral(self) -> Clustering:
         from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
@@ -187,9 +183,7 @@ class ClusterFitter:
     def _neighborhood(self, default_k: int) -> Neighborhood:
         k, sample = self._options.k or default_k, self._sample
         scores = knn_graph(self._context, sample.features, sample.ordinals, self._options, k)
-        bandwidth = None
-        if sample.features.comparison.measure.is_distance:
-            bandwidth = float(np.median(scores.data) if scores.nnz else 0) or 1.0
+        bandwidth = bandwidth_of(scores, sample.features.comparison.measure.is_distance)
         return Neighborhood(np.arange(len(sample)), as_similarities(scores, bandwidth), k, bandwidth)
 
     def _marked(self, rows: Ints) -> Bools:

@@ -3,7 +3,7 @@
 A hybrid model keeps a weight for each term and cluster. The others keep their documents, which vote.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
@@ -18,6 +18,9 @@ from textkin.clustering.graphs import UNPLACED, as_similarities, squared, vote
 from textkin.clustering.hybrid.models import JoinedModel, TermModel
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample import FitSample
+from textkin.clustering.editing import EditedModel, Split
+from textkin.runs.folder import Folder
+from textkin.runs.writer import RunWriter
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.semantic.encoder import Encoder, languages_read, only_readable
@@ -52,59 +55,89 @@ class KnnAssigner:
         return vote(squared(graph), self.members)
 
 
+type Rule = TermModel | JoinedModel | EditedModel | KnnAssigner
+
+_KINDS: dict[type, str] = {TermModel: "terms", JoinedModel: "joined", KnnAssigner: "votes"}
+
+
 @dataclass(frozen=True)
 class Clustering:
     members: sparse.csr_array  # clusters x the sample's documents: each membership's score
     graph: sparse.csr_array
-    model: TermModel | JoinedModel | KnnAssigner
+    model: Rule
+    edited: Sequence[int] = ()  # the ids of the last clusters, where those are topics that the user edited
+    dropped: Sequence[int] = ()  # the ids that stand for no topic
 
 
 def write_model(context: Context, sample: FitSample, found: Clustering, cluster_ids: Ints) -> None:
-    model, write = found.model, context.run.write
     with context.stage("model"):
-        write("model/cluster_ids.npy", cluster_ids)
-        if isinstance(model, TermModel):
-            write("model/model.json", {"kind": "terms"})
-            write("model/terms.npy", model.terms)
-            write("model/weights.npy", model.weights)
-            return
-        if isinstance(model, JoinedModel):
-            write("model/model.json", {"kind": "joined"})
-            for name, array in vars(model).items():
-                write(f"model/{name}.npy", array)
-            return
-        rule = {"k": int(model.k), "reach": model.bandwidth, "floor": model.threshold}
-        write("model/model.json", {"kind": "votes", "documents": len(sample), **rule})
-        write("model/members.npy", np.stack([row_numbers(model.members.indptr), model.members.indices]))
-        write_references(context, sample.features.batches)
+        write_rule(context.run, found.model, cluster_ids, found.dropped)
+        if isinstance(found.model, KnnAssigner):
+            write_references(context, sample.features.batches)
 
 
-def load_predictor(run: Run, encoder: Encoder | None) -> Predictor:
+def write_rule(run: RunWriter, rule: Rule, cluster_ids: Ints, dropped: Sequence[int]) -> None:
+    """`cluster_ids` has the id of each cluster that the rule gives."""
+    stored: dict[str, Any] = {"dropped": list(dropped)} if dropped else {}
+    if isinstance(rule, EditedModel):
+        stored["splits"] = [{"sources": each.sources.tolist(), "targets": each.targets.tolist()} for each in rule.splits]
+        for number, split in enumerate(rule.splits):
+            _write_arrays(run, split.model, f"split_{number}_")
+        rule, cluster_ids = rule.fitted, np.append(cluster_ids, UNPLACED)[rule.topics]
+    if isinstance(rule, KnnAssigner):
+        stored |= {"documents": rule.members.shape[1], "k": int(rule.k), "reach": rule.bandwidth, "floor": rule.threshold}
+        run.write("model/members.npy", np.stack([row_numbers(rule.members.indptr), rule.members.indices]))
+    else:
+        _write_arrays(run, rule)
+    run.write("model/cluster_ids.npy", cluster_ids.astype(np.int32))
+    run.write("model/model.json", {"kind": _KINDS[type(rule)], **stored})
+
+
+def read_rule(folder: Folder) -> tuple[Rule, Ints, list[int]]:
+    """The arguments of `write_rule`."""
+    stored, cluster_ids = folder.json("model/model.json"), folder.array("model/cluster_ids.npy")
+    dropped, kind = stored.get("dropped", []), {name: kind for kind, name in _KINDS.items()}[stored["kind"]]
+    if kind is KnnAssigner:
+        clusters, documents = folder.array("model/members.npy")
+        shape = len(cluster_ids), stored["documents"]
+        members = sparse.csr_array((np.ones(len(documents)), (clusters, documents)), shape=shape)
+        return KnnAssigner(members, stored["k"], stored["reach"], stored["floor"]), cluster_ids, dropped
+    fitted = _read_arrays(folder, kind)
+    if "splits" not in stored:
+        return fitted, cluster_ids, dropped
+    splits = tuple(
+        Split(np.array(each["sources"]), _read_arrays(folder, TermModel, f"split_{number}_"), np.array(each["targets"]))
+        for number, each in enumerate(stored["splits"])
+    )
+    return EditedModel(fitted, cluster_ids, splits), np.arange(cluster_ids.max() + 1), dropped
+
+
+def _write_arrays(run: RunWriter, model: TermModel | JoinedModel, prefix: str = "") -> None:
+    for name, array in vars(model).items():
+        run.write(f"model/{prefix}{name}.npy", array)
+
+
+def _read_arrays(folder: Folder, kind: Any, prefix: str = "") -> Any:
+    return kind(*(folder.array(f"model/{prefix}{each.name}.npy") for each in fields(kind)))
+
+
+def load_predictor(run: Run, encoder: Encoder | None, shows_dropped: bool = False) -> Predictor:
     folder, options = run.folder, ClusterOptions.of(run.settings)
-    stored, vectorizer = folder.json("model/model.json"), read_vectorizer(folder)
-    cluster_ids = folder.array("model/cluster_ids.npy")
-    if stored["kind"] == "terms":
-        model = TermModel(folder.array("model/terms.npy"), folder.array("model/weights.npy"))
-        place = partial(_place, model, cluster_ids)
+    (rule, cluster_ids, dropped), vectorizer = read_rule(folder), read_vectorizer(folder)
+    cluster_ids = cluster_ids if shows_dropped else np.where(np.isin(cluster_ids, dropped), UNPLACED, cluster_ids)
+    place, fitted = partial(_place, rule, cluster_ids), rule.fitted if isinstance(rule, EditedModel) else rule
+    if isinstance(fitted, TermModel):
         return BroadcastPredictor(Featurizer(vectorizer.tokenizer, _Encoder(vectorizer)), place)
 
     comparison, mix = Comparison.of(options, options.counts_rare_terms), read_mix(folder)
     featurizer = comparison.featurizer(vectorizer, mix, encoder)
     encode = _Encoder(vectorizer, comparison.graphs, mix, languages_read(encoder, run.metrics))
-    if stored["kind"] == "joined":
-        joined = JoinedModel(*(folder.array(f"model/{each.name}.npy") for each in fields(JoinedModel)))
-        featurizer = replace(featurizer, encode=replace(encode, is_near=joined.is_near))
-        return BroadcastPredictor(featurizer, partial(_place, joined, cluster_ids))
+    if isinstance(fitted, JoinedModel):
+        return BroadcastPredictor(replace(featurizer, encode=replace(encode, is_near=fitted.is_near)), place)
     if not featurizer.vector_column:
         featurizer = replace(featurizer, encode=encode)
-    clusters, documents = folder.array("model/members.npy")
-    shape = len(cluster_ids), stored["documents"]
-    members = sparse.csr_array((np.ones(len(documents)), (clusters, documents)), shape=shape)
-    assigner = KnnAssigner(members, stored["k"], stored["reach"], stored["floor"])
-    place = partial(_place, assigner, cluster_ids)
-    return KnnPredictor(
-        featurizer, folder, shape[1], comparison.measure, assigner.k, place, options.block_size
-    )
+    documents = fitted.members.shape[1]
+    return KnnPredictor(featurizer, folder, documents, comparison.measure, fitted.k, place, options.block_size)
 
 
 @dataclass(frozen=True)
@@ -133,13 +166,8 @@ class _Encoder(TfidfEncoder):
         return Encoded(super().__call__(tokens).features if self.graphs else vectors, fits.astype(np.float64))
 
 
-def _place(
-    model: TermModel | JoinedModel | KnnAssigner,
-    cluster_ids: Ints,
-    rows: sparse.csr_array,
-    known_shares: Floats,
-) -> pa.Table:
-    labels, scores = model.assign(rows)
-    placed = (known_shares > 0) & (labels != UNPLACED)
-    clusters = np.append(cluster_ids, UNPLACED)[np.where(placed, labels, UNPLACED)]
-    return pa.table({"cluster": clusters.astype(np.int32), "score": (scores * placed).astype(np.float64)})
+def _place(rule: Rule, cluster_ids: Ints, rows: sparse.csr_array, known_shares: Floats) -> pa.Table:
+    labels, scores = rule.assign(rows)
+    clusters = np.append(cluster_ids, UNPLACED)[np.where(known_shares > 0, labels, UNPLACED)]
+    scores = scores * (clusters != UNPLACED)
+    return pa.table({"cluster": clusters.astype(np.int32), "score": scores.astype(np.float64)})

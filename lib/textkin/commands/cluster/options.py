@@ -1,6 +1,7 @@
 """The options of `cluster`."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from textkin.commands.common.options import CorpusOptions
@@ -33,6 +34,11 @@ class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig, S
     method: Literal["hybrid", "spectral", "entropy"] = option(
         "hybrid", "hybrid and spectral find topics; entropy finds small, overlapping stories", main=True
     )
+    by: Sequence[str] = option((), "give each topic's share for each value of this column", "COLUMN", main=True)
+    date_column: str | None = option(None, "give the topics' sizes over time, and rank what is rising", "COLUMN", main=True)
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option(
+        None, "how to read a date such as 03/04/27, where the column does not show it"
+    )
     k: int | None = option(
         None, "each document's neighbours in the graph (default: 20, and 10 for entropy)", "N", 1, 1000
     )
@@ -59,6 +65,12 @@ class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig, S
             return 1, None
         fewest, _, most = str(self.clusters).partition("..")
         return int(fewest), int(most or fewest)
+
+    @property
+    def facet_columns(self) -> list[tuple[str, str]]:
+        """The columns that topics are counted by, each with its flag."""
+        dated = [(self.date_column, "--date-column")] if self.date_column else []
+        return [*((name, "--by") for name in self.by), *dated]
 
     @property
     def counts_rare_terms(self) -> bool:

@@ -1,50 +1,51 @@
-"""The tables of a `cluster` run: who is in which cluster, and what each cluster is about."""
+"""Writing the tables of a `cluster` run."""
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import Ints, find_in
-from textkin.clustering.profiles import cohesion, typical_documents
+from textkin.clustering.graphs import UNPLACED
 from textkin.commands.cluster.assigning import Assigned, assign_corpus
+from textkin.commands.cluster.continuing import Continuation
+from textkin.commands.cluster.descriptions import Describer, Naming, find_themes, write_topics
+from textkin.commands.cluster.distributions import write_distributions, write_facets
+from textkin.commands.cluster.facets import Facets
 from textkin.commands.cluster.model import Clustering
 from textkin.commands.cluster.sample import FitSample
-from textkin.commands.cluster.wording import Wording
 from textkin.engine.protocol import Dataset, Engine
 from textkin.engine.sums import sum_arrays
 from textkin.stages.context import Context
-from textkin.stages.history import Earlier
 from textkin.stages.memberships import ClusterSizes, assignment_rows, number_clusters
 
 
 def write_tables(
-    context: Context, sample: FitSample, found: Clustering, tracked: Ints, earlier: Earlier | None
+    context: Context, sample: FitSample, found: Clustering, previous: Continuation | None, facets: Facets | None
 ) -> Ints:
-    """Writes assignments and clusters, and returns the id that each of the found clusters was given.
-
-    `earlier` is about the documents with the `tracked` ordinals.
-    """
+    """Returns the id that each of the found clusters was given."""
+    run, engine = context.run, context.engine
+    all_ids = np.append(np.full(found.members.shape[0] - len(found.edited), UNPLACED), np.array(found.edited, int))
+    shown = np.flatnonzero(~np.isin(all_ids, found.dropped))
     with context.stage("assign"):
-        assigned = assign_corpus(context.engine, sample, found).persist()
+        assigned = assign_corpus(engine, sample, found)
+        assigned = assigned.map(lambda batch: batch._replace(members=batch.members[shown])).persist()
         sizes = sum_arrays(assigned.map(lambda batch: ClusterSizes.of(batch.members, batch.ordinals)))
-        members = _members_among(context.engine, assigned, tracked) if earlier else found.members
-        cluster_ids = number_clusters(context.run, sizes, members, earlier)
-        rows = assigned.map(lambda batch: assignment_rows(batch.members, batch.ids, cluster_ids))
-        context.write_table("assignments.parquet", rows, len(sample.weighted.tokenized.corpus))
+        members = _members_among(engine, assigned, previous.tracked) if previous else found.members
+        all_ids[shown] = cluster_ids = number_clusters(run, sizes, members, previous.earlier if previous else None, all_ids[shown])
+        assignments = assigned.map(lambda batch: assignment_rows(batch.members, batch.ids, cluster_ids))
+        context.write_table("assignments.parquet", assignments, len(sample.weighted.tokenized.corpus))
+
+    order = np.argsort(cluster_ids)
+    members, numbers, rises = found.members[shown[order]], cluster_ids[order], None
+    if facets:
+        write_facets(context, facets)
+        rises = write_distributions(context, facets, assignments, numbers)
     with context.stage("keywords"):
-        wording = Wording.of(sample.texts, found.members)
-        keywords = wording.keywords
-        examples = pa.array(typical_documents(found.graph, found.members), pa.list_(pa.int32()))
-        clusters = {
-            "cluster": cluster_ids,
-            "name": pa.array(wording.names(cluster_ids.tolist()), pa.string()),
-            "size": sizes.sizes,
-            "keywords": pa.array(keywords, pa.list_(pa.string())),
-            "examples": pa.ListArray.from_arrays(examples.offsets, sample.ids.take(examples.flatten())),
-            "cohesion": cohesion(found.graph, found.members).astype(np.float64),
-        }
-        context.run.write("clusters.parquet", pa.table(clusters).sort_by("cluster"))
-    return cluster_ids
+        naming, edits = (previous.naming, previous.edits) if previous else (Naming(), None)
+        describer = Describer(sample.texts, sample.ids, found.graph)
+        topics = describer.topics(members, numbers, edits.names if edits else {}, naming.names)
+        themes = find_themes(numbers, sizes.sizes[order], naming.themes, lambda: describer.profiles(members))
+        write_topics(run, topics, sizes.sizes[order], themes, rises, naming.theme_names)
+    return all_ids.astype(np.int32)
 
 
 def _members_among(engine: Engine, assigned: Dataset[Assigned], ordinals: Ints) -> sparse.csr_array:

@@ -42,15 +42,21 @@ class Wording:
         return cls(found.words, phrases, [shown[start:end] for start, end in pairwise(sampled.indptr)])
 
     def names(
-        self, numbers: Iterable[int], earlier: Mapping[int, str] = {}, taken: Collection[str] = ()
+        self,
+        numbers: Iterable[int],
+        earlier: Mapping[int, str] = {},
+        taken: Collection[str] = (),
+        given: Mapping[int, str] = {},
     ) -> list[str]:
-        """For groups with these numbers. Each keeps its `earlier` name, by number, while that fits."""
-        numbers = list(numbers)
+        """For groups with these numbers. Each has its `given` name, or its `earlier` one while that fits."""
+        numbers, taken = list(numbers), [*taken, *given.values()]
         kept = {place: earlier[number] for place, number in enumerate(numbers) if number in earlier}
-        names = choose_names(self.phrases.of, self.excerpts, kept, taken)
+        names = choose_names(
+            lambda place: iter(()) if numbers[place] in given else self.phrases.of(place), self.excerpts, kept, taken
+        )
         used = set(map(name_key, [*taken, *filter(None, names)]))
         return [
-            name or distinct_name(words[0] if words else f"cluster {number}", number, used)
+            given.get(number) or name or distinct_name(words[0] if words else f"cluster {number}", number, used)
             for name, words, number in zip(names, self.keywords, numbers, strict=True)
         ]
 

@@ -92,10 +92,11 @@ class Job[Options: RunOptions]:
         if not previous or previous.command != self.run.command:
             return None
         # A damaged run that had no predecessor itself comes out the same only from a fresh start.
-        if previous.manifest["fingerprint"] == self.fingerprint and "new_clusters" not in previous.metrics:
+        is_first = previous.metrics.keys().isdisjoint(["new_clusters", "edits"])
+        if is_first and previous.manifest["fingerprint"] == self.fingerprint:
             return None
         is_same_method = previous.settings.get("method") == vars(self.options).get("method")
-        return History(self.context, previous) if is_same_method else None
+        return History(self.context, previous) if is_same_method or "edits" in previous.metrics else None
 
     def tokenize(
         self, corpus: Corpus, prefix: str = "", labels: Labels | None = None
@@ -120,14 +121,24 @@ class Job[Options: RunOptions]:
         self.fingerprint = fingerprint(
             code_version(), self.run.command, storable(settings), self.word_lists, encoder, *inputs
         )
-        if (finished := self.run.output.finished) and self._holds_this_run(finished):
+        if (previous := self.run.previous) and previous.command == self.run.command and "edits" in previous.metrics:
+            self.fingerprint = _with_edits(self.fingerprint, previous.metrics["edits"]["key"])
+        if self._is_finished():
             return False
-        if (previous := self.run.previous) and previous.manifest["fingerprint"] == self.fingerprint:
+        if previous and previous.manifest["fingerprint"] == self.fingerprint:
             with self.run.noting_damage("so it was computed again"):
                 self._copy_whole(previous)
                 return False
             self._is_repairing = True
         return True
+
+    def is_new_edit(self, origin: Run, key: str) -> bool:
+        """For a job that edits a run. A later job with that run's input and settings then has nothing to do."""
+        self.fingerprint = _with_edits(origin.manifest["fingerprint"], key)
+        return not self._is_finished()
+
+    def _is_finished(self) -> bool:
+        return (finished := self.run.output.finished) is not None and self._holds_this_run(finished)
 
     def _holds_this_run(self, finished: Manifest) -> bool:
         """False if it does, but damaged: the job then replaces it."""
@@ -147,12 +158,16 @@ class Job[Options: RunOptions]:
 
     def _copy_whole(self, previous: Run) -> None:
         """Nothing has changed, so the previous results are these."""
-        self._copy_previous(previous, names_in(previous.manifest))
-        self.run.output.stages = previous.manifest["stages"]
-        self.run.counts["reused"] = sum(previous.counts.get(name, 0) for name in _TOKEN_COUNTS)
+        self.copy_run(previous, names_in(previous.manifest))
         self.run.notes.append(
             "The input and settings are those of the previous run, so its results were copied."
         )
+
+    def copy_run(self, run: Run, names: Iterable[str]) -> None:
+        """Takes over these files, which include all that are cached, and the run's counts and metrics."""
+        self._copy_previous(run, names)
+        self.run.output.stages = run.manifest["stages"]
+        self.run.counts["reused"] = sum(run.counts.get(name, 0) for name in _TOKEN_COUNTS)
 
     def _copy_previous(self, previous: Run, names: Iterable[str]) -> None:
         with self.context.stage("copy"):
@@ -174,6 +189,10 @@ class Job[Options: RunOptions]:
                 for name in results:
                     previous.folder.verify(name)
                 self._copy_previous(previous, results)
+
+
+def _with_edits(unedited: str, key: str) -> str:
+    return f"{unedited.partition('+')[0]}+{key}"
 
 
 def _check_semantic(options: RunOptions) -> None:

@@ -102,11 +102,13 @@ def open_job[Options: RunOptions](
     estimate: Callable[[Options, Sequence[CorpusSize]], Need] | None = None,
     last_step: Callable[[Job[Options]], None] | None = None,
     shareable: bool = False,
+    origin: Run | None = None,
 ) -> Iterator[Job[Options]]:
     """The body reads its input and, if `job.is_new(...)`, does the work. `job.result` is then the run.
 
     `estimate` gives the memory that the work needs. `last_step` is taken even if results were copied.
     A `shareable` run is one that people hand over as a model, so it holds none of its input.
+    A run that is made from an `origin` has that one's input and settings.
     """
     options, given, configured_inputs = resolve_options(declared, keywords)
     # The report may read the input again, and an iterator can be read only once.
@@ -132,11 +134,13 @@ def open_job[Options: RunOptions](
                 job.restore_previous_results()
                 if last_step:
                     last_step(job)
-                _finish(job, list_texts, shareable)
+                _finish(job, list_texts, shareable, origin)
         except BaseException as error:
             run_folder.fail(_failure(command, error, shareable), isinstance(error, InputError))
             raise
         job.result = Run(output, presenter(job.context, inputs, job.rows, "queries" in run.counts))
+        if origin and isinstance(inputs[0], Run):
+            job.result.present_like(inputs[0])
         if shareable:
             job.result.inputs = [
                 absolute_location(item) if isinstance(item, str | os.PathLike) else item for item in inputs
@@ -148,7 +152,7 @@ def open_job[Options: RunOptions](
             job.result.notes.append(COMMANDS["report"].summarize(page))
 
 
-def _finish(job: Job[Any], list_texts: dict[str, str], shareable: bool) -> None:
+def _finish(job: Job[Any], list_texts: dict[str, str], shareable: bool, origin: Run | None) -> None:
     assert job.fingerprint, "every command must ask job.is_new"
     run = job.run
     if any(list_texts.values()):
@@ -173,6 +177,10 @@ def _finish(job: Job[Any], list_texts: dict[str, str], shareable: bool) -> None:
         "metrics": run.metrics,
         "notes": run.notes,
     }
+    if origin:
+        own = {name: value for name, value in vars(job.options).items() if name in RunOptions.FIELDS and name != "seed"}
+        manifest |= {name: origin.manifest[name] for name in ("inputs", "locations")}
+        manifest["settings"] = origin.settings | storable(own)
     run.output.finish(manifest)
 
 

@@ -59,8 +59,8 @@ def predict(*documents: Documents, **keywords: Any) -> Run:
                 results = predictor.apply_to_corpus(context, tokenized, options.show_neighbors)
                 tables = results.map(partial(_finish, options.min_score, options.only_unlabelled))
                 context.write_table(f"{_RESULTS[model.command]}.parquet", tables, len(corpus))
-            if "clusters" in model.tables:
-                job.run.write("clusters.parquet", model.table("clusters"))
+            for name in (name for name in ("clusters", "themes") if name in model.tables):
+                job.run.write(f"{name}.parquet", model.table(name))
     return job.result
 
 

@@ -48,6 +48,7 @@ class Corpus:
     """A document's ordinal is its place in the order of the ids."""
 
     batches: Dataset[TextBatch]  # in order
+    kept: Dataset[pa.Table]  # the documents' ids and kept columns
     offsets: Ints  # the first ordinal of each batch, and the number of documents
     partitions: int  # enough to shuffle all the texts
     several_labels: Example | None  # the documents of which `label` is only the first
@@ -143,6 +144,7 @@ def read_corpus(
     content_key = fingerprint(int(offsets[-1]), sum(batch.content_digest for batch in census) % 2**64)
     corpus = Corpus(
         batches=in_order.flat_map(lambda batch: _number(batch, *firsts.value)),
+        kept=in_order.map(lambda batch: batch.documents.select(["id", *_kept_names(batch)])),
         offsets=offsets,
         partitions=partitions,
         several_labels=join_examples(each for batch in census for each in batch.several_labels),
@@ -194,5 +196,8 @@ def _rejects(batch: SortedBatch) -> pa.Table:
 
 
 def _outcomes(batch: SortedBatch) -> pa.Table:
-    kept = [name for name in batch.rows.column_names if name.startswith(KEPT)]
-    return batch.rows.select(["position", "id", "reason", *kept])
+    return batch.rows.select(["position", "id", "reason", *_kept_names(batch)])
+
+
+def _kept_names(batch: SortedBatch) -> list[str]:
+    return [name for name in batch.rows.column_names if name.startswith(KEPT)]

@@ -1,0 +1,1 @@
+"""Merging, splitting, renaming and dropping the topics of a run."""
