@@ -61,7 +61,11 @@ class Config:
 
     def __init_subclass__(cls) -> None:
         dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
-        cls.FIELDS = {declared.name: _describe(declared) for declared in dataclasses.fields(cls) if declared.name not in cls.WITHOUT}
+        cls.FIELDS = {
+            declared.name: _describe(declared)
+            for declared in dataclasses.fields(cls)
+            if declared.name not in cls.WITHOUT
+        }
 
     @classmethod
     def checked(cls, given: Mapping[str, Any], where: str = "") -> Self:

@@ -13,7 +13,7 @@ from textkin.text.tokens import join_words
 _STILL_FITS = 0.2
 # A word that is written in lower case this often is no proper name, whatever headings do to it.
 _COMMON_NOUN = 0.25
-_LONGEST_ACRONYM = 5
+_LONGEST_ACRONYM, _NEARBY = 5, 15
 _PLAIN = str.maketrans("-‐._·\n\t’", "       '")
 
 type PhrasesOf = Callable[[int], Iterator[Phrase]]
@@ -94,10 +94,15 @@ def _usual_spelling(phrase: str, text: str, plain: str) -> str | None:
     phrase, start = phrase.translate(_PLAIN), -1
     while (start := plain.find(phrase, start + 1)) >= 0:
         end = start + len(phrase)
-        if not (_is_one_word(plain[max(start - 1, 0) : start + 1]) or _is_one_word(plain[end - 1 : end + 1])):
-            before = text[max(start - 3, 0) : start].rstrip(" ")[-1:]
-            spellings = inside if before.isalnum() or before in (",", "'", "’") else opening
-            spellings[" ".join(text[start:end].split())] += 1
+        if _is_one_word(plain[max(start - 1, 0) : start + 1]) or _is_one_word(plain[end - 1 : end + 1]):
+            continue
+        line = text[max(start - _NEARBY, 0) : start].rpartition("\0")[2].rpartition("\n")[2]
+        line += re.split("[\0\n]", text[start : end + _NEARBY])[0]
+        if line.isupper() and len(line.split()) > len(phrase.split()) and not any(map(is_han, line)):
+            continue  # a heading in capitals says nothing of its words
+        before = text[max(start - 3, 0) : start].rstrip(" ")[-1:]
+        spellings = inside if before.isalnum() or before in (",", "'", "’") else opening
+        spellings[" ".join(text[start:end].split())] += 1
     if not inside:  # a capital may then be only the sentence's
         inside = Counter(each.lower() if each[1:].islower() else each for each in opening.elements())
     if not inside:

@@ -23,8 +23,9 @@ _MOST_TOKENS, _MOST_TERMS, _MOST_STOP_WORDS = 5, 4, 2
 _PARTICLES = ["up", "out", "off", "down", "back", "away", "twice", "pas"]
 # A phrase is built around a keyword that has at least this share of the first one's weight.
 _LEAST_ANCHOR = 0.3
-_FREQUENCY_EXPONENT, _EXCLUSIVITY_EXPONENT = 0.4, 0.3
-_FRAGMENT_PENALTY, _TOKEN_COST, _LONE_WORD_FACTOR = 0.7, 0.94, 0.8
+_FREQUENCY_EXPONENT, _EXCLUSIVITY_EXPONENT, _FRAGMENT_PENALTY = 0.5, 0.3, 0.7
+# Two terms read best: one is vague, and each word past two narrows the name.
+_LONE_WORD_FACTOR, _TERMS_EXPONENT, _STOP_WORD_FACTOR = 0.42, 0.5, 0.88
 _SHORTLIST = 100
 
 
@@ -69,7 +70,8 @@ class Phrases:
         self, tokens: Tokens, clusters: Ints, keywords: sparse.csr_array, vectorizer: Vectorizer
     ) -> None:
         self._tokens, documents = tokens, row_numbers(tokens.offsets)
-        spans = _spans(_roles(tokens, clusters[documents], keywords, vectorizer), documents)
+        roles = _roles(tokens, clusters[documents], keywords, vectorizer)
+        spans = _spans(roles, documents)
         owners = clusters[documents[spans.starts]]
         in_cluster = spans.keys * MIXER + owners.astype(np.uint64)
         order = np.argsort(in_cluster, kind="stable")
@@ -82,7 +84,7 @@ class Phrases:
         users = np.bincount(users >> 32, minlength=len(firsts))
         owners = owners[firsts]
         self._shares = users / np.bincount(clusters)[owners]
-        scores = self._score(phrase_of, users)
+        scores = self._score(phrase_of, users, np.append(False, roles.is_number)[self._spans.starts])
         ranked = np.lexsort((self._spans.keys[firsts], -scores, owners))
         self._ranked, self._scores = ranked[scores[ranked] > 0], scores
         self._bounds = np.searchsorted(owners[self._ranked], np.arange(keywords.shape[0] + 1))
@@ -102,13 +104,12 @@ class Phrases:
                 wordings, int(spans.identities[uses.start]), self._scores[phrase], self._shares[phrase]
             )
 
-    def _score(self, phrase_of: Ints, users: Ints) -> Floats:
+    def _score(self, phrase_of: Ints, users: Ints, follows_number: Bools) -> Floats:
         spans, firsts, uses = self._spans, self._offsets[:-1], np.diff(self._offsets)
         longer = _commonest_extension(spans, users[phrase_of])
-        # A use that no other document has is no sign of a longer phrase.
-        inside_longer = np.bincount(
-            phrase_of, ((longer - 1).clip(0) / (users - 1).clip(1)[phrase_of]).clip(max=1)
-        )
+        # A use that no other document has is no sign of a longer phrase. After a number comes its unit.
+        is_part = np.maximum((longer - 1) / (users - 1).clip(1)[phrase_of], follows_number).clip(0, 1)
+        inside_longer = np.bincount(phrase_of, is_part)
         lengths = np.bincount(phrase_of, spans.lengths) / uses
         same_phrase = np.unique(spans.keys[firsts], return_inverse=True)[1]
         exclusivity = self._shares / np.bincount(same_phrase, self._shares)[same_phrase]
@@ -118,7 +119,8 @@ class Phrases:
             * frequency**_FREQUENCY_EXPONENT
             * exclusivity**_EXCLUSIVITY_EXPONENT
             * (1 - _FRAGMENT_PENALTY * inside_longer / uses)
-            * _TOKEN_COST**lengths
+            * _STOP_WORD_FACTOR ** (lengths - spans.terms[firsts])
+            * spans.terms[firsts].clip(2) ** -_TERMS_EXPONENT
             * np.where(lengths == 1, _LONE_WORD_FACTOR, 1)
             * ((lengths <= _MOST_TOKENS) & (spans.terms[firsts] <= _MOST_TERMS))
         )
@@ -157,7 +159,7 @@ def _spans(roles: _Roles, documents: Ints) -> _Spans:
 
     They go one token past the longest name, to show which phrases are only the start of something.
     """
-    is_edge = roles.is_term & ~(roles.is_number & (roles.weights == 0))
+    is_edge = roles.is_term & ~roles.is_number
     starts = np.flatnonzero((is_edge | roles.is_negator) & ~roles.is_negated & ~roles.is_barrier)
     near_anchor = np.cumsum(np.append(0, roles.weights >= _LEAST_ANCHOR))
     starts = starts[near_anchor[np.minimum(starts + _MOST_TOKENS + 1, len(documents))] > near_anchor[starts]]
@@ -176,7 +178,11 @@ def _spans(roles: _Roles, documents: Ints) -> _Spans:
         weights, terms = weights + roles.weights[lasts] * ~is_repeat, terms + roles.is_term[lasts]
         negations = negations + roles.is_negated[lasts]
         is_phrase = (
-            (is_edge[lasts] | (roles.is_particle[lasts] & roles.is_term[lasts - 1]))
+            (
+                is_edge[lasts]
+                | (roles.is_number[lasts] & (roles.weights[lasts] > 0))
+                | (roles.is_particle[lasts] & roles.is_term[lasts - 1])
+            )
             & (roles.is_term[starts] | (negations > 0))
             & (near_anchor[lasts + 1] > near_anchor[starts])
         )

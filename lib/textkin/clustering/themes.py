@@ -21,10 +21,14 @@ _SEPARATOR, _MOST_PARTS, _LONGEST_NAME = " / ", 3, 45
 
 
 def theme_count(topics: int) -> int:
-    return topics if topics < FEWEST_GROUPED else int(np.clip(round(topics**0.5), _FEWEST_THEMES, _MOST_THEMES))
+    return (
+        topics if topics < FEWEST_GROUPED else int(np.clip(round(topics**0.5), _FEWEST_THEMES, _MOST_THEMES))
+    )
 
 
-def topic_profiles(sums: sparse.csr_array, members: sparse.csr_array, graph: sparse.csr_array) -> sparse.csr_array:
+def topic_profiles(
+    sums: sparse.csr_array, members: sparse.csr_array, graph: sparse.csr_array
+) -> sparse.csr_array:
     """A row for each topic: its terms, from `sums`, and the topics that its members' neighbours are in."""
     members = members.sign()
     links = members @ random_walk(squared(graph)) @ members.T
@@ -65,7 +69,11 @@ def join_nearest(profiles: sparse.csr_array, themes: Ints) -> Ints:
 
 def name_theme(topics: Sequence[str], earlier: str | None) -> str:
     """The names of its largest topics, which come first, without those that repeat a word."""
-    if earlier and set(earlier.split(_SEPARATOR)) <= set(topics) and (_SEPARATOR in earlier or len(topics) == 1):
+    if (
+        earlier
+        and set(earlier.split(_SEPARATOR)) <= set(topics)
+        and (_SEPARATOR in earlier or len(topics) == 1)
+    ):
         return earlier
     chosen, words = [topics[0]], set(topics[0].casefold().split())
     for name in topics[1:]:

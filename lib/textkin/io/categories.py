@@ -44,7 +44,9 @@ class Categories:
             edges, ranges = _ranges(numbers[is_number], counts[is_number])
             names, cells, counts = [*ranges], cells.filter(~is_number), counts[~is_number]
         totals, spellings = Counter[str](), dict[str, str]()
-        for key, cell, count in zip(_keys(cells).to_pylist(), cells.to_pylist(), counts.tolist(), strict=True):
+        for key, cell, count in zip(
+            _keys(cells).to_pylist(), cells.to_pylist(), counts.tolist(), strict=True
+        ):
             totals[key] += count
             spellings.setdefault(key, cell)
         keys = sorted(totals, key=lambda key: (-totals[key], key))[:MOST_VALUES]
@@ -85,14 +87,21 @@ def _ranges(numbers: Floats, counts: Ints) -> tuple[Floats, list[str]]:
     weights = np.bincount(places, counts)
     weights = weights.clip(max=weights.sum() / _BINS)  # or a much-used 0 would take all the edges
     reached = np.cumsum(weights) - weights / 2
-    cuts = distinct[np.searchsorted(reached, reached[-1] * np.arange(_BINS + 1) / _BINS).clip(max=len(distinct) - 1)]
+    cuts = distinct[
+        np.searchsorted(reached, reached[-1] * np.arange(_BINS + 1) / _BINS).clip(max=len(distinct) - 1)
+    ]
     is_whole = bool(np.all(distinct == np.round(distinct)))
     cuts = np.unique(cuts)
     gaps = np.minimum(np.diff(cuts)[:-1], np.diff(cuts)[1:])
     digits = [min(-math.floor(math.log10(gap)), 0 if is_whole else 12) for gap in gaps]
-    edges = np.unique([round(float(cut), places) for cut, places in zip(cuts[1:-1], digits, strict=True)] or cuts[1:])
+    edges = np.unique(
+        [round(float(cut), places) for cut, places in zip(cuts[1:-1], digits, strict=True)] or cuts[1:]
+    )
     names = [
-        _spell(low) if is_whole and high - low == 1 else f"{_spell(low)} to {_spell(high - 1)}" if is_whole
+        _spell(low)
+        if is_whole and high - low == 1
+        else f"{_spell(low)} to {_spell(high - 1)}"
+        if is_whole
         else f"{_spell(low)} to under {_spell(high)}"
         for low, high in pairwise(edges)
     ]

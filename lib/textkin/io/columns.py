@@ -114,7 +114,9 @@ class Columns:
         if not text and self.needs_text:
             text = [_guess_text(table, {id_, label, vector}, source, layout)]
         keep = (
-            distinct if "all" in self.keep else [c for name in self.keep for c in find(name, None, dict(self.flags).get(name, "--keep"))]
+            distinct
+            if "all" in self.keep
+            else [c for name in self.keep for c in find(name, None, dict(self.flags).get(name, "--keep"))]
         )
         return Columns(tuple(text), id_, label, vector, tuple(dict.fromkeys(keep)), (), self.needs_text)
 

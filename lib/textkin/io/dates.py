@@ -1,12 +1,12 @@
 """Reading a column of dates as people and programs write them, in Chinese, French and English.
 
-A column has far fewer days than cells, so the time of day is cut off first, and each distinct day is read once.
+A column has far fewer days than cells, so times of day are cut off first, and each day is read once.
 """
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Literal
 
 import numpy as np
@@ -22,21 +22,25 @@ type DateOrder = Literal["dmy", "mdy", "ymd"]
 _EPOCH, _EXCEL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)
 _EXCEL_DAYS = range(10_000, 80_000)  # 1927 to 2119
 _TIME = (
-    r"(?P<before>[^\d:])(?P<hour>[012]?\d)(?:(?::\d\d){1,2}(?:[.,]\d+)?| ?h ?(?:\d\d)?\b|[时点](?:\d+分)?(?:\d+秒)?)"
+    r"(?P<before>[^\d:])(?P<hour>[012]?\d)"
+    r"(?:(?::\d\d){1,2}(?:[.,]\d+)?| ?h ?(?:\d\d)?\b|[时点](?:\d+分)?(?:\d+秒)?)"
     r" ?(?P<half>[ap]\.?m\b\.?)?(?: ?(?:z\b|utc|gmt))?(?: ?[+-]\d\d(?::?\d\d)?\b)?"
 )
 _WEEKDAY_OR_ZONE = re.compile(
     r"(?:星期|周)[一二三四五六日天]|[上中下]午|晚上|早上|凌晨|\([^)]*\)|\b(?:[ecmp][sd]t|ces?t|bst|le|a|at)\b"
     r"|\b(?:lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche|lun|mer|jeu|ven|sam|dim)\b\.?|(?<=\d)(?:t$|er\b)"
 )
-_FRENCH_MONTHS = "janvier janv,fevrier fevr fev,mars,avril avr,mai,juin,juillet juil,aout,septembre,octobre,novembre,decembre"
+_FRENCH_MONTHS = (
+    "janvier janv,fevrier fevr fev,mars,avril avr,mai,juin,juillet juil,"
+    "aout,septembre,octobre,novembre,decembre"
+)
 _THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[-/. ] ?(\d{1,2}) ?[-/. ] ?(\d{1,4})")
 _LAST_CENTURY = 69  # two-digit years from this one on, as POSIX has it
 # A few dates that do not fit the others' order are slips.
 _FEW_SLIPS = 0.02
 
 
-class _Words(parser.parserinfo):
+class _Words(parser.parserinfo):  # type: ignore[misc]
     MONTHS = [  # noqa: RUF012
         (*english, *french.split())
         for english, french in zip(parser.parserinfo.MONTHS, _FRENCH_MONTHS.split(","), strict=True)
@@ -50,7 +54,9 @@ def cut_times(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     hours = pc.struct_field(parts, "hour").cast(pa.int64()).fill_null(0).to_numpy()
     half = pc.utf8_slice_codeunits(pc.struct_field(parts, "half").fill_null(""), 0, 1)
     is_morning = np.asarray(pc.equal(half, "a"))
-    is_afternoon = np.asarray(pc.or_(pc.equal(half, "p"), pc.match_substring_regex(cells, "下午|晚上").fill_null(False)))
+    is_afternoon = np.asarray(
+        pc.or_(pc.equal(half, "p"), pc.match_substring_regex(cells, "下午|晚上").fill_null(False))
+    )
     hours = np.where(is_morning | is_afternoon, hours % 12 + 12 * is_afternoon, hours.clip(max=23))
     return pc.replace_substring_regex(cells, _TIME, r"\1", max_replacements=1), pa.array(hours)
 
@@ -60,7 +66,11 @@ def _spell_numbers(cells: pa.Array) -> pa.Array:
     cells = pc.replace_substring_regex(
         cells, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)T?([012]\d)(\d\d)(?:\d\d)?Z?$", r"\1-\2-\3 \4:\5"
     )
-    is_number = np.asarray(pc.match_substring_regex(cells, r"^(?:\d{5}|\d{9,19})(?:\.\d+)?$|^\d(?:\.\d+)?e\+1\d$").fill_null(False))
+    is_number = np.asarray(
+        pc.match_substring_regex(cells, r"^(?:\d{5}|\d{9,19})(?:\.\d+)?$|^\d(?:\.\d+)?e\+1\d$").fill_null(
+            False
+        )
+    )
     if not is_number.any():
         return cells
     numbers = cells.filter(is_number).cast(pa.float64()).to_numpy()
@@ -68,7 +78,9 @@ def _spell_numbers(cells: pa.Array) -> pa.Array:
     seconds = numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], numbers)
     seconds = np.where(is_excel, np.round((numbers + (_EXCEL_EPOCH - _EPOCH).days) * 86_400), seconds)
     times = pa.array(seconds.astype(np.int64), pa.timestamp("s"), mask=~is_excel & (numbers < 1e8))
-    return pc.replace_with_mask(cells, is_number, pc.coalesce(times.cast(cells.type), cells.filter(is_number)))
+    return pc.replace_with_mask(
+        cells, is_number, pc.coalesce(times.cast(cells.type), cells.filter(is_number))
+    )
 
 
 def read_days(days: pa.Array, order: DateOrder) -> pa.Array:
@@ -114,7 +126,7 @@ def _tidy(day: str) -> str:
 
 
 def _is_ambiguous(day: str) -> bool:
-    return bool(found := _THREE_NUMBERS.fullmatch(day)) and len(found[1]) < 3 if day else False
+    return (found := _THREE_NUMBERS.fullmatch(day)) is not None and len(found[1]) < 3
 
 
 def _read_day(day: str, order: DateOrder) -> date | None:
@@ -134,7 +146,9 @@ def _read_day(day: str, order: DateOrder) -> date | None:
         if found := re.fullmatch(r"(\d\d?[-/ ][a-z]+\.?[-/ ])(\d\d)", day):
             day = f"{found[1]}{_year(found[2])}"
         # What the text leaves out comes from the default, so only a year that it gives is the same for two.
-        first, second = (parser.parse(day, _Words(), default=datetime(year, 1, 1), ignoretz=True) for year in (4, 8))
+        first, second = (
+            parser.parse(day, _Words(), default=datetime(year, 1, 1), ignoretz=True) for year in (4, 8)
+        )
         return first.date() if first == second and not day.replace(".", "").isdigit() else None
     return None
 

@@ -33,7 +33,7 @@ class Periods:
             # Monthly dates also fall in as many weeks, and in as many days.
             tells_more = filled[unit] > filled[coarser] or (filled[unit] == 1 and unit == "day")
             is_full = documents.sum() >= _FEWEST_DOCUMENTS * filled[unit] or filled[coarser] < _FEWEST_PERIODS
-            return np.ptp(numbered[unit]) < _UNITS[unit] and tells_more and is_full
+            return bool(np.ptp(numbered[unit]) < _UNITS[unit] and tells_more and is_full)
 
         unit = next((unit for unit, coarser in pairwise(_UNITS) if suits(unit, coarser)), "year")
         return cls(unit, np.arange(numbered[unit][0], numbered[unit][-1] + 1))

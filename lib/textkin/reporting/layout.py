@@ -7,6 +7,10 @@ from typing import Any
 from textkin.runs.run import Run
 
 
+class Percent(float):
+    """A share that is shown as a percentage."""
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -21,6 +25,8 @@ def _width(text: str) -> int:
 
 
 def figure(value: Any, missing: str = "–") -> str:
+    if isinstance(value, Percent):
+        return f"{value:.1%}"
     if isinstance(value, int | float):
         return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
     return missing if value is None else str(value)

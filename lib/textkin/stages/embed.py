@@ -43,7 +43,9 @@ class EmbeddedCorpus:
         return beside(engine, others, self.batches)
 
 
-def beside[Batch](engine: Engine, others: Dataset[Batch], embeddings: Dataset[FeatureBatch]) -> Dataset[tuple[Batch, Floats]]:
+def beside[Batch](
+    engine: Engine, others: Dataset[Batch], embeddings: Dataset[FeatureBatch]
+) -> Dataset[tuple[Batch, Floats]]:
     pairs = _regrouped(engine, others, embeddings, _take)
     return pairs.map(lambda sides: (sides[0], stack(sides[1]).features)).persist()
 

@@ -143,4 +143,6 @@ class KnnPredictor(Predictor):
     @cached_property
     def _whole(self) -> References:
         """For a few texts at a time."""
-        return References(stack(list(read_references(self.folder, self.width))), self.documents, self.measure, self.k)
+        return References(
+            stack(list(read_references(self.folder, self.width))), self.documents, self.measure, self.k
+        )

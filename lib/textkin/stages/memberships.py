@@ -53,7 +53,11 @@ class ClusterSizes(NamedTuple):
 
 
 def number_clusters(
-    run: RunWriter, sizes: ClusterSizes, members: sparse.csr_array, earlier: Earlier | None, fixed: Ints | None = None
+    run: RunWriter,
+    sizes: ClusterSizes,
+    members: sparse.csr_array,
+    earlier: Earlier | None,
+    fixed: Ints | None = None,
 ) -> Ints:
     """Each cluster's id: by falling size, unless it continues an `earlier` one, which `members` tell.
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import Ints, find_in
-from textkin.clustering.graphs import UNPLACED, best_clusters
+from textkin.clustering.graphs import UNPLACED
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
 from textkin.commands.cluster.sample import ClusterBatch, FitSample
 from textkin.engine.protocol import Dataset, Engine
@@ -19,11 +19,6 @@ class Assigned(NamedTuple):
     ordinals: Ints
     ids: pa.Array
     members: sparse.csr_array  # clusters x these documents: each membership's score
-
-    @property
-    def labels(self) -> Ints:
-        """Each document's best cluster, or UNPLACED."""
-        return best_clusters(self.members)
 
 
 def assign_corpus(engine: Engine, sample: FitSample, found: Clustering) -> Dataset[Assigned]:

@@ -4,10 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from textkin.commands.cluster import memory
-from textkin.commands.cluster.changes import has_same_settings, write_changes
+from textkin.commands.cluster.changes import write_changes
 from textkin.commands.cluster.continuing import Continuation
 from textkin.commands.cluster.facets import read_facets
 from textkin.commands.cluster.finding import draw_sample

@@ -56,7 +56,9 @@ class Continuation:
         """The result's last rows are the edited topics that still have members, dropped ones included."""
         if not (edits := self.edits):
             return found
-        earlier = sparse.csr_array(self.earlier.members[:, self._places] + self._members_in(edits.dropped_members))
+        earlier = sparse.csr_array(
+            self.earlier.members[:, self._places] + self._members_in(edits.dropped_members)
+        )
         is_known = self.earlier.is_known[self._places]
         if is_known.mean() < _LEAST_KNOWN and self._sample.has_terms:
             earlier += membership(self._predicted(np.flatnonzero(~is_known)), earlier.shape[0])
@@ -78,7 +80,9 @@ class Continuation:
             for cluster, (choice, targets) in choices.items():
                 model = model.with_split(np.array([cluster]), choice, renumbered[targets])
         self._record(edits, found.members, members[members.shape[0] - len(kept) :], kept)
-        return Clustering(members, found.graph, model, kept.tolist(), np.intersect1d(edits.dropped, kept).tolist())
+        return Clustering(
+            members, found.graph, model, kept.tolist(), np.intersect1d(edits.dropped, kept).tolist()
+        )
 
     def _record(self, edits: Edits, fitted: sparse.csr_array, edited: sparse.csr_array, topics: Ints) -> None:
         run, ids, is_dropped = self._context.run, self._sample.ids, np.isin(topics, edits.dropped)
@@ -93,7 +97,7 @@ class Continuation:
         self.edits.write(run)
         run.notes.append(f"Kept your edits to {counted(len(topics), 'topic')}.")
         if gone := np.setdiff1d(edits.topics, topics).tolist():
-            run.notes.append(f"No document is left in the edited {'topic' if len(gone) == 1 else 'topics'} {', '.join(map(str, gone))}.")
+            run.notes.append(f"These edited topics have no document left: {', '.join(map(str, gone))}.")
 
     def _members_in(self, table: pa.Table) -> sparse.csr_array:
         count = max(self.earlier.members.shape[0], (pc.max(table["cluster"]).as_py() or 0) + 1)
@@ -105,7 +109,7 @@ class Continuation:
         return sparse.csr_array(vectors)[np.searchsorted(places, rows)]
 
     def _predicted(self, rows: Ints) -> Ints:
-        """For each row of the sample, the previous model's topic if it is among these and the model is sure."""
+        """The previous model's topics for some of these rows, where it is sure; for others UNPLACED."""
         rows = np.sort(np.random.default_rng(self._options.seed).permutation(rows)[:_MOST_PREDICTED])
         wanted = self._context.engine.broadcast(self._sample.ordinals[rows])
         batches = self._sample.weighted.tokenized.corpus.batches

@@ -85,12 +85,19 @@ def find_themes(
 
 
 def write_topics(
-    run: RunWriter, topics: pa.Table, sizes: Ints, themes: Ints, rises: Floats | None, theme_names: Mapping[int, str]
+    run: RunWriter,
+    topics: pa.Table,
+    sizes: Ints,
+    themes: Ints,
+    rises: Floats | None,
+    theme_names: Mapping[int, str],
 ) -> None:
     """Everything is in the order of the topics' ids."""
     clusters = topics.add_column(2, "size", pa.array(sizes, pa.int64()))
     clusters = clusters.append_column("theme", pa.array(themes, pa.int32()))
-    run.write("clusters.parquet", clusters if rises is None else clusters.append_column("rise", pa.array(rises)))
+    run.write(
+        "clusters.parquet", clusters if rises is None else clusters.append_column("rise", pa.array(rises))
+    )
 
     names, taken, rows = topics["name"].to_pylist(), set[str](), []
     for theme, places in group_rows(themes):

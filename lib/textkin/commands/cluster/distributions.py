@@ -1,7 +1,6 @@
 """The tables `breakdown` and `trends`: each topic's size and share for each value and period."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from textkin.arrays import Floats, Ints
 from textkin.clustering.graphs import UNPLACED
-from textkin.commands.cluster.facets import Facet, Facets
+from textkin.commands.cluster.facets import Facets
 from textkin.engine.protocol import Dataset
 from textkin.engine.sums import sum_arrays
 from textkin.metrics.rise import rise
@@ -59,13 +58,17 @@ def write_distributions(
     return rises
 
 
-def _cross(context: Context, facets: Facets, assignments: Dataset[pa.Table], cluster_ids: Ints) -> sparse.csr_array:
+def _cross(
+    context: Context, facets: Facets, assignments: Dataset[pa.Table], cluster_ids: Ints
+) -> sparse.csr_array:
     """Topics, and last the documents in none, x codes."""
     shape = len(cluster_ids) + 1, sum(len(facet["values"]) for facet in facets.facets)
 
     def count(sides: tuple[list[pa.Table], list[pa.Table]]) -> Iterator[sparse.csr_array]:
         if all(sides):
-            pairs = pa.concat_tables(sides[0]).join(pa.concat_tables(sides[1]), "id", join_type="inner", use_threads=False)
+            pairs = pa.concat_tables(sides[0]).join(
+                pa.concat_tables(sides[1]), "id", join_type="inner", use_threads=False
+            )
             clusters = pairs["cluster"].to_numpy()
             rows = np.where(clusters == UNPLACED, len(cluster_ids), np.searchsorted(cluster_ids, clusters))
             yield sparse.csr_array((np.ones(len(rows), np.int64), (rows, pairs["code"].to_numpy())), shape)

@@ -38,7 +38,12 @@ class Edits:
 
     def write(self, run: RunWriter) -> None:
         names = {str(cluster): name for cluster, name in sorted(self.names.items())}
-        run.metrics["edits"] = {"key": self.key, "topics": self.topics, "dropped": self.dropped, "names": names}
+        run.metrics["edits"] = {
+            "key": self.key,
+            "topics": self.topics,
+            "dropped": self.dropped,
+            "names": names,
+        }
         run.write(_UNEDITED, self.unedited)
         run.write(_DROPPED, self.dropped_members)
 
@@ -55,6 +60,12 @@ def to_table(members: sparse.csr_array, cluster_ids: Ints, ids: pa.Array) -> pa.
 def to_members(table: pa.Table, ids: pa.Array, count: int) -> sparse.csr_array:
     """Clusters by id x these documents, from rows of id, cluster and perhaps score."""
     table = table.filter(pc.field("cluster") != UNPLACED)
-    table = table.join(pa.table({"id": ids, "place": np.arange(len(ids))}), "id", join_type="inner", use_threads=False)
-    scores = table["score"].to_numpy().clip(LEAST_SCORE) if "score" in table.column_names else np.ones(len(table))
-    return sparse.csr_array((scores, (table["cluster"].to_numpy(), table["place"].to_numpy())), (count, len(ids)))
+    table = table.join(
+        pa.table({"id": ids, "place": np.arange(len(ids))}), "id", join_type="inner", use_threads=False
+    )
+    scores = (
+        table["score"].to_numpy().clip(LEAST_SCORE) if "score" in table.column_names else np.ones(len(table))
+    )
+    return sparse.csr_array(
+        (scores, (table["cluster"].to_numpy(), table["place"].to_numpy())), (count, len(ids))
+    )

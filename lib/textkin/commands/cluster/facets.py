@@ -64,10 +64,13 @@ def read_facets(context: Context, corpus: Corpus, options: ClusterOptions) -> Fa
         kept = corpus.kept.map(lambda table: table.column_names[1:]).collect()[0]
         spelled = {name: _find(name, flag, kept) for name, flag in options.facet_columns}
         codings = {
-            (name, False): _categories(context, corpus, name) for name in dict.fromkeys(map(spelled.__getitem__, options.by))
+            (name, False): _categories(context, corpus, name)
+            for name in dict.fromkeys(map(spelled.__getitem__, options.by))
         }
         if options.date_column:
-            codings[spelled[options.date_column], True] = _periods(context, corpus, spelled[options.date_column], options)
+            codings[spelled[options.date_column], True] = _periods(
+                context, corpus, spelled[options.date_column], options
+            )
         firsts = np.cumsum([0, *(len(coding.values) for coding in codings.values())]).tolist()
         coded = (
             coding.cells.map(partial(_encode, coding.places, first))
@@ -91,7 +94,9 @@ def read_facets(context: Context, corpus: Corpus, options: ClusterOptions) -> Fa
 def _find(name: str, flag: str, kept: list[str]) -> str:
     """As the input spells it. Reading finds a missing column, except under `--keep all`."""
     names = [each.removeprefix(KEPT) for each in kept]
-    if found := [each for each in names if each == name] or [each for each in names if column_key(each) == column_key(name)]:
+    if found := [each for each in names if each == name] or [
+        each for each in names if column_key(each) == column_key(name)
+    ]:
         return found[0]
     raise InputError(f"The input has no column {name!r}; give {flag} one of: {listed(names)}.")
 
@@ -100,7 +105,9 @@ def _cells(name: str, table: pa.Table) -> pa.Table:
     """id and value, as text. A list gives a row for each of its values."""
     ids, column = table["id"], table[KEPT + name]
     if (lists := as_lists(column)) is not None:
-        lists = pc.if_else(pc.list_value_length(lists).fill_null(0).to_numpy() > 0, lists, pa.scalar([None], lists.type))
+        lists = pc.if_else(
+            pc.list_value_length(lists).fill_null(0).to_numpy() > 0, lists, pa.scalar([None], lists.type)
+        )
         ids, column = ids.take(row_numbers(lists.offsets.to_numpy())), pa.chunked_array([lists.flatten()])
     return pa.table({"id": ids, "value": trimmed(as_text(column).combine_chunks()).cast(pa.large_string())})
 
@@ -158,18 +165,25 @@ def _periods(context: Context, corpus: Corpus, name: str, options: ClusterOption
     example = min(filter(None, examples), default="")[:40]
     if sum(sizes) >= documents.sum():
         found = f"holds no dates, but such as {example!r}" if example else "is empty in every row"
-        raise InputError(f"The column {name!r} {found}; give --date-column one with dates such as 2027-01-05.")
+        raise InputError(
+            f"The column {name!r} {found}; give --date-column one with dates such as 2027-01-05."
+        )
 
     is_stray = are_strays(times, documents)
     omissions = {
         f"whose date cannot be read, such as {example!r}": sum(sizes),
         "with no date": len(corpus) - sum(sizes) - int(documents.sum()),
-        f"dated far from the rest, such as {np.datetime64(int(times[is_stray.argmax()]) // 24, 'D')}": int(documents[is_stray].sum()),
+        f"dated far from the rest, such as {np.datetime64(int(times[is_stray.argmax()]) // 24, 'D')}": int(
+            documents[is_stray].sum()
+        ),
     }
     if left_out := [f"{counted(count, 'document')} {why}" for why, count in omissions.items() if count > 0]:
         context.run.notes.append(f"The trends leave out {'; and '.join(left_out)}.")
     times, documents = times[~is_stray], documents[~is_stray]
-    periods, is_usual = Periods.covering(times, documents), (pc.field("value") >= times[0]) & (pc.field("value") <= times[-1])
+    periods, is_usual = (
+        Periods.covering(times, documents),
+        (pc.field("value") >= times[0]) & (pc.field("value") <= times[-1]),
+    )
     return _Coding(
         periods.unit,
         [*periods.names],

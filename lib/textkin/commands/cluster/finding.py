@@ -1,19 +1,14 @@
 """Finding a tokenised corpus's topics, for `cluster` and for the commands that have no labels to go by."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
-
-from textkin.arrays import Ints
-from textkin.clustering.graphs import UNPLACED
-from textkin.commands.cluster.assigning import assign_corpus
+from textkin.commands.cluster.assigning import Assigned, assign_corpus
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample import FitSample, without_non_answers
 from textkin.commands.cluster.wording import Wording
 from textkin.engine.protocol import Dataset
-from textkin.engine.sums import sum_arrays
 from textkin.semantic.encoder import Encoder
 from textkin.stages.context import Context
 from textkin.stages.featurize import Comparison
@@ -28,32 +23,19 @@ _IDF_POWER, _IDF_POWER_IF_SHORT = 0.8, 0.65
 _FUNCTION_WEIGHT = 0.4
 
 
-class Topics(NamedTuple):
-    names: list[str]
-    sizes: Ints
-    # Each batch's ordinals, and each document's place in `names` or UNPLACED. It is persisted. The batches
-    # are those of the stored vectors, which after --previous need not be those of the tokens.
-    labels: Dataset[tuple[Ints, Ints]]
-
-
 def find_topics(
-    context: Context, tokenized: TokenizedCorpus, survey: Survey, options: ClusterOptions
-) -> Topics:
-    """As a first run of `cluster` finds them. The run gets the vectors and the graph, and no result."""
+    context: Context,
+    tokenized: TokenizedCorpus,
+    survey: Survey,
+    options: ClusterOptions,
+    check_count: Callable[[int], None],
+) -> tuple[Dataset[Assigned], list[str]]:
+    """The clusters and their names, as a first run of `cluster` finds them. The run gets no result."""
     sample = draw_sample(context, tokenized, survey, options, None)
-    found = ClusterFitter(context, options, sample, sample.k_range(options, None), None, lambda _: None).fit()
-    with context.stage("assign"):
-        labels = (
-            assign_corpus(context.engine, sample, found)
-            .map(lambda batch: (batch.ordinals, batch.labels))
-            .persist()
-        )
-        count = found.members.shape[0]
-        sizes = sum_arrays(
-            labels.map(lambda pair: np.bincount(pair[1][pair[1] != UNPLACED], minlength=count))
-        )
+    found = ClusterFitter(context, options, sample, sample.k_range(options, None), None, check_count).fit()
     with context.stage("keywords"):
-        return Topics(Wording.of(sample.texts, found.members).names(range(count)), sizes, labels)
+        names = Wording.of(sample.texts, found.members).names(range(found.members.shape[0]))
+    return assign_corpus(context.engine, sample, found).persist(), names
 
 
 def draw_sample(

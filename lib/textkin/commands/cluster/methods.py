@@ -1,8 +1,6 @@
 """Each `--method`, from the documents to their memberships."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,8 +9,14 @@ from scipy import sparse
 
 from textkin.arrays import Bools, Floats, Ints, row_numbers
 from textkin.clustering.components import find_components, k_range_for, keep_apart
-from textkin.clustering.eigenvectors import ConvergenceWarning
-from textkin.clustering.graphs import UNPLACED, agreement, as_similarities, bandwidth_of, close_neighbors, links
+from textkin.clustering.graphs import (
+    UNPLACED,
+    agreement,
+    as_similarities,
+    bandwidth_of,
+    close_neighbors,
+    links,
+)
 from textkin.clustering.hybrid.fit import Meaning, hybrid_clusters, learnt_from
 from textkin.clustering.select_k import Candidate, KRange
 from textkin.commands.cluster.model import LEAST_SCORE, Clustering, KnnAssigner
@@ -20,14 +24,13 @@ from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample import FitSample
 from textkin.errors import InputError
 from textkin.reporting.layout import counted
-from textkin.runs.writer import RunWriter
 from textkin.similarity.index import score_matrix
 from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.blocks import driver_threads, gather
 from textkin.stages.context import Context
+from textkin.stages.convergence import noting_convergence
 from textkin.stages.knn_graph import knn_graph
 from textkin.stages.memberships import note_hubs
-from textkin.vectors.joining import embeddings_in
 
 _NEIGHBORS = 20
 _LARGEST_FULL_MATRIX = 5_000
@@ -100,7 +103,9 @@ class ClusterFitter:
         """What the default method learns from, on the driver."""
         sample, joined = self._sample, self._sample.joined
         found = gather(self._engine, sample.vectors, self._marked(rows)).features
-        return learnt_from(found, len(sample.weighted.vectorizer.vocabulary), joined.mix.share if joined else None)
+        return learnt_from(
+            found, len(sample.weighted.vectorizer.vocabulary), joined.mix.share if joined else None
+        )
 
     def _spectral(self) -> Clustering:
         from textkin.clustering.spectral import REGULARIZATION, rank_spectral_counts, spectral_clusters
@@ -117,7 +122,10 @@ class ClusterFitter:
         graph = connected.graph if options.k else close_neighbors(connected.graph, k_range.fewest)
         affinity = self._full_affinity(connected) if is_full else links(graph)
         copies = self._sample.copies[connected.rows]
-        with self._context.stage("cluster"), _noting_convergence(self._context.run):
+        with (
+            self._context.stage("cluster"),
+            noting_convergence(self._context.run, "try a higher --k or --method hybrid"),
+        ):
             candidates = []
             if not k_range.is_given:
                 languages = self._languages(connected.rows, k_range)
@@ -249,11 +257,3 @@ class ClusterFitter:
         placed = labels != UNPLACED
         cells = scores[placed].clip(LEAST_SCORE, 1), (labels[placed], rows[placed])
         return sparse.csr_array(cells, shape=(labels.max() + 1, len(self._sample)))
-
-
-@contextmanager
-def _noting_convergence(run: RunWriter) -> Iterator[None]:
-    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as caught:
-        yield
-    if failures := [warning.message for warning in caught if warning.category is ConvergenceWarning]:
-        run.notes.append(f"{failures[0]}, so the clusters may be poor; try a higher --k or --method hybrid.")

@@ -14,15 +14,15 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Bools, Floats, Ints, row_numbers
+from textkin.clustering.editing import EditedModel, Split
 from textkin.clustering.graphs import UNPLACED, as_similarities, squared, vote
 from textkin.clustering.hybrid.models import JoinedModel, TermModel
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample import FitSample
-from textkin.clustering.editing import EditedModel, Split
 from textkin.runs.folder import Folder
-from textkin.runs.writer import RunWriter
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
+from textkin.runs.writer import RunWriter
 from textkin.semantic.encoder import Encoder, languages_read, only_readable
 from textkin.stages.assign import BroadcastPredictor, Predictor
 from textkin.stages.context import Context
@@ -80,12 +80,19 @@ def write_rule(run: RunWriter, rule: Rule, cluster_ids: Ints, dropped: Sequence[
     """`cluster_ids` has the id of each cluster that the rule gives."""
     stored: dict[str, Any] = {"dropped": list(dropped)} if dropped else {}
     if isinstance(rule, EditedModel):
-        stored["splits"] = [{"sources": each.sources.tolist(), "targets": each.targets.tolist()} for each in rule.splits]
+        stored["splits"] = [
+            {"sources": each.sources.tolist(), "targets": each.targets.tolist()} for each in rule.splits
+        ]
         for number, split in enumerate(rule.splits):
             _write_arrays(run, split.model, f"split_{number}_")
-        rule, cluster_ids = rule.fitted, np.append(cluster_ids, UNPLACED)[rule.topics]
+        cluster_ids, rule = np.append(cluster_ids, UNPLACED)[rule.topics], rule.fitted
     if isinstance(rule, KnnAssigner):
-        stored |= {"documents": rule.members.shape[1], "k": int(rule.k), "reach": rule.bandwidth, "floor": rule.threshold}
+        stored |= {
+            "documents": rule.members.shape[1],
+            "k": int(rule.k),
+            "reach": rule.bandwidth,
+            "floor": rule.threshold,
+        }
         run.write("model/members.npy", np.stack([row_numbers(rule.members.indptr), rule.members.indices]))
     else:
         _write_arrays(run, rule)
@@ -106,7 +113,11 @@ def read_rule(folder: Folder) -> tuple[Rule, Ints, list[int]]:
     if "splits" not in stored:
         return fitted, cluster_ids, dropped
     splits = tuple(
-        Split(np.array(each["sources"]), _read_arrays(folder, TermModel, f"split_{number}_"), np.array(each["targets"]))
+        Split(
+            np.array(each["sources"]),
+            _read_arrays(folder, TermModel, f"split_{number}_"),
+            np.array(each["targets"]),
+        )
         for number, each in enumerate(stored["splits"])
     )
     return EditedModel(fitted, cluster_ids, splits), np.arange(cluster_ids.max() + 1), dropped
@@ -124,7 +135,9 @@ def _read_arrays(folder: Folder, kind: Any, prefix: str = "") -> Any:
 def load_predictor(run: Run, encoder: Encoder | None, shows_dropped: bool = False) -> Predictor:
     folder, options = run.folder, ClusterOptions.of(run.settings)
     (rule, cluster_ids, dropped), vectorizer = read_rule(folder), read_vectorizer(folder)
-    cluster_ids = cluster_ids if shows_dropped else np.where(np.isin(cluster_ids, dropped), UNPLACED, cluster_ids)
+    cluster_ids = (
+        cluster_ids if shows_dropped else np.where(np.isin(cluster_ids, dropped), UNPLACED, cluster_ids)
+    )
     place, fitted = partial(_place, rule, cluster_ids), rule.fitted if isinstance(rule, EditedModel) else rule
     if isinstance(fitted, TermModel):
         return BroadcastPredictor(Featurizer(vectorizer.tokenizer, _Encoder(vectorizer)), place)
@@ -137,7 +150,9 @@ def load_predictor(run: Run, encoder: Encoder | None, shows_dropped: bool = Fals
     if not featurizer.vector_column:
         featurizer = replace(featurizer, encode=encode)
     documents = fitted.members.shape[1]
-    return KnnPredictor(featurizer, folder, documents, comparison.measure, fitted.k, place, options.block_size)
+    return KnnPredictor(
+        featurizer, folder, documents, comparison.measure, fitted.k, place, options.block_size
+    )
 
 
 @dataclass(frozen=True)

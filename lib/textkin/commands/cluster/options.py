@@ -34,8 +34,12 @@ class ClusterOptions(TfidfConfig, TextConfig, CorpusOptions, SimilarityConfig, S
     method: Literal["hybrid", "spectral", "entropy"] = option(
         "hybrid", "hybrid and spectral find topics; entropy finds small, overlapping stories", main=True
     )
-    by: Sequence[str] = option((), "give each topic's share for each value of this column", "COLUMN", main=True)
-    date_column: str | None = option(None, "give the topics' sizes over time, and rank what is rising", "COLUMN", main=True)
+    by: Sequence[str] = option(
+        (), "give each topic's share for each value of this column", "COLUMN", main=True
+    )
+    date_column: str | None = option(
+        None, "give the topics' sizes over time, and rank what is rising", "COLUMN", main=True
+    )
     date_order: Literal["dmy", "mdy", "ymd"] | None = option(
         None, "how to read a date such as 03/04/27, where the column does not show it"
     )

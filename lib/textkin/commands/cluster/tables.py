@@ -19,18 +19,26 @@ from textkin.stages.memberships import ClusterSizes, assignment_rows, number_clu
 
 
 def write_tables(
-    context: Context, sample: FitSample, found: Clustering, previous: Continuation | None, facets: Facets | None
+    context: Context,
+    sample: FitSample,
+    found: Clustering,
+    previous: Continuation | None,
+    facets: Facets | None,
 ) -> Ints:
     """Returns the id that each of the found clusters was given."""
     run, engine = context.run, context.engine
-    all_ids = np.append(np.full(found.members.shape[0] - len(found.edited), UNPLACED), np.array(found.edited, int))
+    all_ids = np.append(
+        np.full(found.members.shape[0] - len(found.edited), UNPLACED), np.array(found.edited, int)
+    )
     shown = np.flatnonzero(~np.isin(all_ids, found.dropped))
     with context.stage("assign"):
         assigned = assign_corpus(engine, sample, found)
         assigned = assigned.map(lambda batch: batch._replace(members=batch.members[shown])).persist()
         sizes = sum_arrays(assigned.map(lambda batch: ClusterSizes.of(batch.members, batch.ordinals)))
         members = _members_among(engine, assigned, previous.tracked) if previous else found.members
-        all_ids[shown] = cluster_ids = number_clusters(run, sizes, members, previous.earlier if previous else None, all_ids[shown])
+        all_ids[shown] = cluster_ids = number_clusters(
+            run, sizes, members, previous.earlier if previous else None, all_ids[shown]
+        )
         assignments = assigned.map(lambda batch: assignment_rows(batch.members, batch.ids, cluster_ids))
         context.write_table("assignments.parquet", assignments, len(sample.weighted.tokenized.corpus))
 

@@ -52,11 +52,16 @@ class Wording:
         numbers, taken = list(numbers), [*taken, *given.values()]
         kept = {place: earlier[number] for place, number in enumerate(numbers) if number in earlier}
         names = choose_names(
-            lambda place: iter(()) if numbers[place] in given else self.phrases.of(place), self.excerpts, kept, taken
+            lambda place: iter(()) if numbers[place] in given else self.phrases.of(place),
+            self.excerpts,
+            kept,
+            taken,
         )
         used = set(map(name_key, [*taken, *filter(None, names)]))
         return [
-            given.get(number) or name or distinct_name(words[0] if words else f"cluster {number}", number, used)
+            given.get(number)
+            or name
+            or distinct_name(words[0] if words else f"cluster {number}", number, used)
             for name, words, number in zip(names, self.keywords, numbers, strict=True)
         ]
 

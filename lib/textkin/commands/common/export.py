@@ -13,11 +13,14 @@ from textkin.engine.protocol import Dataset
 from textkin.io.address import Address
 from textkin.io.exports.column_types import for_spark
 from textkin.io.exports.spreadsheets import write_spreadsheet
+from textkin.io.exports.workbooks import Sheet
 from textkin.io.formats.records import column_key
 from textkin.io.inputs import kind_of
+from textkin.reporting.overview import overview
 from textkin.runs.run import Run
 from textkin.runs.writer import storable
 from textkin.stages.context import Runtime
+from textkin.stages.lookup import stored_excerpts
 from textkin.stages.read.corpus import InputRows, Outcomes
 from textkin.stages.read.sorting import KEPT
 from textkin.stages.shuffles import join_partitions, partitions_for, sort_by_position
@@ -41,15 +44,23 @@ def export(runtime: Runtime, run: Run, rows: InputRows | None, options: RunOptio
         schema = converted.map(lambda table: table.schema).collect()[0]
         runtime.engine.write_table(converted, schema, str(target).removeprefix("table:"))
     else:
-        write_spreadsheet(tables.stream(), Address.of(target))
+        address = Address.of(target)
+        write_spreadsheet(tables.stream(), address, _overview(run) if address.format == ".xlsx" else ())
     run.notes.append(f"Exported to {storable(target)}.")
+
+
+def _overview(run: Run) -> list[Sheet]:
+    if run.command != "cluster" or "themes" not in run.tables or not run.counts["clusters"]:
+        return []
+    firsts = [examples[0] for examples in run.table("clusters")["examples"].to_pylist() if examples]
+    return overview(run, stored_excerpts(run, firsts))
 
 
 def _exported(runtime: Runtime, run: Run, outcomes: Outcomes | None) -> Dataset[pa.Table]:
     """At least one table, and all of one schema."""
     name = next(name for name in _MAIN_RESULTS if name in run.tables)
     columns = ["id", "indices", "values"] if name.endswith("vectors") else None
-    clusters = run.table("clusters", ["cluster", "name"]) if name == "assignments" else None
+    clusters = _cluster_names(run) if name == "assignments" else None
     results = runtime.read_parts(run.folder, f"{name}.parquet", columns).map(partial(_with_names, clusters))
     if not outcomes or name == "terms":
         return results
@@ -63,11 +74,22 @@ def _exported(runtime: Runtime, run: Run, outcomes: Outcomes | None) -> Dataset[
     return sort_by_position(joined, outcomes.rows, partitions, _ORDER).map(_with_final_names)
 
 
+def _cluster_names(run: Run) -> pa.Table:
+    """cluster and name, and the name of its theme where there are themes."""
+    if "themes" not in run.tables:
+        return run.table("clusters", ["cluster", "name"])
+    clusters, themes = run.table("clusters", ["cluster", "name", "theme"]), run.table("themes")
+    return clusters.set_column(
+        2, "theme", themes["name"].take(pc.index_in(clusters["theme"], themes["theme"]))
+    )
+
+
 def _with_names(clusters: pa.Table | None, result: pa.Table) -> pa.Table:
     if clusters is None:
         return result
-    names = clusters["name"].take(pc.index_in(result["cluster"], clusters["cluster"]))
-    return result.add_column(result.column_names.index("cluster") + 1, "name", names)
+    own = clusters.take(pc.index_in(result["cluster"], clusters["cluster"]))
+    result = result.add_column(result.column_names.index("cluster") + 1, "name", own["name"])
+    return result.append_column("theme", own["theme"]) if "theme" in own.column_names else result
 
 
 def _numbered(part: pa.Table) -> pa.Table:

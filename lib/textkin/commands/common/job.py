@@ -121,7 +121,11 @@ class Job[Options: RunOptions]:
         self.fingerprint = fingerprint(
             code_version(), self.run.command, storable(settings), self.word_lists, encoder, *inputs
         )
-        if (previous := self.run.previous) and previous.command == self.run.command and "edits" in previous.metrics:
+        if (
+            (previous := self.run.previous)
+            and previous.command == self.run.command
+            and "edits" in previous.metrics
+        ):
             self.fingerprint = _with_edits(self.fingerprint, previous.metrics["edits"]["key"])
         if self._is_finished():
             return False
@@ -133,7 +137,7 @@ class Job[Options: RunOptions]:
         return True
 
     def is_new_edit(self, origin: Run, key: str) -> bool:
-        """For a job that edits a run. A later job with that run's input and settings then has nothing to do."""
+        """A later job with the origin's input and settings then has only to copy the edited run."""
         self.fingerprint = _with_edits(origin.manifest["fingerprint"], key)
         return not self._is_finished()
 

@@ -178,7 +178,11 @@ def _finish(job: Job[Any], list_texts: dict[str, str], shareable: bool, origin: 
         "notes": run.notes,
     }
     if origin:
-        own = {name: value for name, value in vars(job.options).items() if name in RunOptions.FIELDS and name != "seed"}
+        own = {
+            name: value
+            for name, value in vars(job.options).items()
+            if name in RunOptions.FIELDS and name != "seed"
+        }
         manifest |= {name: origin.manifest[name] for name in ("inputs", "locations")}
         manifest["settings"] = origin.settings | storable(own)
     run.output.finish(manifest)

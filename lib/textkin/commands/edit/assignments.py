@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Floats, Ints, find_in, group_rows
-from textkin.clustering.graphs import UNPLACED
 from textkin.commands.cluster.assigning import Assigned
 from textkin.commands.cluster.model import LEAST_SCORE
 from textkin.commands.edit.plan import Plan
-from textkin.engine.protocol import Dataset, Engine
+from textkin.engine.protocol import Dataset
 from textkin.stages.shuffles import cogroup
 
 

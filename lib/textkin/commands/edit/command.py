@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import Ints
 from textkin.clustering.editing import EditedModel
+from textkin.clustering.graphs import UNPLACED
 from textkin.commands.cluster.descriptions import Naming, find_themes, write_topics
 from textkin.commands.cluster.distributions import stored_facets, write_distributions
 from textkin.commands.cluster.edits import Edits, to_members, to_table
 from textkin.commands.cluster.model import KnnAssigner, read_rule, write_rule
 from textkin.commands.common.lifecycle import open_job
 from textkin.commands.common.signatures import takes
+from textkin.commands.common.word_lists import STORED_WORD_LISTS
 from textkin.commands.edit.assignments import best_scores, edit_assignments
 from textkin.commands.edit.options import EditOptions, as_typed
 from textkin.commands.edit.plan import Plan
@@ -25,16 +26,21 @@ from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
 from textkin.options import Location
 from textkin.runs.manifest import names_in
-from textkin.commands.common.word_lists import STORED_WORD_LISTS
 from textkin.runs.migrations import format_1_word_lists
 from textkin.runs.run import Run
 from textkin.runs.writer import RunWriter, fingerprint
 from textkin.stages.context import Context
-from textkin.clustering.graphs import UNPLACED
 from textkin.stages.knn_model import REFERENCES
 from textkin.stages.memberships import ClusterSizes, assignment_rows
 
-_REWRITTEN = ("assignments.parquet", "clusters.parquet", "themes.parquet", "breakdown.parquet", "trends.parquet", "model/")
+_REWRITTEN = (
+    "assignments.parquet",
+    "clusters.parquet",
+    "themes.parquet",
+    "breakdown.parquet",
+    "trends.parquet",
+    "model/",
+)
 # These tell of the fit, or of the run before it.
 _STALE_METRICS = ("candidates", "new_clusters", "vanished_clusters")
 
@@ -55,11 +61,19 @@ def edit(run: Location, **keywords: Any) -> Run:
     with open_job("cluster", EditOptions, [run], as_typed(keywords), origin=old) as job:
         naming = Naming.of(old)
         plan = Plan.of(job.options, naming.names)
-        key = fingerprint(old.manifest["fingerprint"], old.manifest["checksums"], repr(plan), job.options.seed)
+        key = fingerprint(
+            old.manifest["fingerprint"], old.manifest["checksums"], repr(plan), job.options.seed
+        )
         if job.is_new_edit(old, key):
-            names = [name for name in names_in(old.manifest) if not name.startswith(_REWRITTEN) or name == REFERENCES]
+            names = [
+                name
+                for name in names_in(old.manifest)
+                if not name.startswith(_REWRITTEN) or name == REFERENCES
+            ]
             job.copy_run(old, names)
-            if old.manifest["format_version"] < 2 and any((lists := format_1_word_lists(old.folder)).values()):
+            if old.manifest["format_version"] < 2 and any(
+                (lists := format_1_word_lists(old.folder)).values()
+            ):
                 job.run.write(STORED_WORD_LISTS, lists)
             for name in _STALE_METRICS:
                 job.run.metrics.pop(name, None)
@@ -92,8 +106,13 @@ def _apply(context: Context, sample: StoredSample, plan: Plan, naming: Naming, k
     rises = write_distributions(context, facets, assignments, cluster_ids) if facets else None
     with context.stage("keywords"):
         topics = _describe(sample, members, plan, cuts, cluster_ids, edits.names)
-        inherited = {**naming.themes, **{cut.new_cluster: naming.themes.get(cut.cluster, UNPLACED) for cut in cuts}}
-        themes = find_themes(cluster_ids, sizes.sizes, inherited, lambda: sample.describer.profiles(members[cluster_ids]))
+        inherited = {
+            **naming.themes,
+            **{cut.new_cluster: naming.themes.get(cut.cluster, UNPLACED) for cut in cuts},
+        }
+        themes = find_themes(
+            cluster_ids, sizes.sizes, inherited, lambda: sample.describer.profiles(members[cluster_ids])
+        )
         write_topics(run, topics, sizes.sizes, themes, rises, naming.theme_names)
     run.notes += _report(plan, cuts, naming)
 
@@ -103,7 +122,9 @@ def _edit_members(members: sparse.csr_array, plan: Plan, cuts: list[Cut]) -> spa
     cells = members.tocoo()
     clusters = plan.merged(cells.row)
     for cut in cuts:
-        clusters = np.where((clusters == cut.cluster) & np.isin(cells.col, cut.moved), cut.new_cluster, clusters)
+        clusters = np.where(
+            (clusters == cut.cluster) & np.isin(cells.col, cut.moved), cut.new_cluster, clusters
+        )
     return best_scores(clusters, cells.col, cells.data, (members.shape[0] + len(cuts), members.shape[1]))
 
 
@@ -111,18 +132,25 @@ def _record(sample: StoredSample, plan: Plan, cuts: list[Cut], key: str) -> Edit
     """These edits, on top of any that the run had."""
     members, ids, drops = sample.members, sample.ids, np.array(plan.drops, np.int32)
     dropped = to_table(members[drops], drops, ids)
-    before = Edits.of(sample.run) or Edits(key, [], [], {}, to_table(members, np.arange(members.shape[0]), ids), dropped[:0])
+    before = Edits.of(sample.run) or Edits(
+        key, [], [], {}, to_table(members, np.arange(members.shape[0]), ids), dropped[:0]
+    )
     topics = [*before.topics, *plan.names, *plan.drops, *(group[0] for group in plan.merges)]
     topics += [cluster for cut in cuts for cluster in (cut.cluster, cut.new_cluster)]
     # A merged topic keeps the first name that the user gave to any of its parts.
     named = sorted(set(before.names) - set(plan.drops), reverse=True)
-    names = dict(zip(plan.merged(np.array(named, np.int32)).tolist(), map(before.names.__getitem__, named), strict=True))
+    names = dict(
+        zip(
+            plan.merged(np.array(named, np.int32)).tolist(), map(before.names.__getitem__, named), strict=True
+        )
+    )
     return replace(
         before,
         key=key,
         topics=np.unique(plan.merged(np.array(topics))).tolist(),
         dropped=sorted([*before.dropped, *plan.drops]),
-        names={cluster: name for cluster, name in names.items() if name not in plan.names.values()} | plan.names,
+        names={cluster: name for cluster, name in names.items() if name not in plan.names.values()}
+        | plan.names,
         dropped_members=pa.concat_tables([before.dropped_members, dropped]),
     )
 
@@ -145,17 +173,26 @@ def _write_model(
 
 
 def _describe(
-    sample: StoredSample, members: sparse.csr_array, plan: Plan, cuts: list[Cut], cluster_ids: Ints, users_names: dict[int, str]
+    sample: StoredSample,
+    members: sparse.csr_array,
+    plan: Plan,
+    cuts: list[Cut],
+    cluster_ids: Ints,
+    users_names: dict[int, str],
 ) -> pa.Table:
     """Only the topics whose members have changed are described again."""
-    changed = [group[0] for group in plan.merges] + [each for cut in cuts for each in (cut.cluster, cut.new_cluster)]
+    changed = [group[0] for group in plan.merges] + [
+        each for cut in cuts for each in (cut.cluster, cut.new_cluster)
+    ]
     topics = sample.run.table("clusters", ["cluster", "name", "keywords", "examples", "cohesion"])
     topics = topics.filter(np.isin(topics["cluster"], np.setdiff1d(cluster_ids, changed)))
-    names = map(users_names.get, topics["cluster"].to_pylist(), topics["name"].to_pylist())
+    names = [users_names.get(row["cluster"], row["name"]) for row in topics.select([0, 1]).to_pylist()]
     topics = topics.set_column(1, "name", pa.array(names, pa.string()))
     if not changed:
         return topics
-    fresh = sample.describer.topics(members[changed], np.array(changed), users_names, {}, topics["name"].to_pylist())
+    fresh = sample.describer.topics(
+        members[changed], np.array(changed), users_names, {}, topics["name"].to_pylist()
+    )
     return pa.concat_tables([topics, fresh.cast(topics.schema)]).sort_by("cluster")
 
 

@@ -44,7 +44,11 @@ class EditOptions(RunOptions):
 def as_typed(keywords: dict[str, Any]) -> dict[str, Any]:
     """Python's callers may also give `merge=[3, 7]` and `rename={3: "Late delivery"}`."""
     merge, rename, typed = keywords.get("merge"), keywords.get("rename"), dict(keywords)
-    if isinstance(merge, list | tuple) and merge and not any(isinstance(each, str | list | tuple | set) for each in merge):
+    if (
+        isinstance(merge, list | tuple)
+        and merge
+        and not any(isinstance(each, str | list | tuple | set) for each in merge)
+    ):
         typed["merge"] = [merge]
     if isinstance(rename, Mapping):
         typed["rename"] = [f"{cluster}={name}" for cluster, name in rename.items()]

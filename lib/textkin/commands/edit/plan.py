@@ -31,7 +31,9 @@ class Plan:
         merges: list[set[int]] = []
         for group in groups:
             if len(group) < 2:
-                raise InputError(f"--merge joins two topics or more; give their ids together, as in --merge {min(group)},7.")
+                raise InputError(
+                    "--merge joins two topics or more; give their ids together, as in --merge 3,7."
+                )
             linked = [other for other in merges if other & group]
             merges = [other for other in merges if other not in linked] + [group.union(*linked)]
         plan = cls(sorted(map(sorted, merges)), splits, {}, drops)
@@ -47,12 +49,17 @@ class Plan:
         return clusters
 
     def _check_names(self, names: Mapping[int, str]) -> None:
-        replaced = {*self.names, *self.splits, *self.drops, *(each for group in self.merges for each in group)}
+        replaced = {
+            *self.names,
+            *self.splits,
+            *self.drops,
+            *(each for group in self.merges for each in group),
+        }
         owners = {name_key(name): cluster for cluster, name in names.items() if cluster not in replaced}
         for cluster, name in self.names.items():
             if (other := owners.setdefault(name_key(name), cluster)) != cluster:
                 raise InputError(
-                    f"Topics {other} and {cluster} would both be called {name!r}; rename them apart, or merge them."
+                    f"Topics {other} and {cluster} would both be called {name!r}; choose another name."
                 )
 
 
@@ -75,7 +82,9 @@ def _check_ids(asked: dict[str, list[int]], renamed: list[int], names: Mapping[i
     for flag, clusters in asked.items():
         for cluster in clusters:
             if (other := seen.setdefault(cluster, flag)) != flag:
-                raise InputError(f"Topic {cluster} is in both {other} and {flag}; do one, and then edit the result.")
+                raise InputError(
+                    f"Topic {cluster} is in both {other} and {flag}; do one, and then edit the result."
+                )
     if both := set(renamed) & set(asked["--drop"]):
         raise InputError(f"Topic {min(both)} is in both --rename and --drop; keep one of the two.")
     if len(asked["--drop"]) == len(names):

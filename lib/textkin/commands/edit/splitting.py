@@ -17,7 +17,7 @@ from textkin.commands.edit.stored_sample import StoredSample
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.similarity.measures import FeatureMatrix
-from textkin.stages.blocks import gather, stack
+from textkin.stages.blocks import stack
 from textkin.stages.context import Context
 from textkin.stages.embed import beside, from_table
 from textkin.stages.joined import read_mix
@@ -59,13 +59,17 @@ class Splitter:
     def cut(self, cluster: int, new_cluster: int) -> Cut:
         sample = self._sample
         rows = np.sort(sample.members[[cluster]].indices)
-        refusal = InputError(f"The texts of topic {cluster} are too few or too alike to be split; leave it out of --split.")
+        refusal = InputError(
+            f"The texts of topic {cluster} are too few or too alike to be split; leave it out of --split."
+        )
         if len(rows) < 2:
             raise refusal
         features, words = self._features(rows), sample.describer.texts.vectorizer.vocabulary.words
         vectors, meaning = learnt_from(features, len(words), self._mix.share if self._mix else None)
         graph = sample.describer.graph[rows][:, rows]
-        labels = hybrid_clusters(vectors, _best_first(graph), KRange(2, 2), words=words, meaning=meaning, seed=self._seed).labels
+        labels = hybrid_clusters(
+            vectors, _best_first(graph), KRange(2, 2), words=words, meaning=meaning, seed=self._seed
+        ).labels
         model = fit_choice(features := sparse.csr_array(features), labels, 2)
         if 2 * choose(model, features).sum() > len(rows):
             model = TermModel(model.terms, model.weights[:, ::-1])
@@ -78,21 +82,35 @@ class Splitter:
         if self._batches:
             shared = self._engine.broadcast(cuts)
             return self._batches.map(
-                lambda batch: _sides(batch.ids, shared.value, [choose(cut.model, batch.features) == 1 for cut in shared.value])
+                lambda batch: _sides(
+                    batch.ids, shared.value, [choose(cut.model, batch.features) == 1 for cut in shared.value]
+                )
             )
         # The run has only one of each set of equal embeddings, and the hashes of all.
         documents = self._sample.documents
         wanted = self._engine.broadcast([self._sample.ids.take(cut.moved) for cut in cuts])
-        found = documents.map(lambda part: [part["vector_hash"].filter(pc.is_in(part["id"], ids)).combine_chunks() for ids in wanted.value])
-        moved = self._engine.broadcast((cuts, list(map(pa.concat_arrays, zip(*found.collect(), strict=True)))))
+        found = documents.map(
+            lambda part: [
+                part["vector_hash"].filter(pc.is_in(part["id"], ids)).combine_chunks() for ids in wanted.value
+            ]
+        )
+        moved = self._engine.broadcast(
+            (cuts, list(map(pa.concat_arrays, zip(*found.collect(), strict=True))))
+        )
         return documents.map(
-            lambda part: _sides(part["id"], moved.value[0], [pc.is_in(part["vector_hash"], hashes) for hashes in moved.value[1]])
+            lambda part: _sides(
+                part["id"],
+                moved.value[0],
+                [pc.is_in(part["vector_hash"], hashes) for hashes in moved.value[1]],
+            )
         )
 
     def _features(self, rows: Ints) -> FeatureMatrix:
         is_wanted = np.bincount(rows, minlength=len(self._sample.ordinals)) > 0
         if not self._batches:
-            return stack([part.where(is_wanted) for part in read_references(self._sample.run.folder)]).features
+            return stack(
+                [part.where(is_wanted) for part in read_references(self._sample.run.folder)]
+            ).features
         batches = select_rows(self._batches, "features", self._engine.broadcast(self._sample.ordinals[rows]))
         return stack(list(batches.stream())).features
 

@@ -5,18 +5,17 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from textkin.arrays import Ints, find_in
+from textkin.arrays import find_in
 from textkin.clustering.graphs import as_similarities, bandwidth_of
 from textkin.commands.cluster.descriptions import Describer
 from textkin.commands.cluster.edits import to_members
+from textkin.commands.cluster.options import ClusterOptions
 from textkin.commands.cluster.sample_texts import SampleTexts, select_rows
 from textkin.engine.protocol import Dataset
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
 from textkin.stages.context import Context
-from textkin.commands.cluster.options import ClusterOptions
 from textkin.stages.featurize import Comparison
 from textkin.stages.knn_graph import read_sample_graph
 from textkin.stages.stored_tokens import StoredTokens
@@ -58,7 +57,9 @@ class StoredSample:
             languages if is_multilingual else (),
         )
         is_distance = Comparison.of(ClusterOptions.of(run.settings), False).measure.is_distance
-        return Describer(texts, self.ids, as_similarities(self._scores, bandwidth_of(self._scores, is_distance)))
+        return Describer(
+            texts, self.ids, as_similarities(self._scores, bandwidth_of(self._scores, is_distance))
+        )
 
     def _find_ids(self) -> pa.Array:
         """The table of documents is in the order of the ordinals."""
@@ -68,6 +69,8 @@ class StoredSample:
 
         def find(numbered: tuple[tuple[int, int], pa.Table]) -> pa.Array:
             key, part = numbered
-            return part["id"].combine_chunks().take(find_in(wanted.value, firsts[key] + np.arange(len(part)))[0])
+            return (
+                part["id"].combine_chunks().take(find_in(wanted.value, firsts[key] + np.arange(len(part)))[0])
+            )
 
         return pa.concat_arrays(self.documents.numbered().map(find).collect())

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from textkin.commands.report.sections import command_of
 from textkin.reporting.clusters import largest_first
-from textkin.reporting.page.clusters import has_themes
 from textkin.reporting.page.templating import templates
+from textkin.reporting.topics import has_themes
 from textkin.runs.run import Run
 
 _MOST_ROWS = 20

@@ -1,6 +1,6 @@
 """All that a page shows of the texts themselves, which is what --no-excerpts leaves out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,9 +17,9 @@ from textkin.reporting.page.subgraph import Subgraph
 from textkin.runs.run import Run
 from textkin.stages.config import TextConfig
 from textkin.stages.context import Runtime
-from textkin.stages.lookup import parts_with
+from textkin.stages.lookup import on_one_line, stored_cells, stored_excerpts
 from textkin.stages.read.rows import Source
-from textkin.stages.tokenize import EXCERPT_CHARACTERS, excerpts_of
+from textkin.stages.tokenize import excerpts_of
 from textkin.text.tokenizer import Tokenizer
 from textkin.text.tokens import Tokens
 
@@ -42,14 +42,14 @@ def read_texts(
     """`ids` are the items that the page can search."""
     wanted, missing = [*ids.to_pylist(), *content.quoted], 0
     if "tokens" in run.tables or "documents" not in run.tables:
-        excerpts, parts = _stored_excerpts(run, wanted), _stored_tokens(run, ids)
+        excerpts, parts = stored_excerpts(run, wanted), _stored_tokens(run, ids)
     else:
         found = texts_from_input(runtime, source, run, wanted)
-        excerpts = _on_one_line(found["id"], excerpts_of(found["text"].combine_chunks()))
+        excerpts = on_one_line(found["id"], excerpts_of(found["text"].combine_chunks()))
         parts, missing = _tokenized(run, found, ids), len(set(wanted)) - len(found)
     return Texts(
         excerpts,
-        _stored_excerpts(run, content.quoted_queries, "query_"),
+        stored_excerpts(run, content.quoted_queries, "query_"),
         Words.gather(parts) if content.nouns[0] == "document" else None,
         common_subgraphs(run, content, ids, chart),
         pair_terms(run, content),
@@ -57,26 +57,8 @@ def read_texts(
     )
 
 
-def _stored(run: Run, ids: pa.Array, column: str, prefix: str = "") -> Iterator[tuple[Ints, pa.ChunkedArray]]:
-    """A part at a time: places among the ids, and those documents' cells in the table of tokens."""
-    if len(ids) and f"{prefix}tokens" in run.tables:
-        known = run.table(f"{prefix}documents", ["id"])["id"]
-        places = pc.index_in(known, ids.cast(known.type)).fill_null(-1).to_numpy()
-        for part, rows in parts_with(
-            run, f"{prefix}tokens", np.flatnonzero(places >= 0), ["ordinal", column]
-        ):
-            yield places[part["ordinal"].to_numpy()[rows]], part[column].take(rows)
-
-
-def _stored_excerpts(run: Run, names: Sequence[str], prefix: str = "") -> dict[str, str]:
-    ids, excerpts = pa.array(names, pa.string()), dict[str, str]()
-    for places, cells in _stored(run, ids, "excerpt", prefix):
-        excerpts |= _on_one_line(ids.take(places), cells)
-    return excerpts
-
-
 def _stored_tokens(run: Run, ids: pa.Array) -> Iterator[tuple[Ints, Tokens]]:
-    for places, cells in _stored(run, ids, "tokens"):
+    for places, cells in stored_cells(run, ids, "tokens"):
         # Taking them all drops the words that only the part's other documents have.
         yield places, Tokens.from_arrow(cells.combine_chunks()).take(np.arange(len(places)))
 
@@ -87,10 +69,3 @@ def _tokenized(run: Run, found: pa.Table, ids: pa.Array) -> Iterator[tuple[Ints,
     for batch in shown.to_batches(_TEXTS_PER_BATCH):
         if len(batch):
             yield batch["place"].to_numpy(), tokenizer.cut(batch["text"].cast(pa.string()))
-
-
-def _on_one_line(ids: pa.Array, excerpts: pa.Array) -> dict[str, str]:
-    starts = pc.replace_substring_regex(excerpts, r"(?:[\s\p{Cc}\p{Co}\p{Z}]|&nbsp;?)+", " ")
-    endings = pc.if_else(pc.less(pc.utf8_length(excerpts), EXCERPT_CHARACTERS), "", "…")
-    texts = pc.binary_join_element_wise(pc.utf8_trim(starts, " ").cast(pa.string()), endings, "")
-    return {name: text for name, text in zip(ids.to_pylist(), texts.to_pylist(), strict=True) if text}

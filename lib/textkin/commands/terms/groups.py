@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from scipy import sparse
 
 from textkin.arrays import Ints, group_rows
+from textkin.commands.cluster.assigning import Assigned
+from textkin.commands.cluster.finding import find_topics
 from textkin.commands.cluster.options import ClusterOptions
-from textkin.commands.terms.topics import find_topics
 from textkin.engine.protocol import Dataset
 from textkin.engine.sums import sum_arrays
 from textkin.reporting.layout import counted
@@ -46,7 +45,7 @@ def by_cluster(
 ) -> Groups:
     """The largest comes first."""
     assigned, names = find_topics(context, tokenized, survey, options, check_count)
-    sizes = sum_arrays(assigned.map(lambda batch: np.diff(batch[2].indptr).astype(np.int64)))
+    sizes = sum_arrays(assigned.map(lambda batch: np.diff(batch.members.indptr).astype(np.int64)))
     order = sorted(np.flatnonzero(sizes).tolist(), key=lambda cluster: (-sizes[cluster], names[cluster]))
     if unplaced := len(tokenized.corpus) - int(sizes.sum()):
         context.run.notes.append(f"Left out {counted(unplaced, 'document')} that no cluster took.")
@@ -54,9 +53,9 @@ def by_cluster(
         context.run.notes.append("There is only one cluster, so its terms are simply the most widespread.")
     offsets = tokenized.corpus.offsets
 
-    def split(batch: tuple[Ints, pa.Array, sparse.csr_array]) -> Iterator[tuple[int, tuple[Ints, Ints]]]:
-        members = batch[2][order].tocoo()
-        ordinals = batch[0][members.col]
+    def split(batch: Assigned) -> Iterator[tuple[int, tuple[Ints, Ints]]]:
+        members = batch.members[order].tocoo()
+        ordinals = batch.ordinals[members.col]
         for number, rows in group_rows(np.searchsorted(offsets, ordinals, "right") - 1):
             yield number, (ordinals[rows], members.row[rows])
 

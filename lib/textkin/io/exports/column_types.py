@@ -1,6 +1,6 @@
 """Changing columns of any Arrow type to ones that an export can hold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -143,3 +143,9 @@ def _at_any_depth(cells: pa.Array, convert: Conversion) -> pa.Array:
 
 def _offsets(lists: pa.Array) -> pa.Array:
     return pa.array(offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy()))
+
+
+def python_rows(tables: Iterable[pa.Table], holds_nanoseconds: bool = True) -> Iterator[tuple[Any, ...]]:
+    for batch in (batch for table in tables for batch in table.to_batches(max_chunksize=10_000)):
+        columns = for_spreadsheet(pa.table(batch), holds_nanoseconds).columns
+        yield from zip(*(column.to_pylist() for column in columns), strict=True)

@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from textkin.errors import InputError
 from textkin.io.address import Address
+from textkin.io.exports.workbooks import DOCUMENTS, TOPICS
 from textkin.io.formats import grid
 from textkin.io.formats.records import ColumnRequest, Records, check_cells, column_key
 
@@ -43,6 +44,7 @@ def parse_workbook(address: Address, sheet: str | None, request: ColumnRequest) 
             names = [sheet] if sheet in names else names
         else:
             names = [found.name for found in offered if found.visible == SheetVisibleEnum.Visible]
+            names = [DOCUMENTS] if names[:2] == [TOPICS, DOCUMENTS] else names  # as textkin exports
         loaded = (workbook.get_sheet_by_name(name, load_merged_cells=not is_opendocument) for name in names)
         sheets = [found for found in loaded if found.height]
         merged = [

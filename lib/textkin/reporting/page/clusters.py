@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from textkin.reporting.clusters import largest_first
 from textkin.reporting.page.content import MOST_CARDS, QUOTES_PER_CARD, Content, Group, Theme, to_members
+from textkin.reporting.topics import has_themes
 from textkin.runs.run import Run
 
 _MOST_CHANGES = 60
@@ -30,11 +31,6 @@ def cluster_content(
         quoted=[name for group in groups[:MOST_CARDS] for name in group.examples[:QUOTES_PER_CARD]],
         details=_changes(run),
     )
-
-
-def has_themes(run: Run) -> bool:
-    """Where each topic is its own theme, there is no second level to show."""
-    return "themes" in run.tables and len(run.table("themes")) < len(run.table("clusters", ["cluster"]))
 
 
 def _themes(run: Run, clusters: pa.Table) -> list[Theme]:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textkin.arrays import Ints
+from textkin.reporting.distributions import Distribution
 from textkin.reporting.page.colours import group_colours
-from textkin.reporting.page.distributions import Distribution
 
 NO_GROUP = -1
 MOST_CARDS, QUOTES_PER_CARD = 48, 3

@@ -47,7 +47,9 @@ class Source:
 
     def with_facets(self, facets: Sequence[tuple[str, str]]) -> Self:
         """These columns, each with the flag that names it, are kept too."""
-        return self.with_columns(keep=(*self.columns.keep, *(name for name, _ in facets)), flags=tuple(facets))
+        return self.with_columns(
+            keep=(*self.columns.keep, *(name for name, _ in facets)), flags=tuple(facets)
+        )
 
     def or_remembered(self, remembered: Columns) -> Self:
         return replace(self, columns=self.columns.or_remembered(remembered))

@@ -1,4 +1,4 @@
-"""How topics are spread over the values of a column, or over time, in the form that the charts need."""
+"""How topics are spread over the values of a column, or over time, for tables and charts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -36,9 +36,19 @@ class Distribution:
     sizes: Ints  # a row for each group, and a column for each value
 
     @classmethod
-    def of(cls, name: str, table: pa.Table, column: str, clusters: Sequence[int | None]) -> Self:
-        """From rows of cluster, `column` and size. `clusters` are the ids of the groups, in their order."""
-        values = table[column].unique()
+    def of(
+        cls,
+        name: str,
+        table: pa.Table,
+        column: str,
+        clusters: Sequence[int | None],
+        listed: Sequence[str] = (),
+    ) -> Self:
+        """From rows of cluster, `column` and size. `clusters` are the ids of the groups, in their order.
+
+        Its values are the table's, unless they are `listed`.
+        """
+        values = pa.array(listed) if listed else table[column].unique()
         columns, counts = pc.index_in(table[column], values).to_numpy(), table["size"].to_numpy()
         rows = pc.index_in(table["cluster"], pa.array(clusters, table["cluster"].type)).fill_null(
             len(clusters)
