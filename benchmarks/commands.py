@@ -26,6 +26,7 @@ def jobs(corpus: Path, runs: Path) -> dict[str, Job]:
     wordnets = [harness.data_path(f"wordnets/omw-{name}.xml.gz") for name in ("cmn", "en")]
     writing: dict[str, Job] = {
         **{name: ([corpus], {}) for name in ("vectorize", "neighbors", "cluster", "train", "terms")},
+        "edit": ([runs / "cluster"], {"split": 0, "rename": "0=Renamed"}),
         "predict": ([corpus], {"model": runs / "train"}),
         "concepts": ([runs / "terms"], {"wordnet": wordnets}),
         "communities": ([runs / "neighbors"], {}),

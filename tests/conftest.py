@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -32,6 +33,13 @@ def root():
 def sample():
     """The bundled sample: 144 model-written texts (id, text, label) on nine topics."""
     return ROOT / "samples" / "news.jsonl"
+
+
+@pytest.fixture(scope="session")
+def reviews():
+    """120 model-written hotel reviews (id, date, sentiment, text) on eight topics."""
+    with (ROOT / "samples" / "reviews.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 @pytest.fixture(scope="session")

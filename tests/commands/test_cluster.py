@@ -79,7 +79,7 @@ def test_the_tables_agree_with_each_other(sample_rows):
     for row in clusters:
         texts = " ".join(text_of[name] for name in cluster_of if cluster_of[name] == row["cluster"])
         assert all(keyword in texts for keyword in row["keywords"])
-        assert row["name"] == ", ".join(row["keywords"][:3])
+        assert row["name"].lower() in texts
         assert [cluster_of[name] for name in row["examples"]] == [row["cluster"]] * 5
         assert 0.5 < row["cohesion"] <= 1
 
@@ -308,10 +308,11 @@ def test_the_summary_shows_keywords_and_runners_up(cli, sample):
 
 def test_many_stories_make_a_short_summary(cli, tmp_path):
     path = tmp_path / "texts.jsonl"
-    path.write_text("\n".join(json.dumps({"text": text}) for text in planted_texts([5] * 70, topical=1)[0]))
+    path.write_text("\n".join(json.dumps({"text": text}) for text in planted_texts([5] * 90, topical=1)[0]))
     _, output, _ = cli("cluster", path, "--method", "entropy")
-    assert "350 documents in 70 clusters" in output
-    assert "and 45 more" in output
+    assert "450 documents in 90 clusters and 9 themes" in output
+    assert "more, in clusters.parquet" in output
+    assert len(output.splitlines()) < 75
 
 
 @pytest.mark.parametrize(("name", "language"), [("sogou10", "zh"), ("lemonde", "fr")])

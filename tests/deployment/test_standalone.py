@@ -89,7 +89,8 @@ def test_every_command_gives_the_in_process_result(
     runs = {
         "vectorize": f"{DRIVERS_DISK}/padded.jsonl --user-dict words.txt",
         "neighbors": f"{news} --block-size 80",
-        "cluster": f"{news} --method spectral",
+        "cluster": f"{news} --method spectral --by label",
+        "edit": "RUNS/cluster --merge 3,7 --split 2",
         "train": f"{news} --classifier bayes",
         "predict": f"{news} --model RUNS/train",
         "terms": news,

@@ -38,6 +38,24 @@ def test_a_stored_run_opens_and_its_model_knows_its_own_texts(folder, sample_row
         assert later.table("changes").num_rows == 0
 
 
+@pytest.mark.parametrize(
+    "folder",
+    [run for run in RUNS if run.name in ("hybrid", "spectral")],
+    ids=lambda run: "/".join(run.parts[-2:]),
+)
+def test_a_stored_clustering_can_be_edited(folder, sample_rows):
+    run = textkin.Run(folder)
+    edited = textkin.edit(run, merge=[0, 1], split=2)
+    edited.verify()
+    assert edited.clusters["cluster"].to_pylist() == [0, 2, 3]
+    assert edited.clusters["size"][0].as_py() == 12
+    text_of = {row["id"]: row["text"] for row in sample_rows}
+    texts = [text_of[name] for name in edited.assignments["id"].to_pylist()]
+    assert textkin.load(edited).predict(texts)["cluster"].to_pylist().count(0) == 12
+    later = textkin.cluster(texts[::-1], previous=edited)
+    assert later.assignments["cluster"][::-1] == edited.assignments["cluster"]
+
+
 @pytest.fixture
 def format_1(tmp_path):
     return shutil.copytree(Path(__file__).parent / "format-1/hybrid", tmp_path / "run")

@@ -328,3 +328,13 @@ def test_offline_it_needs_the_model_and_nothing_else(tmp_path):
     assert "cannot be downloaded" in refused.stderr
     (tmp_path / "texts.txt").write_text("\n".join(NEW))
     assert run(tmp_path / "texts.txt").returncode == 10 * _has_gpu()
+
+
+def test_edits_hold_in_a_model_of_meaning():
+    edited = textkin.edit(textkin.cluster(ROWS, clusters=2, semantic=True), split=0, rename={1: "Mine"})
+    assert groups(clusters_of(edited)) == groups(TRUTH)
+    placed = textkin.load(edited).predict([row["text"] for row in ROWS])
+    assert placed["cluster"].to_pylist() == clusters_of(edited)
+    later = textkin.cluster(ROWS[1:], previous=edited)
+    assert clusters_of(later) == clusters_of(edited)[1:]
+    assert "Mine" in later.clusters["name"].to_pylist()

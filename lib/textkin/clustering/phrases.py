@@ -26,6 +26,8 @@ _LEAST_ANCHOR = 0.3
 _FREQUENCY_EXPONENT, _EXCLUSIVITY_EXPONENT, _FRAGMENT_PENALTY = 0.5, 0.3, 0.7
 # Two terms read best: one is vague, and each word past two narrows the name.
 _LONE_WORD_FACTOR, _TERMS_EXPONENT, _STOP_WORD_FACTOR = 0.42, 0.5, 0.88
+# In a small cluster, two texts may well share a phrase by chance.
+_CHANCE_USERS = 1.5
 _SHORTLIST = 100
 
 
@@ -113,7 +115,7 @@ class Phrases:
         lengths = np.bincount(phrase_of, spans.lengths) / uses
         same_phrase = np.unique(spans.keys[firsts], return_inverse=True)[1]
         exclusivity = self._shares / np.bincount(same_phrase, self._shares)[same_phrase]
-        frequency = self._shares * (users - 0.9) / users
+        frequency = self._shares * (users - _CHANCE_USERS).clip(0.05) / users
         return (
             spans.weights[firsts]
             * frequency**_FREQUENCY_EXPONENT

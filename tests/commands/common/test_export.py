@@ -36,15 +36,26 @@ def exported(path, **options):
 def test_a_workbook_keeps_order_types_and_text(tmp_path):
     path = exported(tmp_path / "out.xlsx", keep="all")
     header, *rows = (
-        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+        CalamineWorkbook.from_path(path).get_sheet_by_name("Documents", load_merged_cells=False).to_python()
     )
-    assert header == ["id", "text", "Score", "opened", "cluster", "name", "textkin_score", "rejected"]
+    assert header == [
+        "id",
+        "text",
+        "Score",
+        "opened",
+        "cluster",
+        "name",
+        "textkin_score",
+        "theme",
+        "rejected",
+    ]
     assert [row[:4] for row in rows] == [
         ["" if cell is None else cell for cell in row.values()] for row in TICKETS.to_pylist()
     ]
     assert rows[0][4:6] == rows[3][4:6] != rows[1][4:6] == rows[4][4:6]
-    assert rows[2][4:] == ["", "", "", "its text is empty"]
-    assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
+    assert rows[2][4:] == ["", "", "", "", "its text is empty"]
+    assert all(b"<f>" not in zipfile.ZipFile(path).read(f"xl/worksheets/sheet{n}.xml") for n in (1, 2))
+    assert textkin.vectorize(path).counts["documents"] == 4
 
 
 def test_csv_opens_in_excel_and_runs_no_formula(tmp_path):
@@ -81,7 +92,7 @@ def test_a_finished_run_can_be_exported_later(tmp_path):
     [("_EXCEL_ROWS", "cannot hold 5 rows"), ("_EXCEL_CELL_CHARACTERS", "longer than an Excel cell")],
 )
 def test_what_excel_cannot_hold_is_refused_and_the_run_is_kept(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(f"textkin.io.exports.spreadsheets.{limit}", 5)
+    monkeypatch.setattr(f"textkin.io.exports.workbooks.{limit}", 5)
     with pytest.raises(InputError, match=message):
         exported(tmp_path / "out.xlsx", output=tmp_path / "run")
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
