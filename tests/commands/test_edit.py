@@ -141,14 +141,58 @@ def test_edits_hold_in_every_later_run(changes, sample_rows):
             assert np.mean([(found[name] == topic) == (labels[name] in alike) for name in found]) > 0.95
 
 
-def test_edits_hold_where_no_document_is_the_same():
+@pytest.mark.parametrize("kind", ["no ids", "the same ids", "embeddings"])
+def test_edits_hold_where_no_document_is_the_same(kind):
     texts, labels = planted_texts([60] * 5, topical=0.5)
-    first = textkin.edit(textkin.cluster(texts[::2], clusters=5), merge=[0, 1], rename={0: "Both"}, drop=2)
+    vectors = np.eye(5)[labels] + np.random.default_rng(0).normal(0, 0.05, (300, 5))
+    weeks = [{"text": texts[start::2], "vector": vectors[start::2].tolist()} for start in (0, 1)]
+    weeks = [
+        week | {"id": [f"{n:03}" for n in range(150)]} if kind == "the same ids" else week for week in weeks
+    ]
+    run = textkin.cluster(weeks[0], clusters=5, vector_column="vector" if kind == "embeddings" else None)
+    first = textkin.edit(run, merge=[0, 1], rename={0: "Both"}, drop=2)
     fate = dict(zip(labels[::2], first.assignments["cluster"].to_pylist(), strict=True))
-    later = textkin.cluster(texts[1::2], previous=first)
+    later = textkin.cluster(weeks[1], previous=first)
     for label, topic in zip(labels[1::2], later.assignments["cluster"].to_pylist(), strict=True):
         assert topic == fate[label] if fate[label] in (0, -1) else topic > 0
     assert names_of(later)[0] == "Both"
+
+
+def test_a_drop_holds_when_another_sample_is_drawn():
+    texts, _ = planted_texts([200] * 4, topical=0.5)
+    edited = textkin.edit(textkin.cluster(texts, clusters=4, fit_documents=100), drop=0)
+    later = textkin.cluster(texts, previous=edited, seed=3)
+    assert [topic == -1 for topic in topics_of(later).values()] == [
+        topic == -1 for topic in topics_of(edited).values()
+    ]
+
+
+def test_an_edit_outlasts_a_run_without_its_topic(run, sample_rows):
+    edited, old = textkin.edit(run, rename={0: "Mine"}, drop=2), topics_of(run)
+    without = textkin.cluster(
+        [row for row in sample_rows if old[row["id"]] not in (0, 2)], previous=edited, clusters=7
+    )
+    assert "later runs will look for: 0, 2." in " ".join(without.notes)
+    back = textkin.cluster(sample_rows, previous=without, clusters=9)
+    assert topics_of(back) == topics_of(edited)
+    assert names_of(back)[0] == "Mine"
+
+
+def test_the_export_can_have_the_columns_of_the_input(reviews, tmp_path):
+    frame, path, export = pd.DataFrame(reviews[::-1]), tmp_path / "in.csv", tmp_path / "out.csv"
+    frame.loc[3, "text"] = ""
+    frame.to_csv(path, index=False)
+    run = textkin.cluster(path, by="sentiment")
+    assert textkin.edit(run, drop=0).rejects == run.rejects
+    textkin.edit(run, rename={0: "Mine"}, keep="date", export=export)
+    found = pd.read_csv(export)
+    assert found[["id", "date", "sentiment"]].equals(frame[["id", "date", "sentiment"]])
+    assert (found["name"] == "Mine").sum() == run.clusters["size"][0].as_py()
+    with pytest.raises(InputError, match="part of the input"):
+        textkin.edit(run, drop=0, export=path, overwrite=True)
+    frame[1:].to_csv(path, index=False)
+    with pytest.raises(InputError, match="has changed since the run"):
+        textkin.edit(run, drop=0, keep="date", export=export, overwrite=True)
 
 
 def test_a_new_topic_is_not_taken_into_an_edited_one(sample_rows):
@@ -192,6 +236,8 @@ def test_a_frame_gets_its_edited_topics_in_its_own_order(sample_rows):
         ({"rename": "3="}, "an id and a name"),
         ({"rename": ["1=x", "1=y"]}, "two names"),
         ({"rename": {1: "late Delivery"}}, "would both be called"),
+        ({"merge": [3, 4], "rename": {1: "late delivery"}}, "would both be called"),
+        ({"rename": {1: "\x1b[2J"}}, "an id and a name"),
         ({"merge": [1, 2], "drop": 2}, "both --merge and --drop"),
         ({"drop": "0,1,2,3,4,6,8,9"}, "no topic; keep"),
         ({"drop": 1, "previous": "runs"}, "no option 'previous'"),

@@ -144,6 +144,22 @@ def test_lists_numbers_and_empty_cells(reviews):
     }
 
 
+def test_the_periods_and_ranges_of_pandas_read_as_they_print(reviews):
+    frame = pd.DataFrame(reviews).assign(band=pd.cut(range(120), [-1, 59, 119]))
+    frame["month"] = pd.to_datetime(frame["date"]).dt.to_period("M")
+    run = textkin.cluster(frame, by="band", date_column="month")
+    assert set(run.breakdown["value"]) == {"(-1, 59]", "(59, 119]"}
+    assert run.metrics["periods"] == ["2026-03", "2026-04", "2026-05", "2026-06"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [([], "empty in every row"), (b"\xff", "not values to count by")]
+)
+def test_a_column_without_values_is_refused(cell, message):
+    with pytest.raises(InputError, match=message):
+        textkin.cluster({"text": ["red wine"] * 4, "kind": [cell] * 4}, by="kind")
+
+
 def test_a_changed_column_is_new_work(run, reviews):
     rows = [{**row, "sentiment": "mixed"} for row in [*reviews, {**reviews[0], "id": "x", "text": "n/a"}]]
     later = textkin.cluster(rows, previous=run)
@@ -172,7 +188,7 @@ def test_dates_that_are_left_out_are_counted(reviews):
     [
         ({"by": "stars"}, "no column 'stars'; give --by one of: .*'sentiment'"),
         ({"date_column": "day"}, "give --date-column one of"),
-        ({"date_column": "sentiment"}, "holds no dates"),
+        ({"date_column": "sentiment"}, "mostly cells that are no dates"),
     ],
 )
 def test_a_wrong_column_is_named(reviews, options, message):

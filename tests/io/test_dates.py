@@ -44,6 +44,12 @@ def read(*cells):
         *("February 17th, 2026 at 3:04pm", "mardi 17 février 2026 à 15h04", "le 17 févr. 2026, 15 h"),
         *("2026年2月17日 15:04", "2026年02月17日 星期二 下午3:04", "２０２６年２月１７日15时04分"),
         *("1771340645", "1771340645123", "1771340645123456789", "46070.628", "17-Feb-26 15:04 EST"),
+        *(
+            "mar. 17 févr. 2026 15:04",
+            "17.02.2026 15.04",
+            "Feb 17 2026 3 PM AEST",
+            "2026-02-17 15:04 Europe/Paris",
+        ),
     ],
 )
 def test_one_moment_in_many_spellings(cell):
@@ -61,6 +67,9 @@ def test_one_moment_in_many_spellings(cell):
         "2026年4月",
         "2026Q2",
         "T2 2026",
+        "2026年第二季度",
+        "2026.04",
+        "20260401.0",
         "1er avril 2026",
         "20260401",
     ],
@@ -85,17 +94,31 @@ def test_one_clear_date_settles_the_column(days, form):
     assert [found.date() for found in read(*(day.strftime(form) for day in days))] == days
 
 
-def test_a_year_of_two_digits_may_be_first():
-    assert read("26/01/05", "26/01/17")[1] == datetime(2026, 1, 17)
+def test_a_short_year_is_last_unless_the_column_says_otherwise():
+    assert read("14/01/26", "27/01/26")[1] == datetime(2026, 1, 27)
+    assert read("98年1月5日", "98/01/06") == [datetime(1998, 1, 5), datetime(1998, 1, 6)]
 
 
-def test_an_order_that_the_column_does_not_show_is_asked_for():
-    with pytest.raises(
-        InputError, match=r"ambiguous.*'03/04/2026' may be 2026-04-03 or 2026-03-04.*--date-order"
-    ):
-        read("01/01/2026", "03/04/2026")
-    with pytest.raises(InputError, match="day first in some dates"):
-        read("13/04/2026", "04/14/2026")
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (
+            ["01/01/2026", "03/04/2026"],
+            "ambiguous.*'03/04/2026'.*dmy for 2026-04-03 or --date-order mdy for 2026-03-04",
+        ),
+        (["26/01/05", "26/01/17"], "dmy for 2005-01-26 or --date-order ymd for 2026-01-05"),
+        (["13/04/2026", "04/14/2026"], "day first in some dates"),
+    ],
+)
+def test_an_order_that_the_column_does_not_show_is_asked_for(cells, message):
+    with pytest.raises(InputError, match=message):
+        read(*cells)
+
+
+def test_a_given_order_must_fit():
+    assert find_order({"03/04/2026": 1}, "when", "mdy") == "mdy"
+    with pytest.raises(InputError, match="mdy does not fit '13/04/2026'"):
+        find_order({"03/04/2026": 1, "13/04/2026": 1}, "when", "mdy")
 
 
 def categories(*cells):
@@ -110,6 +133,9 @@ def categories(*cells):
         (["5", "5.0", "4", "n/a"], ["5", "5", "4", "n/a"]),
         (["4,5", "1.200,50 €", "3"], ["4.5", "1200.5", "3"]),
         (["$1,200", "4.5"], ["1200", "4.5"]),
+        (["1,500.50", "1,200", "1,2", "3.5", "５"], ["1500.5", "1200", "1.2", "3.5", "5"]),
+        (["2.1", "2.10", "2.9"], ["2.1", "2.10", "2.9"]),
+        (["06000", "31000", "75001"], ["06000", "31000", "75001"]),
         (["007", "07", "012"], ["007", "07", "012"]),
     ],
 )

@@ -44,6 +44,12 @@ def test_placeholders_are_strays_and_a_long_tail_is_not():
     assert np.flatnonzero(are_strays(times, np.where(np.arange(len(times)) > 25, 500, 1))).tolist() == [0]
 
 
+def test_a_placeholder_in_many_rows_and_one_late_slip_are_strays():
+    times = np.concatenate([[0], hours("2026-01-01", periods=200), hours("2027-03-01", periods=1)])
+    assert np.flatnonzero(are_strays(times, np.array([500, *[5] * 200, 1]))).tolist() == [0, 201]
+    assert not are_strays(hours("1960-01-01", periods=6, freq="10YS"), np.full(6, 50)).any()
+
+
 def test_a_rise_is_the_g_test_with_the_usual_drift():
     table = np.array([[40, 30], [960, 170]])
     deviance = chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic

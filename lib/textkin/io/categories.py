@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -19,9 +19,10 @@ MOST_VALUES, OTHER = 250, "(other)"
 _MOST_NUMBERS, _BINS = 12, 5
 _MOSTLY_NUMBERS = 0.5
 _UNITS = r"[\s\x{a0}\x{202f}'$€£¥￥%元]"
-# A leading zero marks a code.
-_NUMBER = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?$"
+_NUMBER = r"^[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?$"
+_CODE = re.compile(r"0\d+|\d{16,}")
 _DECIMAL_COMMA = re.compile(r"[^a-zA-Z]*(?:\d,(?:\d\d?|\d{4,})|\.\d{3},\d+|(?<![\d,])0,\d+)\W*")
+_DECIMAL_POINT = re.compile(r"[^a-zA-Z]*(?:\d\.(?:\d\d?|\d{4,})|,\d{3}[.,]\d+|(?<![\d.])0\.\d+)\W*")
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,14 @@ class Categories:
     def of(cls, documents_of: Mapping[str, int]) -> Self:
         """From the commonest values, commonest first."""
         cells, counts = pa.array(documents_of, pa.large_string()), np.array([*documents_of.values()], int)
-        has_decimal_comma = any(map(_DECIMAL_COMMA.fullmatch, documents_of))
+        commas, points = (
+            counts @ [bool(form.fullmatch(cell)) for cell in documents_of]
+            for form in (_DECIMAL_COMMA, _DECIMAL_POINT)
+        )
+        has_decimal_comma = bool(commas > points)
         numbers = _numbers(cells, has_decimal_comma)
         is_number, edges, names = ~np.isnan(numbers), None, list[str | None]()
-        if counts[is_number].sum() > _MOSTLY_NUMBERS * counts.sum():
+        if counts[is_number].sum() > _MOSTLY_NUMBERS * counts.sum() and not _are_codes(documents_of):
             edges, ranges = _ranges(numbers[is_number], counts[is_number])
             names, cells, counts = [*ranges], cells.filter(~is_number), counts[~is_number]
         totals, spellings = Counter[str](), dict[str, str]()
@@ -63,18 +68,26 @@ class Categories:
         return np.where(cells.is_null(), len(self.names) - 1, places)
 
 
+def _are_codes(cells: Collection[str]) -> bool:
+    """Postcodes, long ids and versions such as 2.10 only look like numbers."""
+    padded = {cell for cell in cells if re.fullmatch(r"\d+\.\d0", cell)}
+    are_versions = any(cell[:-1] in cells for cell in padded) and all(cell.endswith(".10") for cell in padded)
+    return are_versions or any(map(_CODE.fullmatch, cells))
+
+
 def _keys(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(cells, "NFKC")), r"\s+", " ")
 
 
 def _numbers(cells: pa.Array, has_decimal_comma: bool) -> Floats:
     """NaN where a cell is none."""
-    cells = pc.replace_substring_regex(cells, _UNITS, "")
+    cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _UNITS, "")
     if has_decimal_comma:
         respelled = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
         cells = pc.if_else(pc.match_substring_regex(cells, r",|\.\d{3}$"), respelled, cells)
     else:
         cells = pc.replace_substring_regex(cells, r",(\d{3})", r"\1")
+        cells = pc.replace_substring_regex(cells, r"^(\d+),(\d\d?)$", r"\1.\2")
     is_number = pc.match_substring_regex(cells, _NUMBER)
     return pc.if_else(is_number, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 

@@ -27,7 +27,8 @@ _TIME = (
     r" ?(?P<half>[ap]\.?m\b\.?)?(?: ?(?:z\b|utc|gmt))?(?: ?[+-]\d\d(?::?\d\d)?\b)?"
 )
 _WEEKDAY_OR_ZONE = re.compile(
-    r"(?:星期|周)[一二三四五六日天]|[上中下]午|晚上|早上|凌晨|\([^)]*\)|\b(?:[ecmp][sd]t|ces?t|bst|le|a|at)\b"
+    r"(?:星期|周)[一二三四五六日天]|[上中下]午|晚上|早上|凌晨|\([^)]*\)|\b(?:[a-z]{1,2}[sd]t|ce?t|le|a|at)\b"
+    r"|\b[a-z]{4,}/[a-z_]+\b|^mar\b\.?(?= \d\d?(?:er)? [a-z])"
     r"|\b(?:lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche|lun|mer|jeu|ven|sam|dim)\b\.?|(?<=\d)(?:t$|er\b)"
 )
 _FRENCH_MONTHS = (
@@ -35,6 +36,7 @@ _FRENCH_MONTHS = (
     "aout,septembre,octobre,novembre,decembre"
 )
 _THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[-/. ] ?(\d{1,2}) ?[-/. ] ?(\d{1,4})")
+_LONGEST = 60
 _LAST_CENTURY = 69  # two-digit years from this one on, as POSIX has it
 # A few dates that do not fit the others' order are slips.
 _FEW_SLIPS = 0.02
@@ -50,6 +52,8 @@ class _Words(parser.parserinfo):  # type: ignore[misc]
 def cut_times(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each cell without its time of day, and the hour of that as it is written, in whichever time zone."""
     cells = pc.utf8_lower(pc.utf8_normalize(_spell_numbers(cells), "NFKC"))
+    cells = pc.replace_substring_regex(cells, r" (\d\d?) ?([ap]m)\b", r" \1:00\2")
+    cells = pc.replace_substring_regex(cells, r"(\d{4} \d\d?)\.(\d\d)(?:\.\d\d)?$", r"\1:\2")
     parts = pc.extract_regex(cells, _TIME)
     hours = pc.struct_field(parts, "hour").cast(pa.int64()).fill_null(0).to_numpy()
     half = pc.utf8_slice_codeunits(pc.struct_field(parts, "half").fill_null(""), 0, 1)
@@ -90,7 +94,7 @@ def read_days(days: pa.Array, order: DateOrder) -> pa.Array:
     return pa.array([day and (day - _EPOCH).days for day in found], pa.int64()).take(distinct.indices)
 
 
-def find_order(documents_of: Mapping[str, int], column: str) -> DateOrder:
+def find_order(documents_of: Mapping[str, int], column: str, given: DateOrder | None = None) -> DateOrder:
     """Of dates such as 03/04/2027, from the whole column's days. Any order serves where there is none."""
     numeric = {day: count for day, count in documents_of.items() if _is_ambiguous(_tidy(day))}
     orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
@@ -100,6 +104,13 @@ def find_order(documents_of: Mapping[str, int], column: str) -> DateOrder:
         return "dmy"
     misfits = {order: [day for day in readable if not readings[order][day]] for order in orders}
     missed = {order: sum(numeric[day] for day in misfits[order]) for order in orders}
+    if given:
+        if missed[given] > _FEW_SLIPS * sum(numeric.values()):
+            example = _tidy(misfits[given][0])
+            raise InputError(
+                f"--date-order {given} does not fit {example!r} in the column {column!r}; drop it."
+            )
+        return given
     if min(missed.values()) > _FEW_SLIPS * sum(numeric.values()):
         raise InputError(
             f"The column {column!r} has the day first in some dates and the month in others, as in "
@@ -107,21 +118,29 @@ def find_order(documents_of: Mapping[str, int], column: str) -> DateOrder:
         )
     fitting = [order for order in orders if missed[order] == min(missed.values())]
     if "ymd" in fitting[1:]:
-        # Days that are taken for years spread a corpus over decades.
+        # A short year is seldom first. The sign that it is: days, taken for years, spread over decades.
         spans = {order: np.ptp([day.year for day in readings[order].values() if day]) for order in fitting}
-        fitting = ["ymd"] if spans["ymd"] < spans[fitting[0]] else fitting[:-1]
-    for day in readable if len(fitting) > 1 else ():
-        if (day_first := readings["dmy"][day]) != (month_first := readings["mdy"][day]):
+        fitting = fitting if spans["ymd"] < spans[fitting[0]] else fitting[:-1]
+    for day in readable:
+        if len(meanings := {readings[order][day]: order for order in fitting[::-1]}) > 1:
+            choices = " or ".join(
+                f"--date-order {order} for {each}" for each, order in reversed(meanings.items())
+            )
             raise InputError(
-                f"Day and month are ambiguous in the column {column!r}: {_tidy(day)!r} may be {day_first} or "
-                f"{month_first}; add --date-order dmy if the day is first, or --date-order mdy."
+                f"Day and month are ambiguous in the column {column!r}, as in {_tidy(day)!r}; add {choices}."
             )
     return fitting[0]
 
 
 def _tidy(day: str) -> str:
-    day = _WEEKDAY_OR_ZONE.sub(" ", strip_accents(day).strip())
-    day = re.sub(r"^(\d\d)年", r"20\1年", day)
+    day = _WEEKDAY_OR_ZONE.sub(" ", strip_accents(day[:_LONGEST]).strip())
+    day = re.sub(r"^(\d\d)(?=年)", lambda year: str(_year(year[1])), day)
+    day = re.sub(
+        "第?([一二三四1-4])季度?", lambda found: f"q{'一二三四'.find(found[1]) + 1 or found[1]}", day
+    )
+    day = re.sub(
+        r"^(\d{4}(?:\d{4})?)\.0$|^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1\2", day
+    )  # as pandas has them
     return " ".join(re.sub("[日号]", " ", re.sub(r" ?[年月] ?", "-", day)).split()).strip(" ,-_")
 
 
@@ -139,7 +158,7 @@ def _read_day(day: str, order: DateOrder) -> date | None:
             return date(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
         if found := re.fullmatch(r"(\d{4})-?w(\d\d?)", day):
             return date.fromisocalendar(int(found[1]), int(found[2]), 1)
-        if found := re.fullmatch(r"((?:19|20)\d\d)(\d\d)?", day):
+        if found := re.fullmatch(r"((?:19|20)\d\d)\.?(\d\d)?", day):
             return date(int(found[1]), int(found[2] or 1), 1)
         if found := re.fullmatch(r"([a-z]{3,4})\.?-(\d\d)", day):  # how Excel shows a month
             day = f"{found[1]} {_year(found[2])}"

@@ -96,10 +96,9 @@ def in_memory(documents: Documents) -> MemoryTable:
         table = pa.table(documents)
     elif kind == "pandas":
         frame = documents.to_frame("text") if documents.ndim == 1 else documents
-        columns = (
-            cells.where(cells.notna(), None) if cells.dtype == "O" else cells for _, cells in frame.items()
+        table = pa.table(
+            [_from_pandas(cells) for _, cells in frame.items()], [str(name) for name in frame.columns]
         )
-        table = pa.table(list(map(to_column, columns)), [str(name) for name in frame.columns])
         ids = pa.array([str(label) for label in frame.index], pa.string()) if frame.index.is_unique else None
     elif isinstance(documents, pa.Array | pa.ChunkedArray):
         table = pa.table({"text": documents})
@@ -120,6 +119,13 @@ def in_memory(documents: Documents) -> MemoryTable:
             f"Cannot read a {type(documents).__name__}; pass a path, a list of texts or a table."
         )
     return MemoryTable(table, numbered("", range(len(table))) if ids is None else ids)
+
+
+def _from_pandas(cells: Any) -> pa.Array:
+    # Arrow would hold a month as its number since 1970, and the ranges of `pandas.cut` as pairs.
+    if str(getattr(cells.dtype, "categories", cells).dtype).startswith(("period", "interval")):
+        cells = cells.astype(object).map(str, na_action="ignore").astype(object)
+    return to_column(cells.where(cells.notna(), None) if cells.dtype == "O" else cells)
 
 
 def _expand(location: Any) -> list[Address]:

@@ -15,6 +15,21 @@ _UNITS = {"hour": 48, "day": 31, "week": 26, "month": 36, "quarter": 28, "year":
 _FEWEST_DOCUMENTS, _FEWEST_PERIODS = 20, 3
 # Dates are placeholders or slips if they are this few, and this many times the others' span away from them.
 _FEW_STRAYS, _FAR, _LEAST_GAP = 0.02, 5, 366 * 24
+_FEW_LATE, _LEAST_LATE = 0.002, 62 * 24
+# What programs write for "no date".
+_PLACEHOLDERS = np.array(
+    [
+        "0001-01-01",
+        "1753-01-01",
+        "1899-12-30",
+        "1899-12-31",
+        "1900-01-01",
+        "1969-12-31",
+        "1970-01-01",
+        "9999-12-31",
+    ],
+    "datetime64[D]",
+).astype(np.int64)
 _WEEK_START = 3  # days from a Monday to 1 January 1970
 
 
@@ -47,12 +62,26 @@ class Periods:
 
 
 def are_strays(times: Ints, documents: Ints) -> Bools:
-    """Which of these distinct times, in order, lie far from all the rest, as 1970-01-01 or 9999-12-31 do."""
+    """Which of these distinct times, in order, are placeholders or slips of the pen."""
+    is_stray = np.isin(times // 24, _PLACEHOLDERS)
+    if not is_stray.all():
+        usual = times[~is_stray]
+        distances = np.maximum(usual[0] - times, times - usual[-1])
+        is_stray &= distances > max(_LEAST_GAP, _FAR * np.diff(usual).max(initial=0))
+        is_stray[~is_stray] = _are_isolated(times[~is_stray], documents[~is_stray])
+    return is_stray & ~is_stray.all()
+
+
+def _are_isolated(times: Ints, documents: Ints) -> Bools:
     few, reached = max(1, _FEW_STRAYS * documents.sum()), np.cumsum(documents)
     if reached[-1] <= 10 * few:
         return np.zeros(len(times), bool)
     low, high = np.searchsorted(reached, [few, reached[-1] - few - 1], "right")
-    is_gap = np.diff(times) > max(_FAR * (times[high] - times[low]), _LEAST_GAP)
+    gaps, span = np.diff(times), times[high] - times[low]
+    is_gap = gaps > max(_FAR * span, _LEAST_GAP)
+    # Less suffices at the end, where one slip would become the last period and hide all that is rising.
+    is_last = reached[-1] - reached[:-1] <= max(1, _FEW_LATE * reached[-1])
+    is_gap |= is_last & (gaps > max(span / 4, _LEAST_LATE))
     groups = np.append(0, np.cumsum(is_gap))
     return groups != groups[low]
 

@@ -61,6 +61,12 @@ class Distribution:
         """With a row for each theme, from the places of its groups."""
         return replace(self, sizes=np.array([self.sizes[list(places)].sum(axis=0) for places in themes]))
 
+    def commonest(self, count: int) -> Self:
+        """With only this many of the values, in the same order."""
+        kept = np.sort(np.argsort(-self.totals, kind="stable")[:count])
+        values = [self.values[place] for place in kept]
+        return replace(self, values=values, totals=self.totals[kept], sizes=self.sizes[:, kept])
+
     @cached_property
     def shares(self) -> Floats:
         return self.sizes / np.maximum(self.totals, 1)

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from textkin.clustering.graphs import UNPLACED
 from textkin.io.exports.workbooks import TOPICS, Column, Sheet
 from textkin.reporting import topics as reading
@@ -37,11 +35,10 @@ def overview(run: Run, excerpts: Mapping[str, str]) -> list[Sheet]:
         Column("keywords", list(map(", ".join, cells("keywords"))), 40),
         Column("example", [excerpts.get(each[0]) if each else None for each in cells("examples")], 70),
     ]
-    for breakdown in reading.breakdowns(run, ids):
-        for place in np.sort(np.argsort(-breakdown.totals, kind="stable")[:_MOST_VALUES]).tolist():
-            header = f"{breakdown.name}: {breakdown.values[place]}"
-            note = f"The topic's share of the {breakdown.totals[place]:,} documents with this value."
-            columns.append(Column(header, breakdown.shares[:, place].tolist(), 14, "share", note))
+    for breakdown in (each.commonest(_MOST_VALUES) for each in reading.breakdowns(run, ids)):
+        for value, total, shares in zip(breakdown.values, breakdown.totals, breakdown.shares.T, strict=True):
+            note = f"The topic's share of the {total:,} documents with this value."
+            columns.append(Column(f"{breakdown.name}: {value}", shares.tolist(), 14, "share", note))
     numbering = Column("cluster", ids, 9)
     if not (trends := reading.trends(run, ids)):
         return [Sheet(TOPICS, [*columns, numbering])]

@@ -33,6 +33,7 @@ class Earlier(NamedTuple):
     labels: Ints | None  # each one's best cluster; None if only the clusters' examples could be read
     cluster_ids: Ints  # all that it had
     ids: pa.Array  # that these documents had there, or null
+    is_changed: Bools  # whether only its id is the same
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class History:
         Only an id that the user gave can also follow a text that was edited.
         """
         new = identities(corpus.metadata_of(self.context.engine, ordinals))
-        ids = new["id"].combine_chunks()
+        ids, is_changed = new["id"].combine_chunks(), np.zeros(len(new), bool)
         with self.context.run.noting_damage("so documents were matched by their ids alone"):
             old, new = self._identities(new, ordinals)
             if old.column_names == new.column_names:
@@ -92,7 +93,8 @@ class History:
                 unchanged = pc.if_else(pc.equal(old_content.take(by_id), content), by_id, None)
                 candidates = [unchanged, pc.index_in(content, old_content), *[by_id] * corpus.has_given_ids]
                 ids = old["id"].take(pc.coalesce(*candidates)).combine_chunks()
-        return self.of_names(ids)
+                is_changed = np.asarray(pc.and_(ids.is_valid(), candidates[1].is_null()))
+        return self.of_names(ids)._replace(is_changed=is_changed)
 
     def _identities(self, new: pa.Table, ordinals: Ints) -> tuple[pa.Table, pa.Table]:
         """Each run's ids and hashes, for the documents that may match."""
@@ -121,7 +123,14 @@ class History:
         members = sparse.csr_array(cells, (self.previous.metrics["next_cluster_id"], count + 1))
         places = pc.index_in(ids, old_ids.dictionary).fill_null(count).to_numpy()
         labels = rows["cluster"].take(pc.index_in(ids, rows["id"])).fill_null(UNPLACED).to_numpy()
-        return Earlier(members[:, places], places < count, labels, np.setdiff1d(cluster_ids, [UNPLACED]), ids)
+        return Earlier(
+            members[:, places],
+            places < count,
+            labels,
+            np.setdiff1d(cluster_ids, [UNPLACED]),
+            ids,
+            np.zeros(len(ids), bool),
+        )
 
 
 def _candidates(documents: pa.Table, others: pa.Table) -> pa.Table:

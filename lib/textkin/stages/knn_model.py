@@ -104,7 +104,9 @@ class KnnPredictor(Predictor):
     describe_neighbors: Callable[[], Callable[[sparse.csr_array, pa.Array], pa.Table]] | None = None
 
     def apply(self, texts: pa.StringArray) -> pa.Table:
-        features, known_shares = self.featurizer.of_texts(texts)
+        return self.apply_to_features(*self.featurizer.of_texts(texts))
+
+    def apply_to_features(self, features: FeatureMatrix, known_shares: Floats) -> pa.Table:
         return self.vote(self._whole.neighbors(features, known_shares), known_shares)
 
     def apply_to_corpus(

@@ -48,12 +48,15 @@ def has_same_settings(previous: Run, options: ClusterOptions) -> bool:
 
 
 def write_changes(job: Job[ClusterOptions]) -> None:
-    """Only between `cluster` runs of one method, since only those share their ids."""
+    """Only between `cluster` runs that share their ids: those of one method, or with edits."""
     run, previous = job.run, job.run.previous
     if (
         not previous
         or previous.command != "cluster"
-        or ClusterOptions.of(previous.settings).method != job.options.method
+        or (
+            ClusterOptions.of(previous.settings).method != job.options.method
+            and "edits" not in previous.metrics
+        )
     ):
         return
     if (old := _previous_clusters(run, previous)) is None:
@@ -70,7 +73,8 @@ def write_changes(job: Job[ClusterOptions]) -> None:
         f"{count:,} {change}" for change, count in Counter(row["change"] for row in rows).most_common()
     )
     run.notes.append(f"Clusters since the previous run: {tally or 'no change in size'}.")
-    run.notes += _standouts(rows, previous.counts["documents"], run.counts["documents"], len(new))
+    if has_same_settings(previous, job.options):
+        run.notes += _standouts(rows, previous.counts["documents"], run.counts["documents"], len(new))
 
 
 def _standouts(changes: list[dict[str, Any]], before: int, after: int, topics: int) -> Iterator[str]:

@@ -9,6 +9,7 @@ from textkin.commands.cluster.changes import write_changes
 from textkin.commands.cluster.continuing import Continuation
 from textkin.commands.cluster.facets import read_facets
 from textkin.commands.cluster.finding import draw_sample
+from textkin.commands.cluster.keeping_edits import EditKeeper
 from textkin.commands.cluster.methods import ClusterFitter
 from textkin.commands.cluster.model import write_model
 from textkin.commands.cluster.options import ClusterOptions
@@ -54,7 +55,8 @@ def cluster(*documents: Documents, **keywords: Any) -> Run:
             k_range = sample.k_range(options, previous.count if previous else None)
             labels = previous.starting_labels() if previous else None
             found = ClusterFitter(context, options, sample, k_range, labels, check_memory).fit()
-            found = previous.keep_edits(found) if previous else found
+            if previous and previous.edits:
+                found = EditKeeper(context, sample, previous, previous.edits).apply(found)
             write_model(context, sample, found, write_tables(context, sample, found, previous, facets))
     return job.result
 

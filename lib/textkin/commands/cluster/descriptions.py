@@ -72,7 +72,7 @@ class Describer:
         return grouping.topic_profiles(self.texts.sum_vectors(members), members, self.graph)
 
 
-def find_themes(
+def _find_themes(
     cluster_ids: Ints, sizes: Ints, earlier: Mapping[int, int], profiles: Callable[[], sparse.csr_array]
 ) -> Ints:
     """Each topic's theme, as it was `earlier` while those still suit. One that is its own has its id."""
@@ -88,11 +88,12 @@ def write_topics(
     run: RunWriter,
     topics: pa.Table,
     sizes: Ints,
-    themes: Ints,
     rises: Floats | None,
-    theme_names: Mapping[int, str],
+    earlier: Naming,
+    profiles: Callable[[], sparse.csr_array],
 ) -> None:
-    """Everything is in the order of the topics' ids."""
+    """Everything is in the order of the topics' ids. `profiles` is called only if a topic needs a theme."""
+    themes = _find_themes(topics["cluster"].to_numpy(), sizes, earlier.themes, profiles)
     clusters = topics.add_column(2, "size", pa.array(sizes, pa.int64()))
     clusters = clusters.append_column("theme", pa.array(themes, pa.int32()))
     run.write(
@@ -102,7 +103,7 @@ def write_topics(
     names, taken, rows = topics["name"].to_pylist(), set[str](), []
     for theme, places in group_rows(themes):
         largest_first = [names[place] for place in places[np.argsort(-sizes[places], kind="stable")]]
-        name = distinct_name(grouping.name_theme(largest_first, theme_names.get(theme)), theme, taken)
+        name = distinct_name(grouping.name_theme(largest_first, earlier.theme_names.get(theme)), theme, taken)
         rows.append({"theme": theme, "name": name, "size": int(sizes[places].sum())})
     schema = pa.schema({"theme": pa.int32(), "name": pa.string(), "size": pa.int64()})
     run.write("themes.parquet", pa.Table.from_pylist(rows, schema))

@@ -15,6 +15,7 @@ from textkin.runs.run import Run
 from textkin.runs.writer import RunWriter
 
 _UNEDITED, _DROPPED = "model/unedited.parquet", "model/dropped.parquet"
+_BY_ID = ("names", "keywords")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Edits:
     topics: list[int]  # every one that was merged, split, renamed or dropped
     dropped: list[int]
     names: dict[int, str]
+    keywords: dict[int, list[str]]  # as they were at the last edit
     unedited: pa.Table  # the clusters as they were fitted, which the next fit starts from
     dropped_members: pa.Table
 
@@ -32,18 +34,16 @@ class Edits:
     def of(cls, run: Run) -> Self | None:
         if not (stored := run.metrics.get("edits")):
             return None
-        names = {int(cluster): name for cluster, name in stored["names"].items()}
+        names, keywords = ({int(cluster): each for cluster, each in stored[key].items()} for key in _BY_ID)
         tables = run.folder.table(_UNEDITED), run.folder.table(_DROPPED)
-        return cls(stored["key"], stored["topics"], stored["dropped"], names, *tables)
+        return cls(stored["key"], stored["topics"], stored["dropped"], names, keywords, *tables)
 
     def write(self, run: RunWriter) -> None:
-        names = {str(cluster): name for cluster, name in sorted(self.names.items())}
-        run.metrics["edits"] = {
-            "key": self.key,
-            "topics": self.topics,
-            "dropped": self.dropped,
-            "names": names,
+        by_id = {
+            key: {str(cluster): each for cluster, each in sorted(getattr(self, key).items())}
+            for key in _BY_ID
         }
+        run.metrics["edits"] = {"key": self.key, "topics": self.topics, "dropped": self.dropped, **by_id}
         run.write(_UNEDITED, self.unedited)
         run.write(_DROPPED, self.dropped_members)
 

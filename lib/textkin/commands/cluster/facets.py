@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.arrays import MIXER, Ints, row_numbers
+from textkin.arrays import MIXER, Ints
 from textkin.commands.cluster.options import ClusterOptions
 from textkin.engine.protocol import Dataset
 from textkin.engine.sums import sum_arrays, sum_by_key
@@ -105,11 +105,18 @@ def _cells(name: str, table: pa.Table) -> pa.Table:
     """id and value, as text. A list gives a row for each of its values."""
     ids, column = table["id"], table[KEPT + name]
     if (lists := as_lists(column)) is not None:
-        lists = pc.if_else(
-            pc.list_value_length(lists).fill_null(0).to_numpy() > 0, lists, pa.scalar([None], lists.type)
-        )
-        ids, column = ids.take(row_numbers(lists.offsets.to_numpy())), pa.chunked_array([lists.flatten()])
-    return pa.table({"id": ids, "value": trimmed(as_text(column).combine_chunks()).cast(pa.large_string())})
+        lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+        # An empty list is an empty cell.
+        rows = np.append(np.repeat(np.arange(len(ids)), lengths), np.flatnonzero(lengths == 0))
+        items = lists.flatten()
+        ids, column = ids.take(rows), pa.chunked_array([items, pa.nulls(len(rows) - len(items), items.type)])
+    try:
+        values = trimmed(as_text(column).combine_chunks())
+    except pa.ArrowException:
+        raise InputError(
+            f"The column {name!r} holds {column.type}, not values to count by; name another."
+        ) from None
+    return pa.table({"id": ids, "value": values.cast(pa.large_string())})
 
 
 def _counts(context: Context, values: Dataset[pa.Array]) -> Dataset[pa.Table]:
@@ -151,7 +158,7 @@ def _periods(context: Context, corpus: Corpus, name: str, options: ClusterOption
 
     parts = corpus.kept.map(cut).persist()
     days = _commonest(context, parts.map(lambda part: part["day"].combine_chunks()))
-    order = options.date_order or find_order(days, name)
+    order = find_order(days, name, options.date_order)
 
     def timed(part: pa.Table) -> pa.Table:
         times = pc.add(pc.multiply(read_days(part["day"].combine_chunks(), order), 24), part["hour"])
@@ -164,26 +171,25 @@ def _periods(context: Context, corpus: Corpus, name: str, options: ClusterOption
     sizes, examples = zip(*unread.map(lambda part: (len(part), pc.min(part).as_py())).collect(), strict=True)
     example = min(filter(None, examples), default="")[:40]
     if sum(sizes) >= documents.sum():
-        found = f"holds no dates, but such as {example!r}" if example else "is empty in every row"
+        problem = (
+            f"has mostly cells that are no dates, such as {example!r}" if example else "is empty in every row"
+        )
         raise InputError(
-            f"The column {name!r} {found}; give --date-column one with dates such as 2027-01-05."
+            f"The column {name!r} {problem}; give --date-column one with dates such as 2027-01-05."
         )
 
     is_stray = are_strays(times, documents)
+    stray = np.datetime64(int(times[is_stray.argmax()]) // 24, "D")
     omissions = {
         f"whose date cannot be read, such as {example!r}": sum(sizes),
         "with no date": len(corpus) - sum(sizes) - int(documents.sum()),
-        f"dated far from the rest, such as {np.datetime64(int(times[is_stray.argmax()]) // 24, 'D')}": int(
-            documents[is_stray].sum()
-        ),
+        f"dated far from the rest, such as {stray}": int(documents[is_stray].sum()),
     }
     if left_out := [f"{counted(count, 'document')} {why}" for why, count in omissions.items() if count > 0]:
         context.run.notes.append(f"The trends leave out {'; and '.join(left_out)}.")
     times, documents = times[~is_stray], documents[~is_stray]
-    periods, is_usual = (
-        Periods.covering(times, documents),
-        (pc.field("value") >= times[0]) & (pc.field("value") <= times[-1]),
-    )
+    periods = Periods.covering(times, documents)
+    is_usual = (pc.field("value") >= times[0]) & (pc.field("value") <= times[-1])
     return _Coding(
         periods.unit,
         [*periods.names],

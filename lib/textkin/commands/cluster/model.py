@@ -65,7 +65,7 @@ class Clustering:
     members: sparse.csr_array  # clusters x the sample's documents: each membership's score
     graph: sparse.csr_array
     model: Rule
-    edited: Sequence[int] = ()  # the ids of the last clusters, where those are topics that the user edited
+    edited_ids: Sequence[int] = ()  # of the last clusters, where those are topics that the user edited
     dropped: Sequence[int] = ()  # the ids that stand for no topic
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from textkin.reporting import topics as reading
 from textkin.reporting.clusters import largest_first
 from textkin.reporting.distributions import Distribution
@@ -45,21 +43,19 @@ def _topics(run: Run, topics: list[dict[str, Any]]) -> str:
     return table
 
 
-def _contrasts(breakdown: Distribution, topics: list[dict[str, Any]]) -> str:
+def _contrasts(whole: Distribution, topics: list[dict[str, Any]]) -> str:
+    breakdown = whole.commonest(_MOST_VALUES)
     shown, others = breakdown.by_contrast(_MOST_CONTRASTS)
-    columns = np.sort(np.argsort(-breakdown.totals, kind="stable")[:_MOST_VALUES]).tolist()
     rows = [
-        (topics[row]["cluster"], topics[row]["name"], *map(Percent, breakdown.shares[row, columns]))
-        for row in shown
+        (topics[row]["cluster"], topics[row]["name"], *map(Percent, breakdown.shares[row])) for row in shown
     ]
-    header = ["cluster", "name", *(breakdown.values[column][:_LONGEST_VALUE] for column in columns)]
-    title = f"Each topic's share of the documents, by {printable(breakdown.name)}"
-    table = aligned(header, [*rows, ("", "(documents)", *breakdown.totals[columns].tolist())])
-    if others or len(columns) < len(breakdown.values):
+    header = ["cluster", "name", *(value[:_LONGEST_VALUE] for value in breakdown.values)]
+    table = aligned(header, [*rows, ("", "(documents)", *breakdown.totals.tolist())])
+    if others or breakdown.values != whole.values:
         table += (
-            "\nThese are the topics that differ most and the commonest values; breakdown.parquet has all."
+            "\nThese are the topics that differ most, and the commonest values; breakdown.parquet has all."
         )
-    return f"{title}:\n{table}"
+    return f"Each topic's share of the documents, by {printable(breakdown.name)}:\n{table}"
 
 
 def _rising(run: Run, topics: list[dict[str, Any]]) -> str:

@@ -7,7 +7,7 @@ from textkin.arrays import Ints, find_in
 from textkin.clustering.graphs import UNPLACED
 from textkin.commands.cluster.assigning import Assigned, assign_corpus
 from textkin.commands.cluster.continuing import Continuation
-from textkin.commands.cluster.descriptions import Describer, Naming, find_themes, write_topics
+from textkin.commands.cluster.descriptions import Describer, Naming, write_topics
 from textkin.commands.cluster.distributions import write_distributions, write_facets
 from textkin.commands.cluster.facets import Facets
 from textkin.commands.cluster.model import Clustering
@@ -28,7 +28,7 @@ def write_tables(
     """Returns the id that each of the found clusters was given."""
     run, engine = context.run, context.engine
     all_ids = np.append(
-        np.full(found.members.shape[0] - len(found.edited), UNPLACED), np.array(found.edited, int)
+        np.full(found.members.shape[0] - len(found.edited_ids), UNPLACED), np.array(found.edited_ids, int)
     )
     shown = np.flatnonzero(~np.isin(all_ids, found.dropped))
     with context.stage("assign"):
@@ -51,8 +51,7 @@ def write_tables(
         naming, edits = (previous.naming, previous.edits) if previous else (Naming(), None)
         describer = Describer(sample.texts, sample.ids, found.graph)
         topics = describer.topics(members, numbers, edits.names if edits else {}, naming.names)
-        themes = find_themes(numbers, sizes.sizes[order], naming.themes, lambda: describer.profiles(members))
-        write_topics(run, topics, sizes.sizes[order], themes, rises, naming.theme_names)
+        write_topics(run, topics, sizes.sizes[order], rises, naming, lambda: describer.profiles(members))
     return all_ids.astype(np.int32)
 
 

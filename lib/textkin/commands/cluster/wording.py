@@ -31,7 +31,7 @@ class Wording:
     @classmethod
     def of(cls, texts: SampleTexts, members: sparse.csr_array) -> Self:
         """`members` is groups x rows."""
-        sampled, found = sample_members(members), _keywords(texts, members)
+        sampled, found = sample_members(members), find_keywords(texts, members)
         rows, places = np.unique(sampled.indices, return_inverse=True)
         length = int(np.clip(_TOKENS_IN_ALL // max(sampled.nnz, 1), _FEWEST_TOKENS, _OPENING_TOKENS))
         read = rows if len(rows) else np.zeros(1, np.int64)  # an empty table still needs its types
@@ -66,7 +66,7 @@ class Wording:
         ]
 
 
-def _keywords(texts: SampleTexts, members: sparse.csr_array) -> Keywords:
+def find_keywords(texts: SampleTexts, members: sparse.csr_array) -> Keywords:
     """Where a topic spans languages, they take turns. Each is compared with the rest of its own language."""
     if not texts.spanned_languages:
         return _keywords_among(texts, members, np.ones(len(texts.ordinals), bool))

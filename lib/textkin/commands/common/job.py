@@ -149,6 +149,8 @@ class Job[Options: RunOptions]:
         address = self.run.folder.address
         if finished["fingerprint"] != self.fingerprint:
             other = "other input or settings" if finished["code"] == code_version() else "another version"
+            if _with_edits(finished["fingerprint"], "") == _with_edits(self.fingerprint or "", ""):
+                other = "the same input with other edits"
             raise InputError(f"{address} holds a run of {other}; choose a new folder, or add --overwrite.")
         stored = Run(self.options.output or "")
         if not address.is_local:  # where nothing can be replaced safely

@@ -125,7 +125,12 @@ def open_job[Options: RunOptions](
             held.callback(job.context.close)
             if options.report and not options.output:
                 raise InputError("--report writes report.html in the run's folder; add -o RUN.")
-            check_export(job.context, inputs, job.options, repeated=bool(run_folder.finished))
+            check_export(
+                job.context,
+                [*inputs, *(origin.inputs if origin else ())],
+                job.options,
+                repeated=bool(run_folder.finished),
+            )
             with naming_inherited(declared, inherited):
                 list_texts = read_word_lists(run, TextConfig.of(job.options), inherited)
                 job.word_lists = WordLists.parse(**list_texts)

@@ -1,5 +1,6 @@
 """The `edit` command."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -8,30 +9,33 @@ import pyarrow as pa
 from scipy import sparse
 
 from textkin.arrays import Ints
-from textkin.clustering.editing import EditedModel
 from textkin.clustering.graphs import UNPLACED
-from textkin.commands.cluster.descriptions import Naming, find_themes, write_topics
+from textkin.commands.cluster.descriptions import Naming, write_topics
 from textkin.commands.cluster.distributions import stored_facets, write_distributions
-from textkin.commands.cluster.edits import Edits, to_members, to_table
-from textkin.commands.cluster.model import KnnAssigner, read_rule, write_rule
+from textkin.commands.cluster.edits import Edits
+from textkin.commands.cluster.options import ClusterOptions
+from textkin.commands.common.job import Job
 from textkin.commands.common.lifecycle import open_job
 from textkin.commands.common.signatures import takes
 from textkin.commands.common.word_lists import STORED_WORD_LISTS
 from textkin.commands.edit.assignments import best_scores, edit_assignments
 from textkin.commands.edit.options import EditOptions, as_typed
 from textkin.commands.edit.plan import Plan
+from textkin.commands.edit.remembering import changed_by, record_edits, write_edited_model
 from textkin.commands.edit.splitting import Cut, Splitter
 from textkin.commands.edit.stored_sample import StoredSample
 from textkin.engine.sums import sum_arrays
 from textkin.errors import InputError
+from textkin.io.overlap import lies_in, path_of
 from textkin.options import Location
 from textkin.runs.manifest import names_in
 from textkin.runs.migrations import format_1_word_lists
 from textkin.runs.run import Run
-from textkin.runs.writer import RunWriter, fingerprint
+from textkin.runs.writer import fingerprint
 from textkin.stages.context import Context
 from textkin.stages.knn_model import REFERENCES
 from textkin.stages.memberships import ClusterSizes, assignment_rows
+from textkin.stages.read.rows import Source
 
 _REWRITTEN = (
     "assignments.parquet",
@@ -58,30 +62,59 @@ def edit(run: Location, **keywords: Any) -> Run:
     old = Run(run)
     if old.command != "cluster":
         raise InputError(f"{old.folder.address} is a run of `{old.command}`; give `edit` a run of `cluster`.")
+    _check_output(old, keywords.get("output"))
     with open_job("cluster", EditOptions, [run], as_typed(keywords), origin=old) as job:
-        naming = Naming.of(old)
-        plan = Plan.of(job.options, naming.names)
+        naming, before = Naming.of(old), Edits.of(old)
+        plan = Plan.of(job.options, naming.names, before.names if before else {})
+        if job.options.keep:
+            _read_input(job, old)
         key = fingerprint(
             old.manifest["fingerprint"], old.manifest["checksums"], repr(plan), job.options.seed
         )
         if job.is_new_edit(old, key):
-            names = [
-                name
-                for name in names_in(old.manifest)
-                if not name.startswith(_REWRITTEN) or name == REFERENCES
-            ]
-            job.copy_run(old, names)
-            if old.manifest["format_version"] < 2 and any(
-                (lists := format_1_word_lists(old.folder)).values()
-            ):
-                job.run.write(STORED_WORD_LISTS, lists)
-            for name in _STALE_METRICS:
-                job.run.metrics.pop(name, None)
-            _apply(job.context, StoredSample(job.context, old), plan, naming, key, job.options.seed)
+            _copy_unchanged(job, old)
+            _apply(job.context, StoredSample(job.context, old), before, plan, naming, key, job.options.seed)
     return job.result
 
 
-def _apply(context: Context, sample: StoredSample, plan: Plan, naming: Naming, key: str, seed: int) -> None:
+def _check_output(old: Run, output: Any) -> None:
+    if isinstance(output, str | os.PathLike) and lies_in(path_of(output), path_of(old)):
+        raise InputError("`edit` leaves the old run as it is; give -o a folder outside it.")
+
+
+def _read_input(job: Job[EditOptions], old: Run) -> None:
+    """Only the input has the columns to keep."""
+    advice = "run `cluster` on it with --previous and the edited run, and give --keep there"
+    if not old.inputs:
+        raise InputError(f"--keep needs the input, and the run does not say where that is; {advice}.")
+    options = ClusterOptions.of(old.settings | {"keep": job.options.keep})
+    corpus = job.read_corpus(Source.of(old.inputs, options).with_facets(options.facet_columns))
+    if corpus.content_key not in old.manifest["stages"].get("tokens", {}).get("key", ""):
+        raise InputError(f"--keep needs the input, which has changed since the run; {advice}.")
+
+
+def _copy_unchanged(job: Job[EditOptions], old: Run) -> None:
+    job.copy_run(
+        old,
+        [name for name in names_in(old.manifest) if not name.startswith(_REWRITTEN) or name == REFERENCES],
+    )
+    if not job.rows:
+        job.run.output.copy(old, ["rejects.parquet"])
+    if old.manifest["format_version"] < 2 and any((lists := format_1_word_lists(old.folder)).values()):
+        job.run.write(STORED_WORD_LISTS, lists)
+    for name in _STALE_METRICS:
+        job.run.metrics.pop(name, None)
+
+
+def _apply(
+    context: Context,
+    sample: StoredSample,
+    before: Edits | None,
+    plan: Plan,
+    naming: Naming,
+    key: str,
+    seed: int,
+) -> None:
     run, old, next_id = context.run, sample.run, sample.members.shape[0]
     cuts, sides = [], None
     if plan.splits:
@@ -92,9 +125,6 @@ def _apply(context: Context, sample: StoredSample, plan: Plan, naming: Naming, k
     run.metrics["next_cluster_id"] = next_id + len(cuts)
     members = _edit_members(sample.members, plan, cuts)
     cluster_ids = np.setdiff1d(np.flatnonzero(np.diff(members.indptr)), plan.drops).astype(np.int32)
-    edits = _record(sample, plan, cuts, key)
-    edits.write(run)
-    _write_model(run, sample, plan, cuts, members, edits)
 
     with context.stage("assign"):
         assigned = edit_assignments(sample.assignments, sides, plan, cluster_ids)
@@ -105,15 +135,16 @@ def _apply(context: Context, sample: StoredSample, plan: Plan, naming: Naming, k
     facets = stored_facets(context, old)
     rises = write_distributions(context, facets, assignments, cluster_ids) if facets else None
     with context.stage("keywords"):
-        topics = _describe(sample, members, plan, cuts, cluster_ids, edits.names)
-        inherited = {
-            **naming.themes,
-            **{cut.new_cluster: naming.themes.get(cut.cluster, UNPLACED) for cut in cuts},
-        }
-        themes = find_themes(
-            cluster_ids, sizes.sizes, inherited, lambda: sample.describer.profiles(members[cluster_ids])
+        topics = _describe(sample, members, changed_by(plan, cuts), cluster_ids, plan.names)
+        inherited = {cut.new_cluster: naming.themes.get(cut.cluster, UNPLACED) for cut in cuts}
+        naming = replace(naming, themes={**naming.themes, **inherited})
+        write_topics(
+            run, topics, sizes.sizes, rises, naming, lambda: sample.describer.profiles(members[cluster_ids])
         )
-        write_topics(run, topics, sizes.sizes, themes, rises, naming.theme_names)
+
+    edits = record_edits(sample, before, plan, cuts, topics, key)
+    edits.write(run)
+    write_edited_model(run, sample, plan, cuts, members, edits)
     run.notes += _report(plan, cuts, naming)
 
 
@@ -128,62 +159,14 @@ def _edit_members(members: sparse.csr_array, plan: Plan, cuts: list[Cut]) -> spa
     return best_scores(clusters, cells.col, cells.data, (members.shape[0] + len(cuts), members.shape[1]))
 
 
-def _record(sample: StoredSample, plan: Plan, cuts: list[Cut], key: str) -> Edits:
-    """These edits, on top of any that the run had."""
-    members, ids, drops = sample.members, sample.ids, np.array(plan.drops, np.int32)
-    dropped = to_table(members[drops], drops, ids)
-    before = Edits.of(sample.run) or Edits(
-        key, [], [], {}, to_table(members, np.arange(members.shape[0]), ids), dropped[:0]
-    )
-    topics = [*before.topics, *plan.names, *plan.drops, *(group[0] for group in plan.merges)]
-    topics += [cluster for cut in cuts for cluster in (cut.cluster, cut.new_cluster)]
-    # A merged topic keeps the first name that the user gave to any of its parts.
-    named = sorted(set(before.names) - set(plan.drops), reverse=True)
-    names = dict(
-        zip(
-            plan.merged(np.array(named, np.int32)).tolist(), map(before.names.__getitem__, named), strict=True
-        )
-    )
-    return replace(
-        before,
-        key=key,
-        topics=np.unique(plan.merged(np.array(topics))).tolist(),
-        dropped=sorted([*before.dropped, *plan.drops]),
-        names={cluster: name for cluster, name in names.items() if name not in plan.names.values()}
-        | plan.names,
-        dropped_members=pa.concat_tables([before.dropped_members, dropped]),
-    )
-
-
-def _write_model(
-    run: RunWriter, sample: StoredSample, plan: Plan, cuts: list[Cut], members: sparse.csr_array, edits: Edits
-) -> None:
-    rule, cluster_ids, _ = read_rule(sample.run.folder)
-    if isinstance(rule, KnnAssigner):
-        voters = sparse.csr_array(members + to_members(edits.dropped_members, sample.ids, members.shape[0]))
-        cluster_ids = np.flatnonzero(np.diff(voters.indptr))
-        write_rule(run, replace(rule, members=voters[cluster_ids]), cluster_ids, edits.dropped)
-        return
-    model = rule if isinstance(rule, EditedModel) else EditedModel(rule, cluster_ids)
-    model = replace(model, topics=plan.merged(model.topics))
-    for cut in cuts:
-        sources = np.flatnonzero(model.topics == cut.cluster)
-        model = model.with_split(sources, cut.model, np.array([cut.cluster, cut.new_cluster]))
-    write_rule(run, model, np.arange(members.shape[0]), edits.dropped)
-
-
 def _describe(
     sample: StoredSample,
     members: sparse.csr_array,
-    plan: Plan,
-    cuts: list[Cut],
+    changed: list[int],
     cluster_ids: Ints,
     users_names: dict[int, str],
 ) -> pa.Table:
-    """Only the topics whose members have changed are described again."""
-    changed = [group[0] for group in plan.merges] + [
-        each for cut in cuts for each in (cut.cluster, cut.new_cluster)
-    ]
+    """Only the `changed` topics are described again."""
     topics = sample.run.table("clusters", ["cluster", "name", "keywords", "examples", "cohesion"])
     topics = topics.filter(np.isin(topics["cluster"], np.setdiff1d(cluster_ids, changed)))
     names = [users_names.get(row["cluster"], row["name"]) for row in topics.select([0, 1]).to_pylist()]
@@ -203,6 +186,10 @@ def _report(plan: Plan, cuts: list[Cut], naming: Naming) -> list[str]:
     return [
         *(f"Merged {', '.join(map(named, group))} into {group[0]}." for group in plan.merges),
         *(f"Split {named(cut.cluster)} into {cut.cluster} and {cut.new_cluster}." for cut in cuts),
-        *(f"Renamed {cluster} to {name!r}." for cluster, name in plan.names.items()),
+        *(
+            f"Renamed {cluster} to {name!r}."
+            for cluster, name in plan.names.items()
+            if name != naming.names.get(cluster, name)
+        ),
         *(f"Dropped {named(cluster)}." for cluster in plan.drops),
     ]

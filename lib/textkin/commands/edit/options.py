@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+from unicodedata import category
 
 from textkin.commands.common.options import RunOptions
 from textkin.options import option
@@ -19,9 +20,10 @@ def _ids(value: Any) -> str:
 
 def _new_name(value: Any) -> str:
     found = re.fullmatch(r" *(-?\d{1,9}) *[=＝]\s*(\S.*)", str(value), re.DOTALL)
-    if not found or len(found[2]) > _LONGEST_NAME:
+    name = " ".join(found[2].split()) if found else ""
+    if not found or len(name) > _LONGEST_NAME or any(category(each) in ("Cc", "Cs") for each in name):
         raise ValueError(f'an id and a name of up to {_LONGEST_NAME} characters, as in "3=Late delivery"')
-    return f"{found[1]}={' '.join(found[2].split())}"
+    return f"{found[1]}={name}"
 
 
 class EditOptions(RunOptions):
@@ -38,12 +40,20 @@ class EditOptions(RunOptions):
         (), "put this topic's documents in none", "ID", parse=_ids, main=True
     )
 
+    keep: Sequence[str] = option(
+        (), "input columns to carry into the export", "COLUMN|all", affects_result=False
+    )
+
     WITHOUT = ("previous",)
 
 
 def as_typed(keywords: dict[str, Any]) -> dict[str, Any]:
     """Python's callers may also give `merge=[3, 7]` and `rename={3: "Late delivery"}`."""
-    merge, rename, typed = keywords.get("merge"), keywords.get("rename"), dict(keywords)
+    typed = dict(keywords)
+    for name in ("merge", "split", "drop"):
+        if isinstance(value := typed.get(name), range | set) or hasattr(value, "tolist"):
+            typed[name] = sorted(value) if isinstance(value, range | set) else value.tolist()  # type: ignore[union-attr]
+    merge, rename = typed.get("merge"), typed.get("rename")
     if (
         isinstance(merge, list | tuple)
         and merge
@@ -51,5 +61,5 @@ def as_typed(keywords: dict[str, Any]) -> dict[str, Any]:
     ):
         typed["merge"] = [merge]
     if isinstance(rename, Mapping):
-        typed["rename"] = [f"{cluster}={name}" for cluster, name in rename.items()]
+        typed["rename"] = [f"{cluster}={name or ''}" for cluster, name in rename.items()]
     return typed

@@ -18,12 +18,12 @@ _MOST_LISTED = 40
 class Plan:
     merges: list[list[int]]  # each in order
     splits: list[int]
-    names: dict[int, str]  # by the id that a topic has once it is merged
+    names: dict[int, str]  # all that the user has given so far, by the id after merging
     drops: list[int]
 
     @classmethod
-    def of(cls, options: EditOptions, names: Mapping[int, str]) -> Self:
-        """`names` has the run's topics."""
+    def of(cls, options: EditOptions, names: Mapping[int, str], users_names: Mapping[int, str]) -> Self:
+        """`names` has all the run's topics, and `users_names` those that earlier edits named."""
         renames = [(int(each.partition("=")[0]), each.partition("=")[2]) for each in map(str, options.rename)]
         groups, splits, drops = _groups(options.merge), _all(options.split), _all(options.drop)
         asked = {"--merge": _all(options.merge), "--split": splits, "--drop": drops}
@@ -40,6 +40,8 @@ class Plan:
         for cluster, name in renames:
             if plan.names.setdefault(target := int(plan.merged(np.array([cluster]))[0]), name) != name:
                 raise InputError(f"--rename gives topic {target} two names; keep one.")
+        for cluster in sorted(users_names.keys() - drops):  # a merged topic keeps its first part's
+            plan.names.setdefault(int(plan.merged(np.array([cluster]))[0]), users_names[cluster])
         plan._check_names(names)
         return plan
 
