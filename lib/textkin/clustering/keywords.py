@@ -4,7 +4,6 @@ Candidates come from sums over every document. A sample of their uses then shows
 common because one byline, signature or disclaimer is.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
@@ -35,12 +34,12 @@ _NEGATION_WEIGHT = 0.5
 _LEAST_LANGUAGE = 0.05  # of a cluster's members, for keywords in it
 _FIXED_POINT = 2**16
 # Words of bylines and mail headers, whose wording varies too much to be found as boilerplate.
-_BYLINE_WORDS = re.compile(
+_BYLINE_WORDS = (
     "本报(?:讯|记者)?|记者|讯|电|摄|报道|通讯员|实习生|(?:责任)?编辑|责编|来源|作者|新华[社网]|中新[社网]"
     "|afp|reuters?|subject|writes|wrote|said|says"
 )
 # Japanese writes its particles and endings in these.
-_HIRAGANA = re.compile("[ぁ-ゟ]+")
+_HIRAGANA = "[ぁ-ゟ]+"
 
 
 def sum_vectors(clusters_of: sparse.csr_array, vectors: sparse.csr_array) -> sparse.csr_array:
@@ -83,7 +82,8 @@ class Shortlist:
         shortlist = _best_first(scores, 2 * _CANDIDATES)
         terms, places = np.unique(shortlist.indices, return_inverse=True)
         words, names = (vocabulary[column].take(terms).combine_chunks() for column in ("word", "term"))
-        shortlist.data = shortlist.data * np.array([readability(word) for word in words.to_pylist()])[places]
+        readability = np.array([_readability(word) for word in words.to_pylist()]) * ~are_unreadable(words)
+        shortlist.data = shortlist.data * readability[places]
 
         sampled = sample_members(members)
         return cls(_best_first(shortlist, _CANDIDATES), sampled.T.tocsr(), terms, words, are_negated(names))
@@ -172,10 +172,13 @@ def _distinctiveness(sums: sparse.csr_array, overall: Ints) -> sparse.csr_array:
     return with_values(sums, scores)
 
 
-def readability(word: str) -> float:
+def are_unreadable(words: pa.Array) -> Bools:
+    """Words that describe no topic, however common they are in it."""
+    return np.asarray(pc.match_substring_regex(words, f"^(?:{_BYLINE_WORDS}|{_HIRAGANA})$"))
+
+
+def _readability(word: str) -> float:
     """Lone characters, initials and codes seldom mean much out of context."""
-    if _BYLINE_WORDS.fullmatch(word) or _HIRAGANA.fullmatch(word):
-        return 0
     is_terse = len(word) <= (1 if is_han(word[0]) else 2)
     return 0.3 if is_terse or any(map(str.isdigit, word)) else 1
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
-from textkin.clustering.keywords import readability
+from textkin.clustering.keywords import are_unreadable
 from textkin.text.analyzer import NO_TERM
 from textkin.text.hashing import hash_words
 from textkin.text.tokens import Tokens
@@ -142,7 +142,7 @@ def _roles(tokens: Tokens, clusters: Ints, keywords: sparse.csr_array, vectorize
 
     is_particle = among(_PARTICLES) & ~is_term
     hashes = np.append(hash_words(terms.names), np.uint64(0))[term_codes]
-    is_barrier = np.array([word.isspace() or not readability(word) for word in tokens.words], bool)
+    is_barrier = np.asarray(pc.utf8_is_space(words)) | are_unreadable(words)
     is_stopped = among(analyzer.user_stop_words)
     return _Roles(
         is_term,

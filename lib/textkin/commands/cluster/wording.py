@@ -19,7 +19,7 @@ from textkin.commands.cluster.sample_texts import SampleTexts
 from textkin.stages.stored_tokens import StoredTokens
 
 # A text's opening says what it is about. Where very many texts are sampled, less of each is read.
-_OPENING_TOKENS, _FEWEST_TOKENS, _TOKENS_IN_ALL = 300, 30, 2_000_000
+_OPENING_TOKENS, _FEWEST_TOKENS, MOST_TOKENS = 300, 30, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Wording:
         """`members` is groups x rows."""
         sampled, found = sample_members(members), find_keywords(texts, members)
         rows, places = np.unique(sampled.indices, return_inverse=True)
-        length = int(np.clip(_TOKENS_IN_ALL // max(sampled.nnz, 1), _FEWEST_TOKENS, _OPENING_TOKENS))
+        length = int(np.clip(MOST_TOKENS // max(sampled.nnz, 1), _FEWEST_TOKENS, _OPENING_TOKENS))
         read = rows if len(rows) else np.zeros(1, np.int64)  # an empty table still needs its types
         openings = texts.tokens(read).map(lambda batch: batch._replace(tokens=batch.tokens.openings(length)))
         _, tokens, excerpts = StoredTokens.join(openings.collect())

@@ -13,7 +13,7 @@ from textkin.clustering.hybrid.fit import hybrid_clusters, learnt_from
 from textkin.clustering.hybrid.models import TermModel
 from textkin.clustering.select_k import KRange
 from textkin.commands.cluster.sample_texts import select_rows
-from textkin.commands.edit.stored_sample import StoredSample
+from textkin.commands.edit.stored_sample import StoredSample, StoredVectors
 from textkin.engine.protocol import Dataset
 from textkin.errors import InputError
 from textkin.similarity.measures import FeatureMatrix
@@ -31,17 +31,11 @@ class Cut(NamedTuple):
     moved: Ints  # the rows of the sample that go there
 
 
-class _Batch(NamedTuple):
-    ordinals: Ints
-    ids: pa.ChunkedArray
-    features: FeatureMatrix
-
-
 class Splitter:
     def __init__(self, context: Context, sample: StoredSample, seed: int) -> None:
         self._engine, self._sample, self._seed = context.engine, sample, seed
         run, self._mix = sample.run, read_mix(sample.run.folder)
-        self._batches: Dataset[_Batch] | None = None
+        self._batches: Dataset[StoredVectors] | None = None
         if run.settings.get("vector_column"):
             if "fitted" in run.counts:
                 raise InputError(
@@ -51,10 +45,10 @@ class Splitter:
         elif mix := self._mix:
             embeddings = context.read_parts(run.folder, "embeddings.parquet").map(from_table)
             self._batches = beside(self._engine, sample.vectors, embeddings).map(
-                lambda pair: _Batch(pair[0].ordinals, pair[0].ids, mix(pair[0].vectors, pair[1]))
+                lambda pair: pair[0]._replace(vectors=mix(pair[0].vectors, pair[1]))
             )
         else:
-            self._batches = sample.vectors.map(lambda batch: _Batch(batch.ordinals, batch.ids, batch.vectors))
+            self._batches = sample.vectors
 
     def cut(self, cluster: int, new_cluster: int) -> Cut:
         sample = self._sample
@@ -83,7 +77,7 @@ class Splitter:
             shared = self._engine.broadcast(cuts)
             return self._batches.map(
                 lambda batch: _sides(
-                    batch.ids, shared.value, [choose(cut.model, batch.features) == 1 for cut in shared.value]
+                    batch.ids, shared.value, [choose(cut.model, batch.vectors) == 1 for cut in shared.value]
                 )
             )
         # The run has only one of each set of equal embeddings, and the hashes of all.
@@ -111,7 +105,7 @@ class Splitter:
             return stack(
                 [part.where(is_wanted) for part in read_references(self._sample.run.folder)]
             ).features
-        batches = select_rows(self._batches, "features", self._engine.broadcast(self._sample.ordinals[rows]))
+        batches = select_rows(self._batches, "vectors", self._engine.broadcast(self._sample.ordinals[rows]))
         return stack(list(batches.stream())).features
 
 

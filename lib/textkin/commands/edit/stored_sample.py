@@ -1,12 +1,13 @@
 """The documents that a finished run was fitted on, read back from its files."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textkin.arrays import find_in
+from textkin.arrays import Ints, csr_from_lists, find_in
 from textkin.clustering.graphs import as_similarities, bandwidth_of
 from textkin.commands.cluster.descriptions import Describer
 from textkin.commands.cluster.edits import to_members
@@ -15,11 +16,17 @@ from textkin.commands.cluster.sample_texts import SampleTexts, select_rows
 from textkin.engine.protocol import Dataset
 from textkin.runs.run import Run
 from textkin.runs.vectorizers import read_vectorizer
+from textkin.similarity.measures import FeatureMatrix
 from textkin.stages.context import Context
 from textkin.stages.featurize import Comparison
 from textkin.stages.knn_graph import read_sample_graph
 from textkin.stages.stored_tokens import StoredTokens
-from textkin.stages.vectorize import VectorBatch
+
+
+class StoredVectors(NamedTuple):
+    ordinals: Ints
+    ids: pa.ChunkedArray
+    vectors: FeatureMatrix
 
 
 class StoredSample:
@@ -37,11 +44,16 @@ class StoredSample:
         self.members = to_members(pa.concat_tables(rows.collect()), self.ids, run.metrics["next_cluster_id"])
 
     @cached_property
-    def vectors(self) -> Dataset[VectorBatch]:
+    def vectors(self) -> Dataset[StoredVectors]:
         """Of the whole corpus."""
         width = self.run.counts["terms"]
-        parts = self._context.read_parts(self.run.folder, "vectors.parquet")
-        return parts.map(lambda part: VectorBatch.from_table(part, width)).persist()
+
+        def read(part: pa.Table) -> StoredVectors:
+            vectors = csr_from_lists(part["values"], part["indices"], width)
+            return StoredVectors(part["ordinal"].to_numpy(), part["id"], vectors)
+
+        columns = ["id", "indices", "values", "ordinal"]
+        return self._context.read_parts(self.run.folder, "vectors.parquet", columns).map(read).persist()
 
     @cached_property
     def describer(self) -> Describer:
