@@ -100,4 +100,4 @@ def test_ridge_is_close_to_scikit_learns():
     texts, topics = planted_texts([40] * 3)
     vectors, targets = prepare(texts)[0], np.eye(3, dtype=np.float32)[topics]
     expected = Ridge(refinement._RIDGE, fit_intercept=False, tol=1e-8).fit(vectors, targets).coef_.T
-    np.testing.assert_allclose(refinement._ridge(vectors, targets, 1), expected, atol=0.01)
+    np.testing.assert_allclose(refinement.ridge(vectors, targets, 1), expected, atol=0.01)

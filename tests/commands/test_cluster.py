@@ -306,11 +306,12 @@ def test_the_summary_shows_keywords_and_runners_up(cli, sample):
     assert all(word in output for word in ("telescope", "beurre", "患者", "Runners-up: 10"))
 
 
-def test_many_stories_make_a_short_summary(cli, tmp_path):
+def test_many_stories_make_a_short_summary(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("textkin.commands.cluster.summary._MOST_ROWS", 60)
     path = tmp_path / "texts.jsonl"
-    path.write_text("\n".join(json.dumps({"text": text}) for text in planted_texts([5] * 90, topical=1)[0]))
+    path.write_text("\n".join(json.dumps({"text": text}) for text in planted_texts([5] * 70, topical=1)[0]))
     _, output, _ = cli("cluster", path, "--method", "entropy")
-    assert "450 documents in 90 clusters and 9 themes" in output
+    assert "350 documents in 70 clusters and 8 themes" in output
     assert "more, in clusters.parquet" in output
     assert len(output.splitlines()) < 75
 

@@ -10,7 +10,8 @@ from python_calamine import CalamineWorkbook
 
 import textkin
 from textkin import InputError
-from textkin.clustering.names import as_written, name_key
+from textkin.clustering.names import name_key
+from textkin.clustering.spelling import as_written, count_spellings
 
 SUBJECTS = {
     "exchange rate": [
@@ -56,7 +57,7 @@ def test_names_are_distinct_even_where_topics_are_alike(reviews):
     ],
 )
 def test_a_name_is_spelled_as_in_the_texts(words, texts, spelled):
-    assert as_written(words, texts) == spelled
+    assert as_written(words, count_spellings(words, texts)) == spelled
 
 
 def test_a_name_lasts_until_it_no_longer_fits():

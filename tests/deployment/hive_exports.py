@@ -110,7 +110,13 @@ def test_a_nightly_table_keeps_what_was_said_of_it(spark):
     kept = {"n": pa.array([2**32 - 1] * 4, pa.uint32()), "wait, s": pa.array([1] * 4, pa.duration("s"))}
     for night in (pa.table(ROWS.to_pydict() | kept), ROWS):
         export(night, "table:shop.`Topics`", keep="all")
-        assert spark.table("shop.topics").columns == [*night.column_names, "cluster", "name", "score"]
+        assert spark.table("shop.topics").columns == [
+            *night.column_names,
+            "cluster",
+            "name",
+            "score",
+            "theme",
+        ]
     assert spark.catalog.getTable("shop.topics").description == "By night"
     assert spark.table("shop.topics").schema["id"].metadata["comment"] == "The ticket"
     assert spark.sql("SHOW TBLPROPERTIES shop.topics ('team')").first().value == "support"

@@ -47,11 +47,12 @@ def state_of(spark):
 def test_a_dataframe_clusters_as_in_process_and_its_session_is_left_alone(spark, news):
     frame = spark.table("news").repartition(3).localCheckpoint().cache()
     before = state_of(spark)
-    run = textkin.cluster(frame)
+    run = textkin.cluster(frame, by="label")
     assert (state_of(spark), frame.storageLevel.useMemory) == (before, True)
     assert run.assignments.sparkSession is spark
     assert run.rejects.count() == 0
-    assert by_id(run.assignments.toArrow()) == by_id(textkin.cluster(news).assignments)
+    assert by_id(run.assignments.toArrow()) == by_id((local := textkin.cluster(news, by="label")).assignments)
+    assert (run.table("clusters"), run.table("breakdown")) == (local.clusters, local.breakdown)
 
 
 def test_the_command_line_sends_local_files_and_fetches_the_run(

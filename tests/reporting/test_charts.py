@@ -73,7 +73,7 @@ def charted(sample, tmp_path_factory):
     changes = {
         "checksums": checksums,
         "files": sorted(checksums),
-        "metrics": run.metrics | {"period": "month"},
+        "metrics": run.metrics | {"period": "month", "periods": MONTHS},
     }
     (folder / "run.json").write_text(json.dumps(with_checksum(run.manifest | changes)))
     return textkin.report(folder)

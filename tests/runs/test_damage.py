@@ -66,7 +66,9 @@ def test_a_damaged_previous_run_gives_the_same_result(sample_rows, whole, copy, 
     expected = textkin.cluster(sample_rows[start:], previous=whole)
     run = textkin.cluster(sample_rows[start:], previous=copy)
     run.verify()
-    assert (run.assignments["cluster"], run.changes) == (expected.assignments["cluster"], expected.changes)
+    assert run.assignments["cluster"] == expected.assignments["cluster"]
+    lost = ["name"] if name == "clusters.parquet" else []
+    assert run.changes.drop_columns(lost) == expected.changes.drop_columns(lost)
     if (name, start) != ("assignments.parquet", 0):  # which leaves no clusters to start from
         assert run.assignments == expected.assignments
     assert mentions(run, name) or (start == 0 and name.startswith(("vector", "graph", "model")))

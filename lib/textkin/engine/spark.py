@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JNetworkError
 from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
@@ -161,7 +162,10 @@ class SparkEngine(BaseSparkEngine):
 
     @interruptible()
     def close(self) -> None:
-        self._context.cancelJobsWithTag(self._tag)
+        try:
+            self._context.cancelJobsWithTag(self._tag)
+        except Py4JNetworkError:  # the first connection after Ctrl-C is sometimes dropped
+            self._context.cancelJobsWithTag(self._tag)
         self._context.removeJobTag(self._tag)
         self._context.setJobDescription(self._callers_description)  # type: ignore[arg-type]
         self.cleanups.close()

@@ -67,7 +67,7 @@ class EditKeeper:
         earlier, places = self.continuation.earlier, self.continuation.places
         members = earlier.members[:, places] + self.continuation.members_in(self.edits.dropped_members)
         is_known = earlier.is_known[places]
-        if (is_same := is_known & ~earlier.is_changed[places]).sum() < _LEAST_UNCHANGED * is_known.sum():
+        if (is_same := self._is_known_text()).sum() < _LEAST_UNCHANGED * is_known.sum():
             members, is_known = sparse.csr_array(members * is_same), is_same
             members.eliminate_zeros()
         # The run lists only the dropped documents of its own sample. Its model dropped the others.
@@ -92,10 +92,8 @@ class EditKeeper:
             shared, topic = max((len({*words} & {*self.edits.keywords[topic]}), topic) for topic in absent)
             topics[cluster] = topic if shared >= _SHARED_KEYWORDS else UNPLACED
         labels = topics[best_clusters(fitted)]
-        # Their documents may also have been put elsewhere, for want of a better topic, but not by the user.
-        is_back = (labels != UNPLACED) & ~(
-            self._is_known_text() & (earlier[self.edits.topics].sum(axis=0) > 0)
-        )
+        is_pinned = self._is_known_text() & (earlier[self.edits.topics].sum(axis=0) > 0)
+        is_back = (labels != UNPLACED) & ~is_pinned
         members = sparse.csr_array(
             earlier * ~is_back + membership(np.where(is_back, labels, UNPLACED), earlier.shape[0])
         )
@@ -117,10 +115,8 @@ class EditKeeper:
         if isinstance(predictor, KnnPredictor) and not sample.has_terms:
             placed = predictor.apply_to_features(self._vectors(rows), np.ones(len(rows)))
         else:
-            wanted, batches = (
-                self.context.engine.broadcast(sample.ordinals[rows]),
-                sample.weighted.tokenized.corpus.batches,
-            )
+            wanted = self.context.engine.broadcast(sample.ordinals[rows])
+            batches = sample.weighted.tokenized.corpus.batches
             texts = batches.map(lambda batch: batch.texts.take(find_in(wanted.value, batch.ordinals)[0]))
             placed = pa.concat_tables(predictor.apply(part) for part in texts.stream() if len(part))
         labels[rows], scores[rows] = placed["cluster"], placed["score"]

@@ -1,22 +1,26 @@
 """Finding the keywords and the phrases of groups of documents."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
+from itertools import chain
 from operator import add
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from textkin.arrays import Bools, row_numbers
+from textkin.arrays import Bools, group_rows, row_numbers
 from textkin.clustering.algebra import reciprocal, scaled
 from textkin.clustering.keywords import Keywords, Shortlist, sample_members, take_turns
-from textkin.clustering.names import choose_names, distinct_name, name_key
+from textkin.clustering.names import Words, choose_names, distinct_name, name_key
 from textkin.clustering.phrases import Phrases
+from textkin.clustering.spelling import Spellings, as_written, count_spellings
 from textkin.commands.cluster.sample_texts import SampleTexts
+from textkin.engine.protocol import Dataset, Engine
 from textkin.stages.stored_tokens import StoredTokens
+from textkin.text.tokens import Tokens
 
 # A text's opening says what it is about. Where very many texts are sampled, less of each is read.
 _OPENING_TOKENS, _FEWEST_TOKENS, MOST_TOKENS = 300, 30, 1_000_000
@@ -26,7 +30,9 @@ _OPENING_TOKENS, _FEWEST_TOKENS, MOST_TOKENS = 300, 30, 1_000_000
 class Wording:
     keywords: list[list[str]]
     phrases: Phrases
-    excerpts: list[list[str]]  # of each group's sampled members
+    engine: Engine
+    sampled: sparse.csr_array  # groups x rows
+    openings: Dataset[StoredTokens]  # of those rows
 
     @classmethod
     def of(cls, texts: SampleTexts, members: sparse.csr_array) -> Self:
@@ -34,12 +40,11 @@ class Wording:
         sampled, found = sample_members(members), find_keywords(texts, members)
         rows, places = np.unique(sampled.indices, return_inverse=True)
         length = int(np.clip(MOST_TOKENS // max(sampled.nnz, 1), _FEWEST_TOKENS, _OPENING_TOKENS))
-        read = rows if len(rows) else np.zeros(1, np.int64)  # an empty table still needs its types
-        openings = texts.tokens(read).map(lambda batch: batch._replace(tokens=batch.tokens.openings(length)))
-        _, tokens, excerpts = StoredTokens.join(openings.collect())
-        phrases = Phrases(tokens.take(places), row_numbers(sampled.indptr), found.weights, texts.vectorizer)
-        shown = excerpts.take(places).to_pylist()
-        return cls(found.words, phrases, [shown[start:end] for start, end in pairwise(sampled.indptr)])
+        whole = texts.tokens(rows if len(rows) else np.zeros(1, np.int64))  # no tokens still need their types
+        openings = whole.map(lambda batch: batch._replace(tokens=batch.tokens.openings(length))).persist()
+        tokens = Tokens.concatenate(openings.map(lambda batch: batch.tokens).collect()).take(places)
+        phrases = Phrases(tokens, row_numbers(sampled.indptr), found.weights, texts.vectorizer)
+        return cls(found.words, phrases, texts.engine, sampled, openings)
 
     def names(
         self,
@@ -50,20 +55,38 @@ class Wording:
     ) -> list[str]:
         """For groups with these numbers. Each has its `given` name, or its `earlier` one while that fits."""
         numbers, taken = list(numbers), [*taken, *given.values()]
-        kept = {place: earlier[number] for place, number in enumerate(numbers) if number in earlier}
-        names = choose_names(
+        names, chosen = choose_names(
             lambda place: iter(()) if numbers[place] in given else self.phrases.of(place),
-            self.excerpts,
-            kept,
+            len(numbers),
+            {place: earlier[number] for place, number in enumerate(numbers) if number in earlier},
             taken,
         )
-        used = set(map(name_key, [*taken, *filter(None, names)]))
+        names |= self._spell(chosen)
+        used = set(map(name_key, [*taken, *names.values()]))
         return [
             given.get(number)
-            or name
+            or names.get(place)
             or distinct_name(words[0] if words else f"cluster {number}", number, used)
-            for name, words, number in zip(names, self.keywords, numbers, strict=True)
+            for place, (words, number) in enumerate(zip(self.keywords, numbers, strict=True))
         ]
+
+    def _spell(self, phrases: Mapping[int, Words]) -> dict[int, str]:
+        """The tasks look at the excerpts, so that no text comes to the driver."""
+        shared = self.engine.broadcast((phrases, self.sampled.T.tocsr()))
+
+        def count(batch: StoredTokens) -> list[tuple[int, Spellings]]:
+            phrases, groups_of = shared.value
+            members, excerpts = groups_of[batch.ordinals].tocoo(), batch.excerpts.to_pylist()
+            return [
+                (group, count_spellings(phrases[group], [excerpts[row] for row in members.row[cells]]))
+                for group, cells in group_rows(members.col)
+                if group in phrases
+            ]
+
+        totals: dict[int, Spellings] = {group: Counter() for group in phrases}
+        for group, spellings in chain.from_iterable(self.openings.map(count).collect()):
+            totals[group].update(spellings)
+        return {group: as_written(words, totals[group]) for group, words in phrases.items()}
 
 
 def find_keywords(texts: SampleTexts, members: sparse.csr_array) -> Keywords:
