@@ -49,6 +49,15 @@ def agreement(graph: sparse.csr_array, labels: Ints) -> Floats:
     return within * reciprocal(sum_by(rows, graph.data, len(labels)))
 
 
+def best_first(scores: sparse.csr_array) -> sparse.csr_array:
+    """Each row's positive scores in falling order. Equal ones are in the order of their columns."""
+    scores = scores.sorted_indices()
+    # Positive floats sort as their bits do.
+    keys = (row_numbers(scores.indptr).astype(np.int64) << 32) - scores.data.astype(np.float32).view(np.int32)
+    order = np.argsort(keys, kind="stable")
+    return sparse.csr_array((scores.data[order], scores.indices[order], scores.indptr), scores.shape)
+
+
 def nearest(graph: sparse.csr_array, count: int) -> sparse.csr_array:
     """Only each document's first `count` neighbours."""
     ranks = np.arange(graph.nnz) - np.repeat(graph.indptr[:-1], np.diff(graph.indptr))

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from textkin.arrays import MIXER, Bools, Floats, Ints, row_numbers
 from textkin.clustering.algebra import reciprocal, unit_sparse_rows, with_values
-from textkin.clustering.graphs import nearest
+from textkin.clustering.graphs import best_first, nearest
 from textkin.text.analyzer import FUNCTION_MARK, NO_TERM
 from textkin.text.characters import is_han
 from textkin.text.hashing import hash_words
@@ -79,14 +79,14 @@ class Shortlist:
         """`sums` has a row for each cluster of `members`, and one more for the whole corpus."""
         scores = _distinctiveness(sums[:-1].sorted_indices(), sums[[-1]].toarray()[0])
         scores.data *= ~np.asarray(pc.starts_with(vocabulary["term"], FUNCTION_MARK))[scores.indices]
-        shortlist = _best_first(scores, 2 * _CANDIDATES)
+        shortlist = _best(scores, 2 * _CANDIDATES)
         terms, places = np.unique(shortlist.indices, return_inverse=True)
         words, names = (vocabulary[column].take(terms).combine_chunks() for column in ("word", "term"))
         readability = np.array([_readability(word) for word in words.to_pylist()]) * ~are_unreadable(words)
         shortlist.data = shortlist.data * readability[places]
 
         sampled = sample_members(members)
-        return cls(_best_first(shortlist, _CANDIDATES), sampled.T.tocsr(), terms, words, are_negated(names))
+        return cls(_best(shortlist, _CANDIDATES), sampled.T.tocsr(), terms, words, are_negated(names))
 
     def find_uses(self, documents: Ints, tokens: Tokens) -> Uses:
         """The candidates' uses by the sampled members in a batch, whose rows are these documents."""
@@ -138,7 +138,7 @@ class Shortlist:
             weights = (0.01 + (total * reciprocal(users)) ** 2) * (users + 0.01) / (users + 2)
             is_negation = self.is_negation[np.searchsorted(self.terms, scores.indices)]
             scores.data = scores.data * np.where(is_negation, _NEGATION_WEIGHT, weights)
-        ranked = _best_first(scores, _CANDIDATES)
+        ranked = _best(scores, _CANDIDATES)
         words = self.words.take(np.searchsorted(self.terms, ranked.indices)).to_pylist()
         lists = [_without_variants(words[start:end]) for start, end in pairwise(ranked.indptr.tolist())]
         firsts = ranked.data[ranked.indptr[row_numbers(ranked.indptr)]]
@@ -183,16 +183,10 @@ def _readability(word: str) -> float:
     return 0.3 if is_terse or any(map(str.isdigit, word)) else 1
 
 
-def _best_first(scores: sparse.csr_array, count: int) -> sparse.csr_array:
+def _best(scores: sparse.csr_array, count: int) -> sparse.csr_array:
     """Equal scores stay in term order."""
     scores.eliminate_zeros()
-    scores.sort_indices()
-    # Positive floats sort as their bits do.
-    keys = (row_numbers(scores.indptr).astype(np.int64) << 32) - scores.data.astype(np.float32).view(np.int32)
-    order = np.argsort(keys, kind="stable")
-    return nearest(
-        sparse.csr_array((scores.data[order], scores.indices[order], scores.indptr), scores.shape), count
-    )
+    return nearest(best_first(scores), count)
 
 
 def _documents_with(contexts: Ints, documents: Ints) -> Floats:

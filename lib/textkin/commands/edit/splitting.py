@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from textkin.arrays import Ints, row_numbers
+from textkin.arrays import Ints
 from textkin.clustering.editing import choose, fit_choice
+from textkin.clustering.graphs import best_first
 from textkin.clustering.hybrid.fit import hybrid_clusters, learnt_from
 from textkin.clustering.hybrid.models import TermModel
 from textkin.clustering.select_k import KRange
@@ -62,7 +63,7 @@ class Splitter:
         vectors, meaning = learnt_from(features, len(words), self._mix.share if self._mix else None)
         graph = sample.describer.graph[rows][:, rows]
         labels = hybrid_clusters(
-            vectors, _best_first(graph), KRange(2, 2), words=words, meaning=meaning, seed=self._seed
+            vectors, best_first(graph), KRange(2, 2), words=words, meaning=meaning, seed=self._seed
         ).labels
         model = fit_choice(features := sparse.csr_array(features), labels, 2)
         if 2 * choose(model, features).sum() > len(rows):
@@ -107,11 +108,6 @@ class Splitter:
             ).features
         batches = select_rows(self._batches, "vectors", self._engine.broadcast(self._sample.ordinals[rows]))
         return stack(list(batches.stream())).features
-
-
-def _best_first(graph: sparse.csr_array) -> sparse.csr_array:
-    order = np.lexsort((graph.indices, -graph.data, row_numbers(graph.indptr)))
-    return sparse.csr_array((graph.data[order], graph.indices[order], graph.indptr), graph.shape)
 
 
 def _sides(ids: pa.ChunkedArray, cuts: list[Cut], are_moved: list[Any]) -> pa.Table:

@@ -2,12 +2,9 @@
 
 from functools import partial
 
-import pyarrow.compute as pc
-
 from textkin.commands.report.sections import command_of
-from textkin.reporting.clusters import largest_first
 from textkin.reporting.page.templating import templates
-from textkin.reporting.topics import has_themes
+from textkin.reporting.topics import by_theme, has_themes
 from textkin.runs.run import Run
 
 _MOST_ROWS = 20
@@ -39,10 +36,9 @@ def _themes(run: Run) -> list[list[object]]:
     """Each theme's name and size, and the names of its largest topics."""
     if not has_themes(run):
         return []
-    clusters = largest_first(run.table("clusters"))
     rows = []
-    for theme in run.table("themes").sort_by([("size", "descending")]).to_pylist():
-        names = clusters.filter(pc.field("theme") == theme["theme"])["name"].to_pylist()
+    for theme, topics in by_theme(run):
+        names = [topic["name"] for topic in topics]
         rest = [f"{len(names) - _MOST_WORDS:,} more"] if len(names) > _MOST_WORDS else []
         rows.append([theme["name"], theme["size"], " · ".join(names[:_MOST_WORDS] + rest)])
     return rows

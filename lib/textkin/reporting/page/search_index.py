@@ -57,13 +57,9 @@ class Words:
 
     def first(self, limit: int) -> Words:
         """At most this many words of each document."""
-        codes, offsets = self.tokens.codes, self.tokens.offsets
-        if np.diff(offsets).max(initial=0) <= limit:
+        if np.diff(self.tokens.offsets).max(initial=0) <= limit:
             return self
-        positions, offsets = keep_elements(
-            offsets, np.arange(len(codes)) - offsets[row_numbers(offsets)] < limit
-        )
-        return Words(self.rows, Tokens(self.tokens.spellings, codes[positions], offsets), self.lengths)
+        return Words(self.rows, self.tokens.openings(limit), self.lengths)
 
 
 def search_index(words: Words, documents: int, room: int) -> dict[str, Any]:
